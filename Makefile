@@ -1,0 +1,41 @@
+PYTHON ?= python3
+RUN := scripts/in-env
+ENV := .conda/ready
+PEERS := .peers/ready
+export INPUT VARIABLE
+
+.PHONY: demo test lint env qgis bench docs
+
+demo: $(ENV)
+	@$(RUN) python scripts/demo.py
+
+test: lint
+	$(RUN) pytest $(ARGS)
+
+lint: $(ENV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	cd .conda/qgis-plugins && ../../$(RUN) mypy --config-file landtherm/pyproject.toml \
+		$(addprefix landtherm/,__init__.py api.py plugin processing scripts benchmarks)
+	$(RUN) lint-imports --no-cache
+
+env: $(ENV)
+
+qgis: $(ENV)
+	QT_QPA_PLATFORM= $(RUN) qgis --profiles-path .conda/qgis-profile
+
+bench: $(ENV) $(PEERS)
+	$(RUN) python benchmarks/run.py $(ARGS)
+
+docs: $(ENV)
+	$(RUN) python scripts/tool_reference.py > docs/tools.md
+
+$(ENV): environment.yml
+	@echo "Installing QGIS and the libraries into .conda/ (about 5 GB, once)."
+	$(PYTHON) scripts/make_env.py
+	touch $@
+
+$(PEERS): benchmarks/peers.txt | $(ENV)
+	.conda/bin/python -m venv --clear .peers
+	.peers/bin/pip install --quiet --requirement $<
+	touch $@

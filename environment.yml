@@ -1,0 +1,33 @@
+# The development environment: `make env` builds it in .conda/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - qgis=3.44
+  - libgdal-hdf4=3.12
+  - dask-core=2026.8
+  - geopandas=1.2
+  - jinja2=3.1
+  - matplotlib-base=3.11
+  - netcdf4=1.7
+  - numba=0.68
+  - numpy=2.5
+  - openpyxl=3.1
+  - pandas=3.0
+  - pyyaml=6.0
+  - rasterio=1.5
+  - scipy=1.18
+  - shapely=2.2
+  - statsmodels=0.15
+  - xarray=2026.9
+  - hypothesis=6
+  - mypy=1.20
+  - pytest=9.1
+  - ruff=0.16
+  - pip
+  - pip:
+      - import-linter==2.18
+      - pymannkendall==1.4.3
+      - pytest-qgis==5.0.2
+      - types-PyYAML==6.*

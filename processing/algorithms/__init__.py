@@ -1,0 +1,1 @@
+"""One file a tool: declare parameters, call the core, return results."""

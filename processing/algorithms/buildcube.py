@@ -1,0 +1,64 @@
+from typing import ClassVar
+
+from ..core.choices import QUALITIES, STEPS
+from ..core.job import Job
+from ..core.products.catalogue import products
+from ..presentation.loading import style_cube, style_fraction
+from . import parameters as p
+from .tool import PREPARE, Tool, Values, read_cube
+
+
+class BuildCube(Tool):
+    """Turns files as they were downloaded into one cube: a raster with a band for each date, in physical units.
+
+    It finds the dates, applies scale factors and fill values, converts temperatures to °C, masks values by their
+    quality flags and joins tiles. Give files or a folder; quality files beside them are found without being listed.
+    """
+
+    title = "Build cube from downloads"
+    section = PREPARE
+    keywords = "modis, era5, appeears, netcdf, hdf, stack, quality, mask, import"
+    styles: ClassVar = {"OUTPUT": style_cube, "RETAINED": style_fraction}
+
+    def declare(self) -> list[p.Parameter]:
+        return [
+            p.rasters("INPUT", "Files or layers", "GeoTIFF, NetCDF, HDF or VRT files, in any order.", optional=True),
+            p.folder("FOLDER", "Or a folder", "Every raster in this folder and its subfolders."),
+            p.variable(),
+            p.choice(
+                "QUALITY",
+                "Quality",
+                "For MODIS temperature, any keeps every value, good those with an error of at most 2 K, "
+                "and best those with at most 1 K.",
+                QUALITIES,
+                "good",
+            ),
+            *p.date_range(),
+            p.choice(
+                "PRODUCT",
+                "Product",
+                "Found from the files' names. Set it if they were renamed, or to pick one product from a mixed folder.",
+                ["auto", *products()],
+                "auto",
+                advanced=True,
+            ),
+            p.string("UNITS", "Units", "The files' units, if they state none: K, degC, degF, mm, mm/day.", advanced=True),
+            p.string(
+                "FIRST_DATE",
+                "Date of the first band",
+                "For bands without dates. They are numbered from here by STEP, in the order of the files' names.",
+                advanced=True,
+            ),
+            p.choice("STEP", "Time step", "How long each band lasts. Found from the dates.", STEPS, "auto", advanced=True),
+            p.cube_output("Cube"),
+            p.raster_output("RETAINED", "Fraction retained", "The share of the dates on which each cell kept a value."),
+        ]
+
+    def execute(self, values: Values, job: Job) -> None:
+        from ..core.cube.writer import Output
+        from ..core.prepare.build import build_cube
+
+        output = Output(values["OUTPUT"], job)
+        retained = Output(values["RETAINED"], job, is_cube=False) if values["RETAINED"] else None
+        sources = [*(values["INPUT"] or []), *filter(None, [values["FOLDER"]])]
+        build_cube(read_cube(sources, values, job), output, retained, job)

@@ -1,0 +1,136 @@
+"""Declares parameters, each with its help."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingContext,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
+)
+
+from ..core.choices import MONTHS
+
+Parameter = QgsProcessingParameterDefinition
+
+
+class _CheckedLater:
+    """Accepts any value that is not empty. `plain_value` checks it, and its errors can name the cause."""
+
+    def checkValueIsAcceptable(self: Any, value: Any, context: QgsProcessingContext | None = None) -> bool:
+        optional = self.flags() & Qgis.ProcessingParameterFlag.Optional
+        return bool(optional) or self.defaultValue() is not None or value not in (None, "", [])
+
+
+class RasterFile(_CheckedLater, QgsProcessingParameterRasterLayer):
+    """A raster layer or file. QGIS's own parameter refuses a NetCDF or HDF file with several variables."""
+
+
+class RasterFiles(_CheckedLater, QgsProcessingParameterMultipleLayers):
+    """Several of the same."""
+
+
+class Choice(_CheckedLater, QgsProcessingParameterEnum):
+    """One or several of a list of words."""
+
+
+class GeoTiffDestination(QgsProcessingParameterRasterDestination):
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif"]
+
+
+def _described(parameter: Parameter, text: str, *, advanced: bool = False) -> Parameter:
+    parameter.setHelp(text)
+    if advanced:
+        parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return parameter
+
+
+def raster(name: str, label: str, text: str, *, optional: bool = False, advanced: bool = False) -> Parameter:
+    return _described(RasterFile(name, label, optional=optional), text, advanced=advanced)
+
+
+def rasters(name: str, label: str, text: str, *, optional: bool = False) -> Parameter:
+    return _described(RasterFiles(name, label, Qgis.ProcessingSourceType.Raster, optional=optional), text)
+
+
+def cube(name: str = "INPUT", label: str = "Cube") -> Parameter:
+    return raster(name, label, "A cube, or any dated raster that Build cube reads, such as a provider's NetCDF file.")
+
+
+def folder(name: str, label: str, text: str) -> Parameter:
+    behaviour = Qgis.ProcessingFileParameterBehavior.Folder
+    return _described(QgsProcessingParameterFile(name, label, behaviour, optional=True), text)
+
+
+def choice(name: str, label: str, text: str, values: Sequence[str], default: str, *, advanced: bool = False) -> Parameter:
+    return _described(Choice(name, label, values, defaultValue=default, usesStaticStrings=True), text, advanced=advanced)
+
+
+def choices(name: str, label: str, text: str, values: Sequence[str], default: Sequence[str] = ()) -> Parameter:
+    return _described(Choice(name, label, values, True, list(default) or None, not default, True), text)
+
+
+def months(text: str) -> Parameter:
+    return choices("MONTHS", "Only these months", text, MONTHS)
+
+
+def number(
+    name: str, label: str, text: str, default: float | None, low: float, high: float, *, advanced: bool = False
+) -> Parameter:
+    """Whole if its limits are, and optional if it has no default."""
+    kinds = Qgis.ProcessingNumberParameterType
+    kind = kinds.Integer if isinstance(low, int) else kinds.Double
+    parameter = QgsProcessingParameterNumber(name, label, kind, default, default is None, low, high)
+    parameter.setMetadata({"widget_wrapper": {"decimals": 3}})
+    return _described(parameter, text, advanced=advanced)
+
+
+def string(name: str, label: str, text: str, *, advanced: bool = False) -> Parameter:
+    return _described(QgsProcessingParameterString(name, label, optional=True), text, advanced=advanced)
+
+
+def variable() -> Parameter:
+    text = "The layer's name in the file or in Earth Engine, such as LST_Night_1km or t2m. Needed only if several could be meant."
+    return string("VARIABLE", "Variable", text)
+
+
+def date_range() -> list[Parameter]:
+    return [
+        string("START", "From", "Leave out steps that begin before this date: 2003, 2003-06 or 2003-06-21."),
+        string("END", "To", "Leave out steps that begin after this year, month or day."),
+    ]
+
+
+def reading() -> list[Parameter]:
+    return [variable(), *date_range()]
+
+
+def cube_output(label: str) -> Parameter:
+    text = "A GeoTIFF with a band for each step, or CF NetCDF if the name ends in .nc."
+    return _described(QgsProcessingParameterRasterDestination("OUTPUT", label), text)
+
+
+def raster_output(name: str, label: str, text: str) -> Parameter:
+    return _described(GeoTiffDestination(name, label, optional=name != "OUTPUT", createByDefault=name == "OUTPUT"), text)
+
+
+def file_output(label: str, text: str, file_filter: str) -> Parameter:
+    return _described(QgsProcessingParameterFileDestination("OUTPUT", label, file_filter), text)
+
+
+def folder_output(label: str, text: str) -> Parameter:
+    return _described(QgsProcessingParameterFolderDestination("OUTPUT", label), text)
+
+
+def report(text: str) -> Parameter:
+    return _described(QgsProcessingParameterFileDestination("REPORT", "Report", "HTML files (*.html)", optional=True), text)

@@ -1,0 +1,32 @@
+from typing import Any
+
+from qgis.core import QgsProcessingOutputFile, QgsProcessingOutputRasterLayer
+
+from ..core.job import Job
+from . import parameters as p
+from .tool import PREPARE, Tool, Values
+
+
+class SampleData(Tool):
+    """Writes synthetic files that look like a MODIS download, for a first try.
+
+    Twenty years of 8-day land surface temperature with cloud gaps and quality flags, and a raster of the trend that
+    was planted in them. Nothing in them was observed.
+    """
+
+    title = "Generate sample data"
+    section = PREPARE
+    keywords = "synthetic, demo, example, tutorial"
+
+    def declare(self) -> list[Any]:
+        return [
+            p.number("SEED", "Random seed", "The same seed gives the same files.", 0, 0, 10**9, advanced=True),
+            p.folder_output("Folder", "Where to write the files. Their names begin with SYNTHETIC."),
+            QgsProcessingOutputFile("LST", "Land surface temperature"),
+            QgsProcessingOutputRasterLayer("PLANTED_TREND", "Planted trend, °C per decade"),
+        ]
+
+    def execute(self, values: Values, job: Job) -> Values:
+        from ..core.prepare.sample import write_sample_data
+
+        return write_sample_data(values["OUTPUT"], job, seed=values["SEED"])

@@ -1,0 +1,143 @@
+"""What every tool shares: parameters become plain values, the work runs as a job, and errors reach the user."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingParameterDefinition,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import LandThermError
+from ..core.job import Feedback, Job
+from ..presentation.loading import Styler, style_when_loaded
+from .options import current_settings
+from .values import plain_value
+
+if TYPE_CHECKING:
+    from ..core.cube.cube import Cube
+
+ICON = str(Path(__file__).parents[2] / "icon.svg")
+PREPARE, ANALYSE, PRESENT = "1 Prepare", "2 Analyse", "3 Present"
+
+Values = dict[str, Any]
+"""Parameters by name, as plain Python values that are safe on any thread. What was left out is None."""
+
+
+class Tool(QgsProcessingAlgorithm):
+    """A tool's id is its class's name in lower case, and its help is its docstring.
+
+    `execute` imports the core when it runs, so that loading the plugin stays quick.
+    """
+
+    title: ClassVar[str]
+    section: ClassVar[str]
+    keywords: ClassVar[str]
+    styles: ClassVar[dict[str, Styler]] = {}
+    """How to style each output that is loaded into the project."""
+
+    def declare(self) -> Sequence[Any]:
+        """The parameters, and any outputs that are not parameters."""
+        raise NotImplementedError
+
+    def execute(self, values: Values, job: Job) -> Values | None:
+        """Does the work. Returns any results besides the destination parameters."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def displayName(self) -> str:
+        return self.title
+
+    def group(self) -> str:
+        return self.section
+
+    def groupId(self) -> str:
+        return self.section.split()[-1].lower()
+
+    def tags(self) -> list[str]:
+        return self.keywords.split(", ")
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def shortDescription(self) -> str:
+        return self.shortHelpString().partition("\n")[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(" ".join(paragraph.split()) for paragraph in (self.__doc__ or "").split("\n\n"))
+
+    def createInstance(self) -> "Tool":
+        return type(self)()
+
+    def initAlgorithm(self, configuration: dict | None = None) -> None:
+        for item in self.declare():
+            (self.addParameter if isinstance(item, QgsProcessingParameterDefinition) else self.addOutput)(item)
+
+    def prepareAlgorithm(self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> bool:
+        """Runs on the main thread, the only one that may touch the project's layers."""
+        # QGIS drops the text of an error raised here, so it waits for processAlgorithm.
+        self._failure: LandThermError | None = None
+        try:
+            self._settings = current_settings()
+            self._values = {item.name(): plain_value(item, parameters, context) for item in self.parameterDefinitions()}
+        except LandThermError as error:
+            self._failure = error
+        return True
+
+    def processAlgorithm(self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict:
+        with _user_errors():
+            if self._failure:
+                raise self._failure
+            with Job(self.name(), self._values, _Relay(feedback or QgsProcessingFeedback()), self._settings) as job:
+                extra = self.execute(self._values, job) or {}
+        written = {item.name(): self._values[item.name()] for item in self.destinationParameterDefinitions()}
+        results = {name: str(value) if isinstance(value, Path) else value for name, value in (written | extra).items() if value is not None}
+        for name in results.keys() & self.styles.keys():
+            style_when_loaded(context, results[name], self.styles[name])
+        return results
+
+
+def read_cube(source: Any, values: Values, job: Job) -> "Cube":
+    """Opens a cube with whichever of the reading parameters the tool has."""
+    from ..core.cube.reader import Reading, open_cube
+
+    options = {name: values.get(name.upper()) for name in Reading.__dataclass_fields__}
+    return open_cube(source, job, Reading(**{name: value for name, value in options.items() if value is not None}))
+
+
+def options(values: Values, *names: str) -> Values:
+    """These parameters as keyword arguments for the core."""
+    return {name.lower(): values[name] for name in names}
+
+
+@contextmanager
+def _user_errors() -> Iterator[None]:
+    try:
+        yield
+    except LandThermError as error:
+        raise QgsProcessingException(str(error)) from None
+
+
+class _Relay(Feedback):
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self.feedback = feedback
+
+    def info(self, message: str) -> None:
+        self.feedback.pushInfo(message)
+
+    def warn(self, message: str) -> None:
+        self.feedback.pushWarning(message)
+
+    def progress(self, fraction: float) -> None:
+        self.feedback.setProgress(100 * fraction)
+
+    def cancelled(self) -> bool:
+        return self.feedback.isCanceled()

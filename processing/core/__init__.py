@@ -1,0 +1,1 @@
+"""The science. Imports neither QGIS nor PyTorch."""

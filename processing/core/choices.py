@@ -1,0 +1,37 @@
+"""The values of every choice parameter. Light to import, so the toolbox loads without the science."""
+
+from collections.abc import Iterable, Sequence
+
+from .errors import InputError
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+QUALITIES = ("any", "good", "best")
+STEPS = ("auto", "day", "week", "8-day", "16-day", "pentad", "month", "season", "year")
+PERIODS = ("week", "month", "season", "year")
+PERIOD_STATISTICS = ("auto", "mean", "sum", "min", "max")
+GAP_RULES = ("anomaly", "plain")
+TESTS = ("autocorrelated", "original", "hamed-rao", "seasonal")
+
+
+def choose(name: str, value: object, options: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"{name} cannot be {value!r}. Choose from: {', '.join(options)}.")
+    return value
+
+
+def choose_several(name: str, values: str | Iterable[str] | None, options: Sequence[str]) -> tuple[str, ...]:
+    """Reads a list or a comma-separated text, and returns the choices in the options' order."""
+    items = values.split(",") if isinstance(values, str) else values or ()
+    chosen = {choose(name, str(item).strip().lower(), options) for item in items if item != ""}
+    return tuple(option for option in options if option in chosen)
+
+
+def month_numbers(months: str | Iterable[str] | None) -> tuple[int, ...]:
+    """Month names as numbers from 0 to 11. Empty stands for the whole year."""
+    numbers = tuple(MONTHS.index(month) for month in choose_several("MONTHS", months, MONTHS))
+    return numbers if len(numbers) < len(MONTHS) else ()
+
+
+def require_between(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} must be between {low:g} and {high:g}, not {value:g}.")

@@ -1,0 +1,1 @@
+"""Dated rasters: reading, writing and running block by block."""

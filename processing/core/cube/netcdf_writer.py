@@ -1,0 +1,73 @@
+"""Writes a cube as CF NetCDF."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+from ..products.catalogue import plain
+from .blocks import TILE, Block
+from .cf_layers import NETCDF_LOCK
+from .cf_metadata import axes, grid_mapping
+from .sink import Header, Sink
+
+_CHUNK_VALUES = 2**17
+
+
+@contextmanager
+def _library() -> Iterator[None]:
+    try:
+        with NETCDF_LOCK:
+            yield
+    except RuntimeError as error:
+        raise OSError(f"{error}. The disk may be full.") from error
+
+
+class NetcdfSink(Sink):
+    def __init__(self, path: Path, header: Header) -> None:
+        with _library():
+            self.file = netCDF4.Dataset(path, "w")
+            self.variable = self._define(header)
+
+    def _define(self, header: Header) -> netCDF4.Variable:
+        file, grid, timeline = self.file, header.grid, header.timeline
+        if timeline is None:
+            raise ValueError("Only cubes are written as NetCDF.")
+        file.Conventions = "CF-1.8"
+        clock = {"standard_name": "time", "units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
+        time = (timeline.starts.astype(np.int64), clock | {"bounds": "time_bounds"})
+        dimensions = {"time": time, **axes(grid)}
+        for name, (values, attributes) in dimensions.items():
+            file.createDimension(name, len(values))
+            file.createVariable(name, "f8", name).setncatts(attributes)
+            file[name][:] = values
+        file.createDimension("bounds", 2)
+        bounds = file.createVariable("time_bounds", "f8", ("time", "bounds"))
+        bounds[:] = np.stack([timeline.starts, timeline.ends], axis=1).astype(np.int64)
+        file.createVariable("spatial_ref", "i4").setncatts(grid_mapping(grid))
+
+        name = plain(header.tags["variable"]) or "value"
+        tile = min(TILE, grid.height), min(TILE, grid.width)
+        variable = file.createVariable(
+            f"{name}_value" if name in file.variables else name,
+            "f4",
+            tuple(dimensions),
+            fill_value=np.float32("nan"),
+            compression="zlib",
+            complevel=1,
+            chunksizes=(min(_CHUNK_VALUES // (tile[0] * tile[1]), len(timeline)), *tile),
+        )
+        cell_methods = f"time: {header.tags['cell_method']}"
+        variable.setncatts({**header.tags, "grid_mapping": "spatial_ref", "cell_methods": cell_methods})
+        variable.set_auto_maskandscale(False)
+        return variable
+
+    def write(self, block: Block, values: np.ndarray) -> None:
+        with _library():
+            self.variable[(slice(block.bands[0], block.bands[-1] + 1), *block.window.slices)] = values
+
+    def close(self) -> None:
+        with _library():
+            self.file.close()

@@ -1,0 +1,114 @@
+"""The kinds of time step, and the calendar arithmetic that each needs."""
+
+import re
+
+import numpy as np
+
+HOUR = np.timedelta64(3600, "s")
+DAY = 24 * HOUR
+IRREGULAR = "irregular"
+MONTHS_IN = {"month": 1, "season": 3, "year": 12}
+# MODIS composites start again each January, so the last of a year is short.
+_COMPOSITE_DAYS = {"8-day": 8, "16-day": 16}
+_NAMED_HOURS = {"hour": 1, "day": 24, "week": 168, "pentad": 120, IRREGULAR: 24}
+
+
+def seconds(dates: object) -> np.ndarray:
+    return np.asarray(dates, dtype="datetime64[s]")
+
+
+def floor(dates: np.ndarray, unit: str) -> np.ndarray:
+    """The start of each date's year (Y), month (M) or day (D)."""
+    return seconds(dates.astype(f"datetime64[{unit}]"))
+
+
+def month_index(dates: np.ndarray) -> np.ndarray:
+    """Months since January 1970."""
+    return dates.astype("datetime64[M]").astype(np.int64)
+
+
+def month_start(index: np.ndarray) -> np.ndarray:
+    return seconds(np.asarray(index).astype("datetime64[M]"))
+
+
+def days_into(dates: np.ndarray, unit: str) -> np.ndarray:
+    return (dates - floor(dates, unit)) // DAY
+
+
+def hours_in(step: str) -> float:
+    """The usual length of a step."""
+    if step in MONTHS_IN:
+        return MONTHS_IN[step] * 730.5
+    if counted := re.fullmatch(r"(\d+)-(hour|day)", step):
+        return int(counted[1]) * _NAMED_HOURS[counted[2]]
+    return _NAMED_HOURS[step]
+
+
+def following(starts: np.ndarray, step: str) -> np.ndarray:
+    """Where the step after each of `starts` begins."""
+    if step in MONTHS_IN:
+        return month_start(month_index(starts) + MONTHS_IN[step])
+    ends = starts + int(hours_in(step)) * HOUR
+    if step == "pentad":
+        return np.where(days_into(starts, "M") >= 25, month_start(month_index(starts) + 1), ends)
+    if step in _COMPOSITE_DAYS:
+        phase = days_into(starts, "Y") % _COMPOSITE_DAYS[step]
+        restart = seconds(starts.astype("datetime64[Y]") + 1) + phase * DAY
+        return np.where(phase % 8 == 0, np.minimum(ends, restart), ends)
+    return ends
+
+
+def sequence(first: np.datetime64, last: np.datetime64, step: str) -> np.ndarray:
+    """The start of every step from `first` up to and including `last`."""
+    if step in MONTHS_IN:
+        return month_start(np.arange(month_index(seconds(first)), month_index(seconds(last)) + 1, MONTHS_IN[step]))
+    if step == "pentad" or step in _COMPOSITE_DAYS:
+        starts = [seconds([first])]
+        while (start := following(starts[-1], step))[0] <= last:
+            starts.append(start)
+        return np.concatenate(starts)
+    return np.arange(first, last + np.timedelta64(1, "s"), int(hours_in(step)) * HOUR)
+
+
+def period_start(dates: np.ndarray, step: str) -> np.ndarray:
+    """The start of the ISO week, month, season or year that holds each date."""
+    if step == "week":
+        days = floor(dates, "D")
+        return days - (days.astype(np.int64) // 86400 + 3) % 7 * DAY
+    months = month_index(dates)
+    december_first = step == "season"
+    return month_start(months - (months + december_first) % MONTHS_IN[step])
+
+
+def infer_step(stamps: np.ndarray) -> str:
+    """The step of two or more distinct, sorted time stamps. Some steps may be missing."""
+    gaps = np.diff(stamps)
+    if gaps.min() < DAY - HOUR:
+        hours = int(np.gcd.reduce(np.rint(gaps / HOUR).astype(np.int64)))
+        return "hour" if hours <= 1 else f"{hours}-hour"
+    days = np.rint(gaps / DAY).astype(np.int64)
+    if days.min() >= 28 and _keep_their_place_in_the_month(stamps):
+        return _infer_long_step(stamps)
+    day_of_year = days_into(stamps, "Y")
+    if (day_of_year % 8 == 0).all() and days.min() <= 16:
+        return "16-day" if len(set(day_of_year % 16)) == 1 else "8-day"
+    if (days_into(stamps, "M") % 5 == 0).all() and 3 <= days.min() <= 6:
+        return "pentad"
+    common = int(np.gcd.reduce(days))
+    if common != days.min() or np.median(days) > 4 * common:
+        return IRREGULAR
+    return {1: "day", 7: "week"}.get(common, f"{common}-day")
+
+
+def _keep_their_place_in_the_month(stamps: np.ndarray) -> bool:
+    return bool(np.ptp(days_into(stamps, "M")) <= 3)
+
+
+def _infer_long_step(stamps: np.ndarray) -> str:
+    months = month_index(stamps)
+    common = np.gcd.reduce(np.diff(months))
+    # The first of July in every year is a download of Julys; other yearly stamps label whole years.
+    names_one_month = months[0] % 12 != 0 and days_into(stamps, "M")[0] == 0
+    if common % 12 == 0 and not names_one_month:
+        return "year"
+    return "season" if common == 3 and months[0] % 3 == 2 else "month"

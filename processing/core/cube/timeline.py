@@ -1,0 +1,128 @@
+"""When each band of a cube starts and ends, and where that falls in the year."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..choices import MONTHS
+from ..errors import InputError
+from . import steps
+from .steps import DAY, HOUR, IRREGULAR, MONTHS_IN
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Sorted steps with exclusive ends. `months` is set where only those months (0 to 11) went into the values."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    step: str
+    months: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, stamps: np.ndarray, step: str) -> "Timeline":
+        """The steps that hold `stamps`, which may mark any moment within them."""
+        stamps = steps.seconds(stamps)
+        if step in MONTHS_IN:
+            starts = steps.period_start(stamps, step)
+        else:
+            starts = steps.floor(stamps, "D") if steps.hours_in(step) >= 24 else stamps
+        return cls(starts, steps.following(starts, step), step)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: np.ndarray | slice) -> "Timeline":
+        return replace(self, starts=self.starts[index], ends=self.ends[index])
+
+    @property
+    def middles(self) -> np.ndarray:
+        return self.starts + (self.ends - self.starts) // 2
+
+    @property
+    def days(self) -> np.ndarray:
+        return (self.ends - self.starts) / DAY
+
+    @property
+    def labels(self) -> list[str]:
+        return self.format(self.starts)
+
+    def format(self, dates: np.ndarray) -> list[str]:
+        """ISO dates, with the time of day only for steps shorter than a day."""
+        return np.datetime_as_string(dates, unit="s" if steps.hours_in(self.step) < 24 else "D").tolist()
+
+    def describe(self) -> str:
+        first, last = np.datetime_as_string([self.starts[0], self.ends[-1] - HOUR], unit="D")
+        return f"{len(self):,} {self.step} steps from {first} to {last}"
+
+    @property
+    def period_label(self) -> str:
+        """Such as "2001 to 2020" or "2001 to 2020, Dec, Jan, Feb"."""
+        in_order = sorted(self.months, key=lambda month: (month - first_month(self.months)) % 12)
+        return ", ".join([f"{self.years[0]} to {self.years[-1]}", *(MONTHS[month].title() for month in in_order)])
+
+    @property
+    def years(self) -> np.ndarray:
+        """The year of each step. Where the months run over New Year, December counts towards the next."""
+        months = steps.month_index(self.middles)
+        if self.step == "year":
+            return steps.month_index(self.ends - HOUR) // 12 + 1970
+        return (months + -first_month(self.months) % 12) // 12 + 1970
+
+    @property
+    def decimal_years(self) -> np.ndarray:
+        """The middle of each step. Months count as equal twelfths, so yearly steps are exactly 1 apart."""
+        if self.step in MONTHS_IN:
+            return (steps.month_index(self.starts) + steps.month_index(self.ends)) / 24 + 1970
+        return self.middles.astype(np.int64) / (365.2425 * 86400) + 1970
+
+    @property
+    def slots(self) -> np.ndarray:
+        """Each step's place in the seasonal cycle: steps that share a number are at the same time of year."""
+        months = steps.month_index(self.starts) % 12
+        if self.step == "year":
+            return np.zeros(len(self), np.int64)
+        if self.step in MONTHS_IN or self.step == IRREGULAR:
+            return months
+        if self.step == "pentad":
+            return months * 6 + steps.days_into(self.starts, "M") // 5
+        hours = steps.hours_in(self.step)
+        if hours <= 24:
+            leap_year_day = _LEAP_YEAR_MONTH_STARTS[months] + steps.days_into(self.starts, "M")
+            return leap_year_day * 24 + (self.starts - steps.floor(self.starts, "D")) // HOUR
+        if self.step == "week":
+            return np.minimum(steps.days_into(self.middles, "Y") // 7, 51)
+        return steps.days_into(self.starts, "Y") // int(hours // 24)
+
+    def between(self, start: np.datetime64 | None, end: np.datetime64 | None) -> np.ndarray:
+        """The indices of the steps that begin from `start` and before `end`."""
+        first = 0 if start is None else np.searchsorted(self.starts, start)
+        return np.arange(first, len(self) if end is None else np.searchsorted(self.starts, end))
+
+    def in_months(self, months: tuple[int, ...]) -> np.ndarray:
+        """The indices of the steps in `months`. Seasons and years cannot be split."""
+        if self.step not in MONTHS_IN:
+            return np.flatnonzero(np.isin(steps.month_index(self.middles) % 12, months))
+        spans = zip(steps.month_index(self.starts), steps.month_index(self.ends), strict=True)
+        held = [{month % 12 for month in range(*span)} & set(self.months or range(12)) for span in spans]
+        for own in held:
+            if not (own <= set(months) or own.isdisjoint(months)):
+                raise InputError(
+                    f"MONTHS ({month_names(months)}) would split a {self.step} that covers {month_names(own)}. "
+                    "Choose whole steps, or start from a monthly cube."
+                )
+        return np.flatnonzero([own <= set(months) for own in held])
+
+
+_LEAP_YEAR_MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30])
+
+
+def first_month(months: tuple[int, ...]) -> int:
+    """The month that opens a year of `months`: January, unless they run from December into January."""
+    if not {0, 11} <= set(months) or len(months) == 12:
+        return 0
+    return max(month for month in range(12) if month not in months) + 1
+
+
+def month_names(months: tuple[int, ...] | set[int]) -> str:
+    return ",".join(MONTHS[month] for month in sorted(months))

@@ -1,0 +1,80 @@
+"""Presents cubes and results as xarray objects."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..job import Feedback, Job
+from . import blocks
+from .cf_metadata import axes, grid_mapping
+from .cube import FORMAT_TAG, FORMAT_VERSION, Cube, Raster, Tally
+from .gdal_io import Reader, gdal_environment
+from .grid import Window
+from .reader import open_cube
+from .sink import Header
+from .writer import Output
+
+
+def lazy_cube(cube: Cube, job: Job) -> xr.DataArray:
+    """A dask-backed array that reads nothing until it is computed."""
+    import dask.array  # A third of a second, which results in memory need not pay
+
+    chunks = tuple(blocks.band_shape(cube, job.settings))
+    values = dask.array.from_array(_Sliceable(cube), chunks, name=False, fancy=False, meta=np.empty((0, 0, 0), "f4"))
+    return _as_cube(values, Header.of_cube(cube.grid, cube.timeline, cube.quantity))
+
+
+def cube_result(output: Output) -> xr.DataArray:
+    if output.path is None:
+        return _as_cube(output.values, output.header)
+    with Job("read", feedback=_Silence()) as job:
+        return lazy_cube(open_cube(output.path, job), job).assign_attrs(output.header.tags)
+
+
+def bands_result(output: Output) -> xr.Dataset:
+    """Each band of a result as a variable."""
+    if output.path is None:
+        values = output.values
+    else:
+        with gdal_environment(), Reader(str(output.path)) as file:
+            values = file.read()
+    bands = {name: (("y", "x"), band) for name, band in zip(output.header.band_names, values, strict=True)}
+    return xr.Dataset(bands, _coordinates(output.header), dict(output.header.tags))
+
+
+def _as_cube(values: Any, header: Header) -> xr.DataArray:
+    attributes = {**header.tags, FORMAT_TAG: str(FORMAT_VERSION)}
+    return xr.DataArray(values, _coordinates(header), ("time", "y", "x"), attributes.pop("variable"), attributes)
+
+
+def _coordinates(header: Header) -> dict[str, Any]:
+    coordinates: dict[str, Any] = {name: (name, *axis) for name, axis in axes(header.grid).items()}
+    coordinates["spatial_ref"] = ((), 0, grid_mapping(header.grid))
+    if header.timeline:
+        coordinates["time"] = header.timeline.starts.astype("datetime64[ns]")
+        coordinates["end_time"] = ("time", header.timeline.ends.astype("datetime64[ns]"))
+    return coordinates
+
+
+class _Sliceable:
+    dtype, ndim = np.dtype("float32"), 3
+
+    def __init__(self, raster: Raster) -> None:
+        self.raster, self.shape = raster, (len(raster), *raster.grid.whole.shape)
+
+    def __getitem__(self, key: tuple[slice | int, ...]) -> np.ndarray:
+        picked = [np.arange(size)[part] for size, part in zip(self.shape, key, strict=True)]
+        bands, rows, columns = map(np.atleast_1d, picked)
+        shape = [len(part) for part in picked if part.ndim]
+        if 0 in shape:
+            return np.empty(shape, self.dtype)
+        window = Window(int(rows.min()), int(columns.min()), int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1)
+        values = self.raster.read(window, np.sort(bands), Tally())
+        strides = [int(part[1] - part[0]) if len(part) > 1 else 1 for part in (bands, rows, columns)]
+        return values[:: int(np.sign(strides[0])), :: strides[1], :: strides[2]].reshape(shape)
+
+
+class _Silence(Feedback):
+    def info(self, message: str) -> None:
+        pass

@@ -1,0 +1,26 @@
+"""The exceptions that LandTherm raises on purpose. Their messages are written for the user."""
+
+from collections.abc import Iterable
+
+
+class LandThermError(Exception):
+    """Base of the family."""
+
+
+class InputError(LandThermError, ValueError):
+    """A file or a parameter cannot be used."""
+
+
+class OutputError(LandThermError, OSError):
+    """A result cannot be written."""
+
+
+class CancelledError(LandThermError):
+    """The user stopped the run."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Joins names for a message, cutting a long list short."""
+    items = [str(name) for name in names]
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest

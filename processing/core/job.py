@@ -1,0 +1,158 @@
+"""One run of one tool: its log, progress and cancel, and outputs that appear only when all are whole."""
+
+import json
+import logging
+import secrets
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ... import __version__
+from .errors import CancelledError, InputError, OutputError
+from .settings import Settings
+
+logger = logging.getLogger("landtherm")
+
+# GDAL keeps statistics and overviews here. Left beside a new raster, they would describe the old one.
+_SIDECARS = (".aux.xml", ".ovr")
+
+
+class Feedback:
+    """Where a job reports. This one logs; Processing supplies its own."""
+
+    def info(self, message: str) -> None:
+        logger.info(message)
+
+    def warn(self, message: str) -> None:
+        logger.warning(message)
+
+    def progress(self, fraction: float) -> None:
+        pass
+
+    def cancelled(self) -> bool:
+        return False
+
+
+class Job:
+    """A context manager: leaving it normally publishes the outputs, and an exception discards them."""
+
+    def __init__(
+        self,
+        tool: str,
+        parameters: Mapping[str, Any] | None = None,
+        feedback: Feedback | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        self.tool = tool
+        self.parameters = dict(parameters or {})
+        self.feedback = feedback or Feedback()
+        self.settings = settings or Settings.resolve()
+        self.warnings: list[str] = []
+        self._inputs: set[Path] = set()
+        self._drafts: dict[Path, Path] = {}
+        self._span = (0.0, 1.0)
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> "Job":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with self._cleanup:
+            if error is None:
+                self.check_cancelled()
+                self._publish()
+
+    def info(self, message: str) -> None:
+        self.feedback.info(message)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            self.feedback.warn(message)
+
+    def check_cancelled(self) -> None:
+        if self.feedback.cancelled():
+            raise CancelledError("Cancelled. Nothing was written.")
+
+    def progress(self, fraction: float) -> None:
+        start, length = self._span
+        self.feedback.progress(start + length * fraction)
+
+    @contextmanager
+    def phase(self, start: float, end: float) -> Iterator[None]:
+        """Maps the progress reported inside onto this part of the enclosing phase."""
+        outer = offset, length = self._span
+        self._span = (offset + length * start, length * (end - start))
+        try:
+            yield
+        finally:
+            self._span = outer
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        return {
+            "landtherm_tool": self.tool,
+            "landtherm_version": __version__,
+            "landtherm_parameters": json.dumps(_brief(self.parameters), ensure_ascii=False),
+        }
+
+    def reads(self, paths: Iterable[str | Path]) -> None:
+        """Declares input files, which no output may replace."""
+        self._inputs.update(Path(path).resolve() for path in paths)
+        self._protect_inputs()
+
+    def draft(self, output: str | PathLike[str]) -> Path:
+        """The temporary path to write `output` under. Creating it now finds an unwritable folder early."""
+        final = Path(output).resolve()
+        if final in self._drafts:
+            raise InputError(f"Two outputs would both be written to {final}. Give each its own name.")
+        if final.is_dir():
+            raise OutputError(f"Cannot write {final}: it is a folder.")
+        draft = self._drafts[final] = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.part")
+        self._protect_inputs()
+        with writing(final):
+            final.parent.mkdir(parents=True, exist_ok=True)
+            draft.touch()
+        self._cleanup.callback(draft.unlink, missing_ok=True)
+        return draft
+
+    def scratch_folder(self) -> Path:
+        return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="landtherm-")))
+
+    def _protect_inputs(self) -> None:
+        for path in self._inputs & self._drafts.keys():
+            raise InputError(f"{path} is an input and would be overwritten. Choose another name for the output.")
+
+    def _publish(self) -> None:
+        for final, draft in self._drafts.items():
+            with writing(final):
+                draft.replace(final)
+                for suffix in _SIDECARS:
+                    final.with_name(final.name + suffix).unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: str | Path) -> Iterator[None]:
+    """Turns a failed write into an error that names the file."""
+    try:
+        yield
+    except OutputError:
+        raise
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror or error.__cause__ or error}") from error
+
+
+def _brief(value: Any) -> Any:
+    """A parameter as outputs record it. Results get shared, so folder names stay out of them."""
+    if isinstance(value, Mapping):
+        return {key: _brief(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_brief(item) for item in value[:20]] + ([f"{len(value) - 20} more"] if len(value) > 20 else [])
+    if isinstance(value, PathLike) or (isinstance(value, str) and Path(value).is_absolute()):
+        return Path(value).name
+    if isinstance(value, str | int | float):
+        return value
+    return _brief(getattr(value, "name", None) or type(value).__name__)

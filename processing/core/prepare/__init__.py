@@ -1,0 +1,1 @@
+"""From downloads to cubes and tables that are ready for analysis."""

@@ -1,0 +1,48 @@
+"""Writes what the reader makes of a download as one cube."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import numpy as np
+
+from ..cube.blocks import Block
+from ..cube.cube import Cube
+from ..cube.grid import Window
+from ..cube.runner import map_bands
+from ..cube.sink import Header
+from ..cube.writer import Output
+from ..job import Job
+
+
+def build_cube(cube: Cube, output: Output, retained: Output | None, job: Job) -> None:
+    with ExitStack() as files:
+        write = files.enter_context(output.open(Header.of_cube(cube.grid, cube.timeline, cube.quantity)))
+        header = Header(cube.grid, ["retained"], {"variable": "retained", "units": "1"})
+        counter = _RetainedCounter(len(cube), files.enter_context(retained.open(header)) if retained else None)
+
+        def take(block: Block, values: np.ndarray) -> None:
+            write(block, values)
+            counter.add(block.window, values)
+
+        map_bands(job, cube, take)
+    share = counter.total / (len(cube) * cube.grid.whole.cells)
+    (job.info if counter.total else job.warn)(f"The cube holds {counter.total:,} values, {share:.1%} of its cells and dates.")
+
+
+class _RetainedCounter:
+    """Writes a window's share of dates with a value as soon as all its bands have passed."""
+
+    def __init__(self, band_count: int, write: Callable[[Block, np.ndarray], None] | None) -> None:
+        self.band_count, self.write, self.total = band_count, write, 0
+        self._partial: dict[Window, tuple[np.ndarray | int, int]] = {}
+
+    def add(self, window: Window, values: np.ndarray) -> None:
+        valid = values == values
+        self.total += int(np.count_nonzero(valid))
+        if self.write:
+            counts, bands = self._partial.pop(window, (0, 0))
+            counts, bands = counts + valid.sum(axis=0, dtype=np.uint32), bands + len(values)
+            if bands < self.band_count:
+                self._partial[window] = counts, bands
+            else:
+                self.write(Block(window, np.arange(1)), np.asarray(counts / bands, np.float32)[None])

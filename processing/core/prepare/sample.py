@@ -1,0 +1,92 @@
+"""Generates synthetic files that look like AppEEARS downloads, with a known trend."""
+
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+from ..cube import steps
+from ..cube.blocks import Block
+from ..cube.cf_layers import NETCDF_LOCK
+from ..cube.cf_metadata import axes, grid_mapping
+from ..cube.grid import WGS84, Grid
+from ..cube.sink import Header
+from ..cube.timeline import Timeline
+from ..cube.writer import Output
+from ..job import Job, writing
+
+GRID = Grid(WGS84, 10.0, 45.6, 1 / 120, 1 / 120, 72, 120)
+_FIRST, _LAST = np.datetime64("2001-01-01", "s"), np.datetime64("2020-12-31", "s")
+_CLOUD, _POOR, _FAIR = 2, 193, 65  # MOD11 quality codes: not produced; error above 3 K; error of 1 to 2 K
+
+
+def write_sample_data(folder: Path, job: Job, *, seed: int = 0) -> dict[str, Path]:
+    """Returns the paths by their output names."""
+    paths = {"LST": folder / "SYNTHETIC_MOD11A2.061_aid0001.nc", "PLANTED_TREND": folder / "SYNTHETIC_planted_trend.tif"}
+    random = np.random.default_rng(seed)
+    land = _Landscape()
+    tags = {"variable": "planted_slope", "units": "degC per decade", "credit": "synthetic sample data"}
+    with Output(paths["PLANTED_TREND"], job, is_cube=False).open(Header(GRID, ["slope"], tags)) as write:
+        write(Block(GRID.whole, np.arange(1)), np.where(land.lake, np.nan, land.trend).astype(np.float32)[None])
+    _write_lst(paths["LST"], land, random, job)
+    job.info(f"Wrote synthetic data to {folder}. The planted trend is in {paths['PLANTED_TREND'].name}.")
+    return paths
+
+
+class _Landscape:
+    """Warming that grows from west to east and is fastest in a city, a cooling irrigated plain, and a lake."""
+
+    def __init__(self) -> None:
+        y, x = np.meshgrid(np.linspace(0, 1, GRID.height), np.linspace(0, 1, GRID.width), indexing="ij")
+
+        def patch(column: float, row: float, size: float) -> np.ndarray:
+            return np.exp(-(((x - column) * 1.2) ** 2 + (y - row) ** 2) / size**2)
+
+        self.city, self.fields = patch(0.68, 0.4, 0.14), patch(0.22, 0.7, 0.16)
+        self.lake = patch(0.35, 0.18, 0.1) > 0.5
+        self.mean = 16 + 4 * self.city - 5 * (1 - y) ** 2
+        self.trend = 0.6 * x + 0.9 * self.city - 1.0 * self.fields
+
+
+def _timeline(step: str) -> Timeline:
+    return Timeline.of(steps.sequence(_FIRST, _LAST, step), step)
+
+
+def _write_lst(path: Path, land: _Landscape, random: np.random.Generator, job: Job) -> None:
+    timeline = _timeline("8-day")
+    years = timeline.decimal_years
+    decades, winter = (years - years.mean()) / 10, np.cos(2 * np.pi * (years - 0.04))
+    # The weather that all cells share has no trend of its own, so that the planted one is the true one.
+    weather = random.normal(0, 1.2, len(years))
+    weather -= np.polyval(np.polyfit(decades, weather, 1), decades)
+    stored = np.empty((len(years), *GRID.whole.shape), np.uint16)
+    codes = np.empty(stored.shape, np.uint8)
+    for step in range(len(years)):
+        job.check_cancelled()
+        job.progress(0.7 * step / len(years))
+        sky = random.random(GRID.whole.shape) - 0.08 * winter[step]
+        codes[step] = np.select([land.lake | (sky < 0.1), sky < 0.16, sky < 0.5], [_CLOUD, _POOR, _FAIR], 0)
+        celsius = land.mean - 12 * winter[step] + land.trend * decades[step] + weather[step]
+        # Undetected cloud reads cold, and is flagged as a large error.
+        celsius += random.normal(0, 0.8, GRID.whole.shape) - 8 * (codes[step] == _POOR)
+        stored[step] = np.where(codes[step] == _CLOUD, 0, np.rint((celsius + 273.15) / 0.02))
+    lst = {"units": "K", "scale_factor": 0.02, "_FillValue": np.uint16(0)}
+    _write_download(path, GRID, timeline, {"LST_Day_1km": (stored, lst), "QC_Day": (codes, {})}, job)
+
+
+def _write_download(
+    path: Path, grid: Grid, timeline: Timeline, variables: dict[str, tuple[np.ndarray, dict]], job: Job
+) -> None:
+    time = (timeline.starts - _FIRST) // steps.DAY, {"units": "days since 2001-01-01", "standard_name": "time"}
+    dimensions = {"time": time, **axes(grid)}
+    with writing(path), NETCDF_LOCK, netCDF4.Dataset(job.draft(path), "w") as file:
+        file.setncatts({"title": "Synthetic sample data from LandTherm: not observations", "Conventions": "CF-1.8"})
+        for name, (values, attributes) in dimensions.items():
+            file.createDimension(name, len(values))
+            file.createVariable(name, "f8", name).setncatts(attributes)
+            file[name][:] = values
+        file.createVariable("crs", "i1").setncatts(grid_mapping(grid))
+        for name, (values, attributes) in variables.items():
+            variable = file.createVariable(name, values.dtype, tuple(dimensions), fill_value=attributes.pop("_FillValue", None))
+            variable[:] = values
+            variable.setncatts(attributes | {"grid_mapping": "crs"})

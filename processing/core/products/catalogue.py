@@ -1,0 +1,108 @@
+"""Looks products and their layers up in catalogue.yaml."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    names: str
+    standard_name: str = ""
+    units: str = ""
+    scale: float | None = None
+    offset: float = 0.0
+    fill: float | None = None
+    valid: tuple[float, float] | None = None
+    largest: float = 0.0
+    """Values beyond this are still in their stored form and need `scale`."""
+    quality: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The rule for each pattern of quality layer, in order of preference."""
+    depth: str = ""
+    kind: str = "continuous"
+    platform: str = ""
+    """What the name alone says of the satellite."""
+    climatology: str = ""
+    """The layer to add, where the values are anomalies."""
+    ecmwf_accumulation: bool = False
+    loose: bool = False
+    """The names cover several variables rather than spellings of one."""
+    secondary: bool = False
+    """Read only when asked for by name."""
+
+    def matches(self, name: str) -> bool:
+        return matches(self.names, name)
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    name: str
+    variables: tuple[Variable, ...]
+    match: str
+    step: str | None = None
+    date: str | None = None
+    platform: str = ""
+    credit: str = ""
+    scenes_overlap: bool = False
+    """Scenes of one date may differ where they overlap."""
+    open_ended: bool = False
+    """It has main variables that the catalogue does not list."""
+
+
+@cache
+def _document() -> dict[str, Any]:
+    text = Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # nosec B506: both loaders are safe
+
+
+@cache
+def products() -> dict[str, Product]:
+    def product(name: str, entry: dict[str, Any]) -> Product:
+        variables = tuple(Variable(**variable) for variable in entry["variables"])
+        return Product(**{"match": name, **entry, "name": name, "variables": variables})
+
+    return {name: product(name, entry) for name, entry in _document()["products"].items()}
+
+
+@cache
+def _unnamed() -> tuple[Variable, ...]:
+    *specific, common = _document()["unnamed"]
+    entries = [entry for group in specific for entry in group if not entry.get("loose") or entry.get("secondary")]
+    return tuple(Variable(**entry) for entry in entries + common)
+
+
+@cache
+def _product_pattern() -> re.Pattern[str]:
+    choices = "|".join(f"(?P<p{index}>{product.match})" for index, product in enumerate(products().values()))
+    return re.compile(f"(?<![a-z])(?:{choices})", re.IGNORECASE)
+
+
+def product_in(text: str) -> Product | None:
+    found = _product_pattern().search(text)
+    return list(products().values())[int(str(found.lastgroup)[1:])] if found else None
+
+
+def plain(name: str) -> str:
+    """Evens out the spellings of a layer's name: AppEEARS writes "1 km 16 days EVI" as "_1_km_16_days_EVI"."""
+    return re.sub(r"[\W_]+", "_", name).strip("_")
+
+
+def matches(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, plain(name)) is not None
+
+
+@lru_cache(maxsize=1024)
+def find_variable(name: str, product: Product | None) -> Variable | None:
+    own = product.variables if product else ()
+    return next((variable for variable in own + _unnamed() if variable.matches(name)), None)
+
+
+def variable_in(text: str) -> str | None:
+    """The name of a known layer within a file's or a band's name."""
+    found = re.search(f"(?<![A-Za-z])(?:{'|'.join(_document()['names_in_files'])})(?![A-Za-z])", plain(text))
+    return found[0] if found else None

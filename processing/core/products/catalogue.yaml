@@ -1,0 +1,186 @@
+# What LandTherm knows about each product. docs/inputs.md explains the fields.
+# Patterns are regular expressions. In a layer's name, anything but letters and digits reads as "_".
+
+# For each quality level, the values that each bit field ("first-last") may take.
+quality_rules:
+  mod11: &mod11_rule
+    bits: 8
+    good: {text: "mandatory QA 0 or 1, error at most 2 K", allow: {0-1: [0, 1], 6-7: [0, 1]}}
+    best: {text: "mandatory QA 0 or 1, error at most 1 K", allow: {0-1: [0, 1], 6-7: [0]}}
+  mod21: &mod21_rule  # The error classes run the other way from MOD11's.
+    bits: 8
+    good: {text: "mandatory QA 0 or 1, error at most 2 K", allow: {0-1: [0, 1], 6-7: [1, 2, 3]}}
+    best: {text: "mandatory QA 0 or 1, error at most 1 K", allow: {0-1: [0, 1], 6-7: [3]}}
+  mod21_daily: &mod21_daily_rule
+    bits: 16
+    good: {text: "mandatory QA 0 or 1, error at most 2 K", allow: {0-1: [0, 1], 14-15: [1, 2, 3]}}
+    best: {text: "mandatory QA 0 or 1, error at most 1 K", allow: {0-1: [0, 1], 14-15: [3]}}
+  reliability: &reliability_rule
+    bits: 8
+    good: {text: "pixel reliability 0 or 1", allow: {0-7: [0, 1]}}
+    best: {text: "pixel reliability 0", allow: {0-7: [0]}}
+  vi_quality: &vi_quality_rule  # Stands in where the reliability layer was not downloaded.
+    bits: 16
+    good: {text: "VI quality 0 or 1, no snow", allow: {0-1: [0, 1], 14-14: [0]}}
+    best: {text: "VI quality 0, no snow", allow: {0-1: [0], 14-14: [0]}}
+  inversion: &inversion_rule
+    bits: 8
+    good: {text: "any BRDF inversion", allow: {0-7: [0, 1, 2, 3, 4, 5, 6, 7]}}
+    best: {text: "a full BRDF inversion", allow: {0-7: [0, 2, 4, 6]}}
+  landsat: &landsat_rule  # Landsat's own "clear" bit lets cloud shadow through.
+    bits: 16
+    good: &clear {text: "no fill, cloud, cirrus or shadow", allow: {0-4: [0]}}
+    best: *clear
+
+templates:
+  - &lst {standard_name: surface_temperature, units: K, scale: 0.02, fill: 0, valid: [7500, 65535], largest: 400}
+  - &vi
+    {units: "1", scale: 0.0001, fill: -3000, valid: [-2000, 10000], largest: 2,
+     quality: {"(.*_)?pixel_reliability|SummaryQA": *reliability_rule, "(.*_)?VI_Quality|DetailedQA": *vi_quality_rule}}
+  - &reflectance {<<: *vi, standard_name: surface_bidirectional_reflectance, fill: -1000, valid: [0, 10000]}
+  - &albedo
+    {standard_name: surface_albedo, units: "1", scale: 0.001, fill: 32767, valid: [0, 32766], largest: 2,
+     quality: {BRDF_Albedo_Band_Mandatory_Quality_shortwave: *inversion_rule}}
+  - &landsat_reflectance
+    {standard_name: surface_bidirectional_reflectance, units: "1", scale: 0.0000275, offset: -0.2, fill: 0,
+     valid: [1, 65535], largest: 2, quality: {QA_PIXEL: *landsat_rule}}
+  - &air {standard_name: air_temperature}
+  - &soil {standard_name: soil_temperature}
+  - &water {standard_name: volume_fraction_of_condensed_water_in_soil, units: m3 m-3}
+  - &rain {standard_name: lwe_thickness_of_precipitation_amount}
+
+variables:
+  mod11: &mod11
+    - {<<: *lst, names: "LST_Day_(1km|6km|CMG)", platform: Terra or Aqua, quality: {QC_Day: *mod11_rule}}
+    - {<<: *lst, names: "LST_Night_(1km|6km|CMG)", platform: Terra or Aqua, quality: {QC_Night: *mod11_rule}}
+    - {<<: *lst, names: "LST_Day_6km_Aggregated_from_1km"}
+    - {<<: *lst, names: "LST_Night_6km_Aggregated_from_1km"}
+    - {<<: *lst, names: "(?i)(.*_)?lst(_.*)?|value", loose: true}
+  mod21: &mod21
+    - {<<: *lst, names: "LST_Day(_1KM)?", quality: {QC_Day: *mod21_rule}}
+    - {<<: *lst, names: "LST_Night(_1KM)?", quality: {QC_Night: *mod21_rule}}
+    - {<<: *lst, names: "LST_1KM", quality: {QC: *mod21_daily_rule}}
+  mod13: &mod13
+    - {<<: *vi, names: "(.*_(days|monthly|Monthly)_)?NDVI", standard_name: normalized_difference_vegetation_index}
+    - {<<: *vi, names: "(.*_(days|monthly|Monthly)_)?EVI", standard_name: enhanced_vegetation_index}
+    - {<<: *reflectance, names: "(.*_)?red_reflectance|sur_refl_b01"}
+    - {<<: *reflectance, names: "(.*_)?NIR_reflectance|sur_refl_b02"}
+    - {<<: *reflectance, names: "(.*_)?blue_reflectance|sur_refl_b03"}
+    - {<<: *reflectance, names: "(.*_)?MIR_reflectance|sur_refl_b07"}
+  mcd43: &mcd43
+    - {<<: *albedo, names: Albedo_BSA_shortwave}
+    - {<<: *albedo, names: Albedo_WSA_shortwave}
+  land_cover: &land_cover
+    - {names: "Land_Cover_Type_\\d|LC_Type\\d", standard_name: land_cover, kind: class, fill: 255, loose: true}
+  landsat: &landsat
+    - {<<: *lst, names: "ST_B10|ST_B6", scale: 0.00341802, offset: 149, valid: [1, 65535],
+       quality: {QA_PIXEL: *landsat_rule}}
+    - {<<: *landsat_reflectance, names: "SR_B\\d", loose: true, secondary: true}
+  noah: &noah
+    - {<<: *water, names: SoilMoi0_10cm_inst, units: kg m-2, depth: 0-10 cm}
+    - {<<: *water, names: SoilMoi10_40cm_inst, units: kg m-2, depth: 10-40 cm}
+    - {<<: *water, names: SoilMoi40_100cm_inst, units: kg m-2, depth: 40-100 cm}
+    - {<<: *water, names: SoilMoi100_200cm_inst, units: kg m-2, depth: 100-200 cm}
+    - {<<: *water, names: SoilMoi00_10cm_tavg, depth: 0-10 cm}
+    - {<<: *water, names: SoilMoi10_40cm_tavg, depth: 10-40 cm}
+    - {<<: *water, names: SoilMoi40_100cm_tavg, depth: 40-100 cm}
+    - {<<: *water, names: SoilMoi100_200cm_tavg, depth: 100-200 cm}
+    - {<<: *soil, names: "SoilTMP0_10cm_inst|SoilTemp00_10cm_tavg", depth: 0-10 cm}
+    - {<<: *soil, names: "SoilTMP10_40cm_inst|SoilTemp10_40cm_tavg", depth: 10-40 cm}
+    - {<<: *soil, names: "SoilTMP40_100cm_inst|SoilTemp40_100cm_tavg", depth: 40-100 cm}
+    - {<<: *soil, names: "SoilTMP100_200cm_inst|SoilTemp100_200cm_tavg", depth: 100-200 cm}
+    - {<<: *air, names: "Tair_f_(inst|tavg)"}
+    - {<<: *rain, names: Rainf_f_tavg, units: kg m-2 s-1}
+  era5: &era5
+    - {names: "skt|skin_temperature", standard_name: surface_temperature}
+    - {<<: *air, names: "t2m|temperature_2m|mean_2m_air_temperature"}
+    - {<<: *soil, names: "stl1|soil_temperature_level_1", depth: 0-7 cm}
+    - {<<: *soil, names: "stl2|soil_temperature_level_2", depth: 7-28 cm}
+    - {<<: *soil, names: "stl3|soil_temperature_level_3", depth: 28-100 cm}
+    - {<<: *soil, names: "stl4|soil_temperature_level_4", depth: 100-289 cm}
+    - {<<: *water, names: "swvl1|volumetric_soil_water_layer_1", depth: 0-7 cm}
+    - {<<: *water, names: "swvl2|volumetric_soil_water_layer_2", depth: 7-28 cm}
+    - {<<: *water, names: "swvl3|volumetric_soil_water_layer_3", depth: 28-100 cm}
+    - {<<: *water, names: "swvl4|volumetric_soil_water_layer_4", depth: 100-289 cm}
+    - {<<: *rain, names: "tp|total_precipitation", units: m, ecmwf_accumulation: true}
+    - {<<: *rain, names: "total_precipitation_(sum|hourly)", units: m}
+  common: &common
+    - {names: "(?i)(.*_)?(lst|skt)(day|night)?(_.*)?", standard_name: surface_temperature, loose: true}
+    - {<<: *air, names: "(?i)(.*_)?(t2m|tas|tasmax|tasmin|tmax|tmin|tmean|tavg|air_?temp\\w*)(_.*)?", loose: true}
+    - {names: "(?i)(.*_)?temp(erature)?(_.*)?", standard_name: temperature, loose: true}
+    - {<<: *rain, names: "(?i)(.*_)?(pr|prcp|ppt|precip(itation)?|rain(fall)?)(_.*)?", loose: true}
+
+# Where no product is named, as in most Earth Engine exports, a layer's name is looked up in these, in order.
+# A `loose` pattern needs its product, except in the last.
+unnamed: [*mod11, *mod21, *mod13, *mcd43, *landsat, *noah, *era5, *common]
+
+# Layer names that are recognised inside a longer file name.
+names_in_files:
+  - LST_(Day|Night)_(6km_Aggregated_from_1km|1km|1KM|6km|CMG)|LST_1KM|QC_(Day|Night)|QC$
+  - (250m|500m|1_km)_(16_days|monthly)_(NDVI|EVI|VI_Quality|pixel_reliability|(red|NIR|blue|MIR)_reflectance)
+  - Albedo_[BW]SA_shortwave|BRDF_Albedo_Band_Mandatory_Quality_shortwave
+  - S[TR]_B\d+|QA_PIXEL
+
+# A product is found by its key in the file's name or title, unless it has a `match`. The first match wins.
+products:
+  MOD11A1: &terra_lst {variables: *mod11, step: day, platform: Terra, credit: NASA LP DAAC}
+  MOD11A2: {<<: *terra_lst, step: 8-day}
+  MOD11B2: {<<: *terra_lst, step: 8-day}
+  MOD11C3: {<<: *terra_lst, step: month}
+  MYD11A1: &aqua_lst {<<: *terra_lst, platform: Aqua}
+  MYD11A2: {<<: *aqua_lst, step: 8-day}
+  MYD11B2: {<<: *aqua_lst, step: 8-day}
+  MYD11C3: {<<: *aqua_lst, step: month}
+  MOD21A1D: {<<: *terra_lst, variables: *mod21}
+  MOD21A1N: {<<: *terra_lst, variables: *mod21}
+  MOD21A2: {<<: *terra_lst, variables: *mod21, step: 8-day}
+  MOD21C3: {<<: *terra_lst, variables: *mod21, step: month}
+  MYD21A1D: {<<: *aqua_lst, variables: *mod21}
+  MYD21A1N: {<<: *aqua_lst, variables: *mod21}
+  MYD21A2: {<<: *aqua_lst, variables: *mod21, step: 8-day}
+  MYD21C3: {<<: *aqua_lst, variables: *mod21, step: month}
+  VNP21A1D: &viirs_lst {<<: *terra_lst, variables: *mod21, platform: Suomi-NPP}
+  VNP21A1N: *viirs_lst
+  VNP21A2: {<<: *viirs_lst, step: 8-day}
+  MOD13Q1: &terra_vi {<<: *terra_lst, variables: *mod13, step: 16-day}
+  MOD13A1: *terra_vi
+  MOD13A2: *terra_vi
+  MOD13A3: {<<: *terra_vi, step: month}
+  MYD13Q1: &aqua_vi {<<: *terra_vi, platform: Aqua}
+  MYD13A1: *aqua_vi
+  MYD13A2: *aqua_vi
+  MYD13A3: {<<: *aqua_vi, step: month}
+  MCD43A3: {variables: *mcd43, step: day, credit: NASA LP DAAC}
+  MCD12Q1: {variables: *land_cover, step: year, credit: NASA LP DAAC}
+  Landsat: {match: "L[CTE]0[4-9]_", variables: *landsat, step: irregular, scenes_overlap: true, credit: USGS}
+  CHIRPS:
+    credit: Climate Hazards Center
+    variables: [{<<: *rain, names: "(?i).*chirps.*|precip(itation)?|value", units: mm, fill: -9999}]
+  IMERG:
+    match: "3?IMERG"
+    credit: NASA GES DISC
+    variables: [{<<: *rain, names: "(?i)precipitation(Cal)?|.*imerg.*|value", units: mm/hr}]
+  FLDAS: {variables: *noah, open_ended: true, credit: NASA GES DISC}
+  GLDAS: {variables: *noah, open_ended: true, credit: NASA GES DISC}
+  ERA5-Land: {match: "ERA5[-_ ]?Land", variables: *era5, open_ended: true, credit: Copernicus Climate Change Service}
+  ERA5: {variables: *era5, open_ended: true, credit: Copernicus Climate Change Service}
+  Berkeley:
+    match: "Complete_T(AVG|MAX|MIN)_Daily"
+    step: day
+    credit: Berkeley Earth
+    variables: [{<<: *air, names: temperature, units: degC, climatology: climatology}]
+  WorldPop:
+    match: "worldpop|[a-z]{3}_(ppp|pop)_\\d{4}"
+    step: year
+    credit: WorldPop
+    variables:
+      - {names: "(?i)(.*_)?(ppp|pop|population|worldpop)(_.*)?|value", standard_name: population, units: people,
+         kind: count, valid: [0, .inf]}
+  SRTM:
+    match: "SRTM|[NS]\\d\\d[EW]\\d{3}"
+    date: "2000-02-11"
+    step: day
+    credit: NASA
+    variables:
+      - {names: "(?i)elevation|.*srtm(?!.*num).*|[NS]\\d\\d[EW]\\d{3}|value", standard_name: surface_altitude, units: m,
+         fill: -32768}

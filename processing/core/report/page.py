@@ -1,0 +1,65 @@
+"""Builds a self-contained HTML report from text, tables and figures."""
+
+import base64
+import io
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..job import Job, writing
+
+# Okabe and Ito's colours, which the colour-blind can tell apart.
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True, trim_blocks=True
+)
+
+
+class Page:
+    def __init__(self, title: str, lead: str) -> None:
+        self.title, self.lead = title, lead
+        self.items: list[dict[str, Any]] = []
+
+    def heading(self, text: str) -> None:
+        self.items.append({"kind": "heading", "text": text})
+
+    def paragraph(self, text: str) -> None:
+        self.items.append({"kind": "paragraph", "text": text})
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        cells = [[(_cell_text(value), not isinstance(value, str)) for value in row] for row in rows]
+        self.items.append({"kind": "table", "header": header, "rows": cells})
+
+    def figure(self, figure: Figure, caption: str) -> None:
+        image = io.BytesIO()
+        figure.savefig(image, format="png", dpi=130, pil_kwargs={"compress_level": 3})
+        self.items.append({"kind": "figure", "png": base64.b64encode(image.getvalue()).decode(), "text": caption})
+
+    def save(self, path: Path, job: Job) -> None:
+        html = _TEMPLATES.get_template("report.html").render(page=self, warnings=job.warnings, **job.provenance)
+        with writing(path):
+            path.write_text(html, encoding="utf-8")
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return "n/a" if math.isnan(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def chart(height: float = 3.2) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(8, height), layout="constrained")
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def literal(text: object) -> str:
+    """Users' text for a figure, where matplotlib would read dollar signs as mathematics."""
+    return str(text).replace("$", r"\$")

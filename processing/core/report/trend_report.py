@@ -1,0 +1,100 @@
+"""The report of a trend map."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from ..job import Job
+from ..stats.trend import FEWEST_YEARS, TrendFitter
+from ..stats.trend_map import TrendMap
+from ..stats.trend_summary import RAMP
+from .page import BLUE, GREY, ORANGE, Page, chart, literal
+
+_MOST_END_YEARS = 30
+
+
+def write_trend_report(result: TrendMap, path: Path, job: Job) -> None:
+    summary = result.summary
+    page = Page(
+        summary.title, f"The median slope is {summary.median_slope:+.3g} {summary.rate_label}; {summary.significance_line}."
+    )
+    page.figure(_map(result), summary.method_line)
+    slopes = result.slopes[np.isfinite(result.slopes)]
+    if len(slopes):
+        page.table(
+            [f"Slope, {summary.rate_label}", "5%", "25%", "Median", "75%", "95%", "Rising"],
+            [["Across cells", *np.percentile(slopes, [5, 25, 50, 75, 95]).tolist(), f"{np.mean(slopes > 0):.0%}"]],
+        )
+    page.paragraph(
+        "A cell that is not significant may still be changing: its record is too short or too noisy to tell. "
+        "Swings of climate that last decades can read as a trend, however significant."
+    )
+    page.heading("The area as a whole")
+    page.figure(
+        _yearly_means(result),
+        "Each year's area-weighted mean departure from the cells' own seasonal cycles and mid-period levels.",
+    )
+    page.heading("How the slope moves with the end year")
+    page.figure(
+        _end_years(result),
+        f"Sen's slope of the area's mean, with {1 - summary.alpha:.0%} limits, had the record stopped in each year. "
+        "A slope that is still swinging depends on the years chosen.",
+    )
+    page.save(path, job)
+
+
+def _map(result: TrendMap) -> Figure:
+    grid, limit = result.grid, result.summary.colour_limit
+    west, south, east, north = grid.bounds
+    stretch = 1 / np.cos(np.radians(min(abs(south + north) / 2, 70))) if grid.is_geographic else 1.0
+    figure, axes = chart(float(np.clip(6.6 * stretch * (north - south) / (east - west) + 0.7, 2.6, 6)))
+    placing = {"extent": (west, east, south, north), "aspect": stretch, "interpolation": "nearest"}
+    ramp = LinearSegmentedColormap.from_list("trend", RAMP).with_extremes(bad="#d9d9d9")
+    image = axes.imshow(result.slopes, cmap=ramp, vmin=-limit, vmax=limit, **placing)
+    figure.colorbar(image, label=literal(result.summary.rate_label), shrink=0.8, extend="both")
+    doubtful = np.pad(np.isfinite(result.slopes) & ~result.significant, 1)
+    if doubtful.any():
+        rows, columns = result.slopes.shape
+        x = west + (np.arange(columns + 2) - 0.5) * (east - west) / columns
+        y = north - (np.arange(rows + 2) - 0.5) * (north - south) / rows
+        hatching = axes.contourf(x, y, doubtful, levels=[0.5, 1.5], colors="none", hatches=["///"])
+        hatching.set(edgecolor="#00000060", linewidth=0)
+    keys = [Patch(fc="white", ec=GREY, hatch="///", label="Not significant"), Patch(fc="#d9d9d9", label="No data")]
+    figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
+    axes.set(xlim=(west, east), ylim=(south, north))
+    if not grid.is_geographic:
+        axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(True)
+    return figure
+
+
+def _yearly_means(result: TrendMap) -> Figure:
+    valid = np.isfinite(result.mean_departures)
+    years, index = np.unique(result.timeline.years[valid], return_inverse=True)
+    means = np.bincount(index, result.mean_departures[valid]) / np.bincount(index)
+    figure, axes = chart(2.6)
+    axes.bar(years, means, color=np.where(means > 0, ORANGE, BLUE))
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.set_ylabel(literal(result.summary.rate_label.removesuffix(" per decade")))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure
+
+
+def _end_years(result: TrendMap) -> Figure:
+    years, summary = result.timeline.years, result.summary
+    known = np.unique(years)
+    ends = known[max(len(known) // 2, FEWEST_YEARS, len(known) - _MOST_END_YEARS) - 1 :]
+    shortened = np.where(years[:, None] <= ends, result.mean_departures[:, None], np.nan)
+    fitter = TrendFitter(result.timeline, "", test=summary.test, alpha=summary.alpha, min_years=FEWEST_YEARS)
+    fields = fitter(shortened).fields
+    figure, axes = chart(2.8)
+    axes.fill_between(ends, fields["slope_low"], fields["slope_high"], color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(ends, fields["slope"], "o-", color=BLUE, markersize=4)
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.set(xlabel="Last year of the record", ylabel=literal(summary.rate_label))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure

@@ -1,0 +1,1 @@
+"""Statistics on cubes and tables."""

@@ -1,0 +1,185 @@
+"""The trend of every cell of a cube."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..choices import month_numbers
+from ..cube import blocks
+from ..cube.blocks import Block
+from ..cube.cube import Cube, Raster, Tally
+from ..cube.grid import Grid, Window
+from ..cube.runner import map_bands, map_blocks
+from ..cube.scratch import Scratch
+from ..cube.sink import Header
+from ..cube.timeline import Timeline
+from ..cube.writer import Output
+from ..errors import InputError
+from ..job import Job
+from ..kernels import kernel, slabs
+from .caveats import warn_about_record
+from .false_discovery import fdr_threshold
+from .trend import TrendFitter
+from .trend_summary import BANDS, TrendSummary, round_limit
+
+_P, _SIGNIFICANT = BANDS.index("p"), BANDS.index("significant")
+_OVERVIEW_SIDE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class TrendMap:
+    """What the report needs of a finished run."""
+
+    summary: TrendSummary
+    timeline: Timeline
+    grid: Grid
+    slopes: np.ndarray
+    """The map, thinned evenly to at most a million cells."""
+    significant: np.ndarray
+    mean_departures: np.ndarray
+    """For each step, the area-weighted mean of the cells' departures from their own cycle and level."""
+
+
+def map_trend(
+    cube: Cube,
+    output: Output,
+    job: Job,
+    *,
+    test: str,
+    months: str | Iterable[str] | None,
+    alpha: float,
+    min_years: int | None,
+) -> TrendMap:
+    cube.require_numbers()
+    cube = cube.in_months(month_numbers(months))
+    fitter = TrendFitter(cube.timeline, cube.name, test=test, alpha=alpha, min_years=min_years)
+    warn_about_record(cube.timeline, cube.quantity, job)
+    results = Scratch(cube.grid, len(BANDS), job)
+    sums = _Sums.zero(len(cube))
+
+    def take(block: Block, outcome: tuple[np.ndarray, _Sums]) -> None:
+        results.write(Block(block.window, results.bands), outcome[0])
+        sums.add(outcome[1])
+
+    with job.phase(0, 0.95):
+        shape = blocks.series_shape(cube, job.settings, bytes_per_cell=8 * len(BANDS))
+        map_blocks(job, cube, shape, partial(_fit_block, fitter, cube.grid), take)
+    sums.explain(cube.name, fitter, job)
+
+    def p_values() -> Iterator[np.ndarray]:
+        for window in cube.grid.whole.split(4 * blocks.TILE, 4 * blocks.TILE):
+            job.check_cancelled()
+            yield results.read(window, np.array([_P]), Tally())
+
+    threshold = fdr_threshold(p_values, alpha)
+    slopes, p = _overview(results, 0), _overview(results, _P)
+    discoveries = sum(int(np.count_nonzero(batch <= threshold)) for batch in p_values())
+    summary = _summarise(cube, fitter, slopes, sums.cells, discoveries)
+
+    with job.phase(0.95, 1), output.open(Header(cube.grid, BANDS, summary.tags)) as write:
+        map_bands(job, _Marked(results, threshold), write)
+    job.info(f"{summary.significance_line}. Median slope: {summary.median_slope:+.3g} {summary.rate_label}.")
+    with np.errstate(invalid="ignore"):
+        mean_departures = sums.departures / sums.weights
+    return TrendMap(summary, cube.timeline, cube.grid, slopes, p <= threshold, mean_departures)
+
+
+def _summarise(cube: Cube, fitter: TrendFitter, slopes: np.ndarray, cells: int, discoveries: int) -> TrendSummary:
+    sample = slopes[slopes == slopes] if (slopes == slopes).any() else np.zeros(1)
+    return TrendSummary(
+        variable=cube.quantity.variable,
+        rate_label=cube.quantity.rate_label,
+        period=cube.timeline.period_label,
+        test=fitter.test,
+        alpha=fitter.alpha,
+        cells=cells,
+        significant_cells=discoveries,
+        median_slope=float(np.median(sample)),
+        colour_limit=round_limit(float(np.percentile(np.abs(sample), 98))),
+        source=", ".join(filter(None, [cube.quantity.product, cube.quantity.credit])),
+    )
+
+
+class _Marked(Raster):
+    """The results, with the copy of p that stands in the `significant` band turned into 1 or 0."""
+
+    def __init__(self, results: Scratch, threshold: float) -> None:
+        self.results, self.threshold = results, threshold
+        self.name, self.grid, self.chunk = results.name, results.grid, results.chunk
+
+    def __len__(self) -> int:
+        return len(BANDS)
+
+    def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
+        values = self.results.read(window, bands, tally)
+        for index in np.flatnonzero(bands == _SIGNIFICANT):
+            values[index] = np.where(np.isnan(values[index]), np.nan, values[index] <= self.threshold)
+        return values
+
+
+@dataclass
+class _Sums:
+    """What the first pass adds up over the map."""
+
+    departures: np.ndarray
+    weights: np.ndarray
+    cells: int = 0
+    uncorrected: int = 0
+
+    @classmethod
+    def zero(cls, steps: int) -> "_Sums":
+        return cls(np.zeros(steps), np.zeros(steps))
+
+    def add(self, other: "_Sums") -> None:
+        self.departures += other.departures
+        self.weights += other.weights
+        self.cells += other.cells
+        self.uncorrected += other.uncorrected
+
+    def explain(self, name: str, fitter: TrendFitter, job: Job) -> None:
+        if not self.cells:
+            raise InputError(
+                f"{name} has too little data for a trend: no cell has values in {fitter.min_years} "
+                f"of its {fitter.year_count} years (MIN_YEARS), with some time of year seen twice."
+            )
+        if self.uncorrected:
+            job.warn(
+                f"Hamed and Rao's variance was not positive in {self.uncorrected:,} cells. "
+                "They have the original test's p."
+            )
+
+
+def _fit_block(fitter: TrendFitter, grid: Grid, block: Block, values: np.ndarray) -> tuple[np.ndarray, _Sums]:
+    values = values.reshape(len(values), -1)
+    areas = grid.cut(block.window).cell_areas().repeat(block.window.width)
+    results = np.empty((len(BANDS), block.window.cells), np.float32)
+    sums = _Sums.zero(len(values))
+    for cells in slabs(*values.shape):
+        trends = fitter(values[:, cells])
+        results[:, cells] = [trends.fields["p" if band == "significant" else band] for band in BANDS]
+        _add_weighted(trends.departures, areas[cells], sums.departures, sums.weights)
+        sums.cells += int(np.count_nonzero(trends.fields["n"] > 0))
+        sums.uncorrected += int(np.nansum(trends.fields["uncorrected"]))
+    return results.reshape(len(BANDS), *block.window.shape), sums
+
+
+@kernel
+def _add_weighted(series: np.ndarray, areas: np.ndarray, totals: np.ndarray, weights: np.ndarray) -> None:
+    for cell in range(len(series)):
+        values, area = series[cell], areas[cell]
+        for step in range(len(values)):
+            valid = values[step] == values[step]
+            totals[step] += area * values[step] if valid else 0.0
+            weights[step] += area if valid else 0.0
+
+
+def _overview(results: Scratch, band: int) -> np.ndarray:
+    stride = -(-max(results.grid.whole.shape) // _OVERVIEW_SIDE)
+    side = stride * -(-4 * blocks.TILE // stride)
+    overview = np.empty([-(-size // stride) for size in results.grid.whole.shape], np.float32)
+    for window in results.grid.whole.split(side, side):
+        thinned = results.read(window, np.array([band]), Tally())[0, ::stride, ::stride]
+        overview[Window(window.row // stride, window.column // stride, *thinned.shape).slices] = thinned
+    return overview

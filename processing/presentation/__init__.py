@@ -1,0 +1,1 @@
+"""Layer styles and print layouts."""

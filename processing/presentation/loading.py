@@ -1,0 +1,83 @@
+"""Styles results as Processing loads them into the project."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProject,
+    QgsRasterLayer,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QTimer
+
+from ..core.stats.trend_summary import TrendSummary
+from .styles import SEQUENTIAL, ramp_renderer, trend_renderer, veil_renderer
+
+Styler = Callable[[QgsMapLayer], None]
+
+
+class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, style: Styler) -> None:
+        super().__init__()
+        self.style = style
+
+    def postProcessLayer(self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
+        self.style(layer)
+        layer.triggerRepaint()
+
+
+# QGIS keeps only the C++ half of a post-processor alive.
+_waiting: list[_PostProcessor] = []
+
+
+def style_when_loaded(context: QgsProcessingContext, path: str, style: Styler) -> None:
+    if context.willLoadLayerOnCompletion(path):
+        _waiting[:] = [*(item for item in _waiting if not sip.isdeleted(item)), processor := _PostProcessor(style)]
+        context.layerToLoadOnCompletionDetails(path).setPostProcessor(processor)
+
+
+def read_trend_summary(path: Path) -> TrendSummary:
+    from ..core.cube.gdal_layers import read_tags
+
+    return TrendSummary.from_tags(read_tags(path), path.name)
+
+
+def style_trend(layer: QgsRasterLayer) -> None:
+    """One renderer reads one band, so significance is a second layer on the same file."""
+    summary = read_trend_summary(Path(layer.source()))
+    layer.setRenderer(trend_renderer(summary))
+    if project := layer.project():
+        veil = QgsRasterLayer(layer.source(), summary.significance_line, "gdal")
+        veil.setRenderer(veil_renderer())
+        project.addMapLayer(veil, False)
+        _place_above(project, veil, layer)
+
+
+def _place_above(project: QgsProject, upper: QgsMapLayer, lower: QgsMapLayer, *, may_wait: bool = True) -> None:
+    root = project.layerTreeRoot()
+    if node := root.findLayer(lower.id()):
+        node.parent().insertLayer(node.parent().children().index(node), upper)
+    elif may_wait:
+        # Some versions of Processing add the result to the layer tree only after styling it.
+        QTimer.singleShot(0, lambda: sip.isdeleted(lower) or _place_above(project, upper, lower, may_wait=False))
+    else:
+        root.insertLayer(0, upper)
+
+
+def style_cube(layer: QgsRasterLayer) -> None:
+    """Shows the first date. QGIS would draw three dates as red, green and blue."""
+    from ..core.cube.gdal_layers import read_tags
+    from ..core.cube.quantity import Quantity
+
+    low, high = layer.dataProvider().cumulativeCut(1, 0.02, 0.98, sampleSize=250_000)
+    low, high = (low, high) if low < high else (0.0, 1.0)
+    units = Quantity("", units=read_tags(Path(layer.source())).get("units", "")).units_label
+    layer.setRenderer(ramp_renderer(SEQUENTIAL, low, high, units))
+
+
+def style_fraction(layer: QgsRasterLayer) -> None:
+    layer.setRenderer(ramp_renderer(SEQUENTIAL, 0, 1))

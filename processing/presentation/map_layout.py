@@ -1,0 +1,178 @@
+"""Lays a trend raster out as a page, and exports it."""
+
+import math
+from pathlib import Path
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsExpressionContextUtils,
+    QgsFillSymbol,
+    QgsGradientFillSymbolLayer,
+    QgsLayoutExporter,
+    QgsLayoutItem,
+    QgsLayoutItemLabel,
+    QgsLayoutItemMap,
+    QgsLayoutItemMapGrid,
+    QgsLayoutItemShape,
+    QgsLayoutMeasurement,
+    QgsLayoutSize,
+    QgsPrintLayout,
+    QgsProject,
+    QgsRasterLayer,
+    QgsSimpleFillSymbolLayer,
+    QgsTextFormat,
+)
+from qgis.PyQt.QtCore import QPointF, QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QFont
+
+from ..core.errors import InputError, OutputError
+from ..core.job import Job, writing
+from ..core.stats.trend_summary import RAMP, TrendSummary
+from .loading import read_trend_summary
+from .significance import hatch_symbol, hatching_layer
+from .styles import gradient, trend_renderer
+
+# Millimetres.
+_PAGE_WIDTH, _MARGIN, _MAP_TOP, _TALLEST_MAP, _BELOW_MAP = 200, 14, 24, 140, 40
+_WIDTH = _PAGE_WIDTH - 2 * _MARGIN
+_NO_DATA, _INK, _FAINT = "#d9d9d9", "#1a1a1a", "#555555"
+_DPI = 200
+
+
+def export_trend_map(trend: Path, output: Path, title: str | None, job: Job) -> None:
+    if output.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"Cannot write {output.name}: its name must end in .png, .pdf or .svg.")
+    job.reads([trend])
+    draft, summary = job.draft(output), read_trend_summary(trend)
+    raster = QgsRasterLayer(str(trend), "Trend", "gdal")
+    raster.setRenderer(trend_renderer(summary))
+    layers = [hatching_layer(trend, raster.crs()), raster]
+    project = QgsProject()
+    project.addMapLayers(layers)
+
+    page = _Page(project)
+    page.text(title or summary.title, QRectF(_MARGIN, 7, _WIDTH, 8), 14, bold=True)
+    lead = f"Median {summary.median_slope:+.2g} {summary.rate_label}, {summary.period}; {summary.significance_line}"
+    page.text(lead, QRectF(_MARGIN, 15, _WIDTH, 6), 9.5)
+    bottom = _add_map(page, layers)
+    _add_legend(page, summary, bottom + 9)
+    page.text(summary.method_line, QRectF(_MARGIN, bottom + 27, _WIDTH, 10), 7.5, colour=_FAINT)
+    page.layout.pageCollection().page(0).setPageSize(QgsLayoutSize(_PAGE_WIDTH, bottom + _BELOW_MAP - 3))
+
+    # QGIS picks the format from the name, so the page is exported apart and then copied.
+    exported = job.scratch_folder() / f"map{output.suffix.lower()}"
+    if page.export(exported) != QgsLayoutExporter.ExportResult.Success:
+        raise OutputError(f"Cannot write {output}: QGIS could not export the page.")
+    with writing(output):
+        draft.write_bytes(exported.read_bytes())
+
+
+class _Page:
+    def __init__(self, project: QgsProject) -> None:
+        self.layout = QgsPrintLayout(project)
+        self.layout.initializeDefaults()
+
+    def place(self, item: QgsLayoutItem, box: QRectF) -> None:
+        self.layout.addLayoutItem(item)
+        item.attemptSetSceneRect(box)
+
+    def text(
+        self, text: str, box: QRectF, size: float, *, bold: bool = False, centred: bool = False, colour: str = _INK
+    ) -> None:
+        label = QgsLayoutItemLabel(self.layout)
+        # By way of a variable, so that [% ... %] in a user's text is not evaluated.
+        QgsExpressionContextUtils.setLayoutItemVariable(label, "text", text)
+        label.setText("[% @text %]")
+        label.setTextFormat(_text_format(size, colour, bold=bold))
+        label.setHAlign(Qt.AlignmentFlag.AlignHCenter if centred else Qt.AlignmentFlag.AlignLeft)
+        self.place(label, box)
+
+    def swatch(self, symbol: QgsFillSymbol, box: QRectF) -> None:
+        symbol.appendSymbolLayer(QgsSimpleFillSymbolLayer(QColor(0, 0, 0, 0), strokeColor=QColor(_FAINT), strokeWidth=0.15))
+        shape = QgsLayoutItemShape(self.layout)
+        shape.setShapeType(QgsLayoutItemShape.Shape.Rectangle)
+        shape.setSymbol(symbol)
+        self.place(shape, box)
+
+    def export(self, path: Path) -> QgsLayoutExporter.ExportResult:
+        exporter = QgsLayoutExporter(self.layout)
+        export, settings = {
+            ".png": (exporter.exportToImage, QgsLayoutExporter.ImageExportSettings()),
+            ".pdf": (exporter.exportToPdf, QgsLayoutExporter.PdfExportSettings()),
+            ".svg": (exporter.exportToSvg, QgsLayoutExporter.SvgExportSettings()),
+        }[path.suffix]
+        settings.dpi = _DPI
+        return export(str(path), settings)
+
+
+def _text_format(size: float, colour: str, *, bold: bool = False) -> QgsTextFormat:
+    text_format = QgsTextFormat()
+    text_format.setFont(QFont("Sans Serif"))
+    text_format.setForcedBold(bold)
+    text_format.setSize(size)
+    text_format.setColor(QColor(colour))
+    return text_format
+
+
+def _add_map(page: _Page, layers: list) -> float:
+    """Returns the position of the map's lower edge."""
+    extent, crs = layers[-1].extent(), layers[-1].crs()
+    if crs.isGeographic() and extent.width() < 180:
+        # Degrees of longitude shrink away from the equator; this keeps shapes true at the map's middle.
+        centre = extent.center()
+        crs = QgsCoordinateReferenceSystem.fromProj(f"+proj=eqc +lat_ts={centre.y()} +lon_0={centre.x()} +datum=WGS84")
+        extent = QgsCoordinateTransform(layers[-1].crs(), crs, page.layout.project()).transformBoundingBox(extent)
+    scale = min(_WIDTH / extent.width(), _TALLEST_MAP / extent.height())
+    width, height = extent.width() * scale, extent.height() * scale
+    item = QgsLayoutItemMap(page.layout)
+    item.setCrs(crs)
+    item.setLayers(layers)
+    item.setBackgroundColor(QColor(_NO_DATA))
+    item.setFrameEnabled(True)
+    item.setFrameStrokeWidth(QgsLayoutMeasurement(0.2))
+    page.place(item, QRectF((_PAGE_WIDTH - width) / 2, _MAP_TOP, width, height))
+    item.zoomToExtent(extent)
+    if crs.isValid():
+        _add_graticule(item)
+    return _MAP_TOP + height
+
+
+def _add_graticule(item: QgsLayoutItemMap) -> None:
+    degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+    box = QgsCoordinateTransform(item.crs(), degrees, item.layout().project()).transformBoundingBox(item.extent())
+    span = max(box.width(), box.height())
+    interval = next((step for step in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30) if span / step <= 7), 60)
+    grid = item.grid()
+    grid.setEnabled(True)
+    grid.setCrs(degrees)
+    grid.setIntervalX(interval)
+    grid.setIntervalY(min(interval, 30))
+    grid.setGridLineColor(QColor(0, 0, 0, 45))
+    grid.setGridLineWidth(0.1)
+    grid.setAnnotationEnabled(True)
+    grid.setAnnotationFormat(QgsLayoutItemMapGrid.AnnotationFormat.DecimalWithSuffix)
+    grid.setAnnotationPrecision(max(0, -math.floor(math.log10(interval))))
+    grid.setAnnotationTextFormat(_text_format(7, _FAINT))
+    sides, modes = QgsLayoutItemMapGrid.BorderSide, QgsLayoutItemMapGrid.DisplayMode
+    shown = {sides.Left: modes.LatitudeOnly, sides.Bottom: modes.LongitudeOnly}
+    for side in (sides.Left, sides.Bottom, sides.Right, sides.Top):
+        grid.setAnnotationDisplay(shown.get(side, modes.HideAll), side)
+
+
+def _add_legend(page: _Page, summary: TrendSummary, top: float) -> None:
+    left, width = _MARGIN + 4, 96
+    fill = QgsGradientFillSymbolLayer(gradientColorType=Qgis.GradientColorSource.ColorRamp)
+    fill.setColorRamp(gradient(RAMP))
+    fill.setReferencePoint1(QPointF(0, 0.5))
+    fill.setReferencePoint2(QPointF(1, 0.5))
+    page.swatch(QgsFillSymbol([fill]), QRectF(left, top, width, 4.5))
+    for tick in range(-2, 3):
+        label = f"{summary.colour_limit * tick / 2:+g}" if tick else "0"
+        page.text(label, QRectF(left + width * (tick + 2) / 4 - 10, top + 5.5, 20, 4), 8, centred=True)
+    page.text(summary.rate_label, QRectF(left, top + 10, width, 5), 9, centred=True)
+    keys = {"Not significant": hatch_symbol(), "No data": QgsFillSymbol([QgsSimpleFillSymbolLayer(QColor(_NO_DATA))])}
+    for row, (label, symbol) in enumerate(keys.items()):
+        page.swatch(symbol, QRectF(left + width + 22, top + 7 * row, 9, 4.5))
+        page.text(label, QRectF(left + width + 33, top + 7 * row + 0.4, 40, 4.5), 9)

@@ -1,0 +1,48 @@
+"""Hatching over the cells whose trend is not significant."""
+
+from pathlib import Path
+
+import rasterio
+from affine import Affine
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFillSymbol,
+    QgsGeometry,
+    QgsLinePatternFillSymbolLayer,
+    QgsPointXY,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QColor
+from rasterio.features import shapes
+
+from ..core.stats.trend_summary import BANDS
+
+# Finer than this, cells are smaller than the gaps between the lines.
+_MOST_CELLS_ACROSS = 500
+
+
+def hatch_symbol() -> QgsFillSymbol:
+    lines = QgsLinePatternFillSymbolLayer()
+    lines.setLineAngle(45)
+    lines.setDistance(1.3)
+    lines.setLineWidth(0.12)
+    lines.setColor(QColor(30, 30, 30, 170))
+    return QgsFillSymbol([lines])
+
+
+def hatching_layer(trend: Path, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
+    with rasterio.open(trend) as file:
+        stride = -(-max(file.shape) // _MOST_CELLS_ACROSS)
+        rows, columns = (-(-size // stride) for size in file.shape)
+        doubtful = file.read(BANDS.index("significant") + 1, out_shape=(rows, columns)) == 0
+        transform = file.transform * Affine.scale(file.width / columns, file.height / rows)
+    outlines = shapes(doubtful.astype("uint8"), doubtful, transform=transform)
+    polygons = [[[QgsPointXY(*point) for point in ring] for ring in outline["coordinates"]] for outline, _ in outlines]
+    feature = QgsFeature()
+    feature.setGeometry(QgsGeometry.fromMultiPolygonXY(polygons))
+    layer = QgsVectorLayer("MultiPolygon?crs=EPSG:4326", "Not significant", "memory")
+    layer.setCrs(crs)
+    layer.dataProvider().addFeatures([feature])
+    layer.renderer().setSymbol(hatch_symbol())
+    return layer

@@ -1,0 +1,53 @@
+"""The Processing provider."""
+
+from processing.core.ProcessingConfig import ProcessingConfig, Setting
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .. import __version__
+from .algorithms.aggregate import Aggregate
+from .algorithms.buildcube import BuildCube
+from .algorithms.exportmap import ExportMap
+from .algorithms.options import OPTIONS
+from .algorithms.sampledata import SampleData
+from .algorithms.tool import ICON
+from .algorithms.trend import Trend
+
+TOOLS = (SampleData, BuildCube, Aggregate, Trend, ExportMap)
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "landtherm"
+
+    def name(self) -> str:
+        return "LandTherm"
+
+    def versionInfo(self) -> str:
+        return __version__
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "nc"]
+
+    def load(self) -> bool:
+        ProcessingConfig.settingIcons[self.name()] = self.icon()
+        for name, (description, default) in OPTIONS.items():
+            setting = Setting(self.name(), name, description, default, valuetype=Setting.INT)
+            setting.read()
+            ProcessingConfig.addSetting(setting)
+        self.refreshAlgorithms()
+        return True
+
+    def unload(self) -> None:
+        for name in OPTIONS:
+            ProcessingConfig.removeSetting(name)
+
+    def loadAlgorithms(self) -> None:
+        for tool in TOOLS:
+            self.addAlgorithm(tool())
