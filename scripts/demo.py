@@ -27,8 +27,9 @@ def compare(trend: str, planted: str) -> None:
     import rasterio
 
     with rasterio.open(trend) as found, rasterio.open(planted) as truth:
-        error = found.read(1) - truth.read(1)
-    print(f"Recovered minus planted trend: mean {np.nanmean(error):+.3f}, RMS {np.nanmean(error**2) ** 0.5:.3f} °C per decade.")
+        error = found.read()[0] - truth.read()[0]
+    bias, spread = np.nanmean(error), np.nanmean(error**2) ** 0.5
+    print(f"Recovered minus planted trend: mean {bias:+.3f}, RMS {spread:.3f} °C per decade.")
 
 
 def main() -> None:

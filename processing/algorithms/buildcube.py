@@ -42,14 +42,18 @@ class BuildCube(Tool):
                 "auto",
                 advanced=True,
             ),
-            p.string("UNITS", "Units", "The files' units, if they state none: K, degC, degF, mm, mm/day.", advanced=True),
+            p.string(
+                "UNITS", "Units", "The files' units, if they state none: K, degC, degF, mm, mm/day.", advanced=True
+            ),
             p.string(
                 "FIRST_DATE",
                 "Date of the first band",
                 "For bands without dates. They are numbered from here by STEP, in the order of the files' names.",
                 advanced=True,
             ),
-            p.choice("STEP", "Time step", "How long each band lasts. Found from the dates.", STEPS, "auto", advanced=True),
+            p.choice(
+                "STEP", "Time step", "How long each band lasts. Found from the dates.", STEPS, "auto", advanced=True
+            ),
             p.cube_output("Cube"),
             p.raster_output("RETAINED", "Fraction retained", "The share of the dates on which each cell kept a value."),
         ]

@@ -12,5 +12,7 @@ OPTIONS = {
 
 def current_settings() -> Settings:
     stored = QgsSettings()
-    threads, memory = (stored.value(f"Processing/Configuration/{name}", default, int) for name, (_, default) in OPTIONS.items())
+    threads, memory = (
+        stored.value(f"Processing/Configuration/{name}", default, int) for name, (_, default) in OPTIONS.items()
+    )
     return Settings.resolve(threads, memory)

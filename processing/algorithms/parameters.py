@@ -1,7 +1,7 @@
 """Declares parameters, each with its help."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from qgis.core import (
     Qgis,
@@ -20,7 +20,7 @@ from qgis.core import (
 
 from ..core.choices import MONTHS
 
-Parameter = QgsProcessingParameterDefinition
+Parameter: TypeAlias = QgsProcessingParameterDefinition
 
 
 class _CheckedLater:
@@ -72,8 +72,12 @@ def folder(name: str, label: str, text: str) -> Parameter:
     return _described(QgsProcessingParameterFile(name, label, behaviour, optional=True), text)
 
 
-def choice(name: str, label: str, text: str, values: Sequence[str], default: str, *, advanced: bool = False) -> Parameter:
-    return _described(Choice(name, label, values, defaultValue=default, usesStaticStrings=True), text, advanced=advanced)
+def choice(
+    name: str, label: str, text: str, values: Sequence[str], default: str, *, advanced: bool = False
+) -> Parameter:
+    return _described(
+        Choice(name, label, values, defaultValue=default, usesStaticStrings=True), text, advanced=advanced
+    )
 
 
 def choices(name: str, label: str, text: str, values: Sequence[str], default: Sequence[str] = ()) -> Parameter:
@@ -100,7 +104,7 @@ def string(name: str, label: str, text: str, *, advanced: bool = False) -> Param
 
 
 def variable() -> Parameter:
-    text = "The layer's name in the file or in Earth Engine, such as LST_Night_1km or t2m. Needed only if several could be meant."
+    text = "The layer's name in the file or in Earth Engine, such as t2m. Needed only if several could be meant."
     return string("VARIABLE", "Variable", text)
 
 
@@ -121,7 +125,9 @@ def cube_output(label: str) -> Parameter:
 
 
 def raster_output(name: str, label: str, text: str) -> Parameter:
-    return _described(GeoTiffDestination(name, label, optional=name != "OUTPUT", createByDefault=name == "OUTPUT"), text)
+    return _described(
+        GeoTiffDestination(name, label, optional=name != "OUTPUT", createByDefault=name == "OUTPUT"), text
+    )
 
 
 def file_output(label: str, text: str, file_filter: str) -> Parameter:
@@ -133,4 +139,6 @@ def folder_output(label: str, text: str) -> Parameter:
 
 
 def report(text: str) -> Parameter:
-    return _described(QgsProcessingParameterFileDestination("REPORT", "Report", "HTML files (*.html)", optional=True), text)
+    return _described(
+        QgsProcessingParameterFileDestination("REPORT", "Report", "HTML files (*.html)", optional=True), text
+    )

@@ -81,7 +81,9 @@ class Tool(QgsProcessingAlgorithm):
         for item in self.declare():
             (self.addParameter if isinstance(item, QgsProcessingParameterDefinition) else self.addOutput)(item)
 
-    def prepareAlgorithm(self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> bool:
+    def prepareAlgorithm(
+        self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
         """Runs on the main thread, the only one that may touch the project's layers."""
         # QGIS drops the text of an error raised here, so it waits for processAlgorithm.
         self._failure: LandThermError | None = None
@@ -92,14 +94,20 @@ class Tool(QgsProcessingAlgorithm):
             self._failure = error
         return True
 
-    def processAlgorithm(self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict:
+    def processAlgorithm(
+        self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict:
         with _user_errors():
             if self._failure:
                 raise self._failure
             with Job(self.name(), self._values, _Relay(feedback or QgsProcessingFeedback()), self._settings) as job:
                 extra = self.execute(self._values, job) or {}
         written = {item.name(): self._values[item.name()] for item in self.destinationParameterDefinitions()}
-        results = {name: str(value) if isinstance(value, Path) else value for name, value in (written | extra).items() if value is not None}
+        results = {
+            name: str(value) if isinstance(value, Path) else value
+            for name, value in (written | extra).items()
+            if value is not None
+        }
         for name in results.keys() & self.styles.keys():
             style_when_loaded(context, results[name], self.styles[name])
         return results

@@ -23,7 +23,9 @@ from ..core.errors import InputError
 from .parameters import Parameter
 
 # NETCDF:"file.nc":t2m, HDF4_EOS:EOS_GRID:"file.hdf":grid:"1 km 16 days NDVI" and HDF5:"file.h5"://Grid/precipitation
-_SUBDATASET = re.compile(r'(?:NETCDF|HDF5|HDF4_EOS:EOS_GRID):"?(?P<path>.+?\.\w+)"?:(?:.*[:/])?"?(?P<variable>[^":/]+)"?')
+_SUBDATASET = re.compile(
+    r'(?:NETCDF|HDF5|HDF4_EOS:EOS_GRID):"?(?P<path>.+?\.\w+)"?:(?:.*[:/])?"?(?P<variable>[^":/]+)"?'
+)
 
 
 def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingContext) -> Any:
@@ -44,7 +46,9 @@ def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingCo
             return _choice(parameter, value, context)
         case "number":
             whole = parameter.dataType() == Qgis.ProcessingNumberParameterType.Integer
-            return (QgsProcessingParameters.parameterAsInt if whole else QgsProcessingParameters.parameterAsDouble)(*given)
+            return (QgsProcessingParameters.parameterAsInt if whole else QgsProcessingParameters.parameterAsDouble)(
+                *given
+            )
         case "boolean":
             return QgsProcessingParameters.parameterAsBoolean(*given)
         case "file":

@@ -51,7 +51,7 @@ class Job:
         self.feedback = feedback or Feedback()
         self.settings = settings or Settings.resolve()
         self.warnings: list[str] = []
-        self._inputs: set[Path] = set()
+        self._inputs: set[object] = set()
         self._drafts: dict[Path, Path] = {}
         self._span = (0.0, 1.0)
         self._cleanup = ExitStack()
@@ -101,7 +101,7 @@ class Job:
 
     def reads(self, paths: Iterable[str | Path]) -> None:
         """Declares input files, which no output may replace."""
-        self._inputs.update(Path(path).resolve() for path in paths)
+        self._inputs.update(map(_identity, paths))
         self._protect_inputs()
 
     def draft(self, output: str | PathLike[str]) -> Path:
@@ -123,8 +123,9 @@ class Job:
         return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="landtherm-")))
 
     def _protect_inputs(self) -> None:
-        for path in self._inputs & self._drafts.keys():
-            raise InputError(f"{path} is an input and would be overwritten. Choose another name for the output.")
+        for path in self._drafts:
+            if _identity(path) in self._inputs - {None}:
+                raise InputError(f"{path} is an input and would be overwritten. Choose another name for the output.")
 
     def _publish(self) -> None:
         for final, draft in self._drafts.items():
@@ -143,6 +144,15 @@ def writing(path: str | Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise OutputError(f"Cannot write {path}: {error.strerror or error.__cause__ or error}") from error
+
+
+def _identity(path: str | Path) -> tuple[int, int | str] | None:
+    """The same for every name of one file, whatever its links or letter case."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino or str(Path(path).resolve())
 
 
 def _brief(value: Any) -> Any:

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from numba import njit
 
 from .cube.runner import checkpoint
 
+_OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy"}
 # Serial, because dask supplies the threads. A kernel may call only those in its own file: numba's cache would
 # not notice a change in another.
-kernel = njit(nogil=True, cache=True, error_model="numpy")
+kernel = njit(**_OPTIONS)
+# Cannot allocate, and so does not count references to its arrays, which takes a lock-prefixed instruction each.
+lean_kernel = njit(**_OPTIONS, _nrt=False)
+# Free to add in any order, which lets sums vectorise.
+summing_kernel = njit(**_OPTIONS, fastmath={"reassoc"})
 
 _SLAB_VALUES = 2**17
 
@@ -19,3 +25,8 @@ def slabs(steps: int, cells: int) -> Iterator[slice]:
     for start in range(0, cells, width):
         checkpoint()
         yield slice(start, start + width)
+
+
+def by_cell(values: np.ndarray) -> np.ndarray:
+    """Steps by cells as float64 cells by steps. Packing first keeps the transposition within the cache."""
+    return np.ascontiguousarray(values).T.astype(np.float64, order="C")

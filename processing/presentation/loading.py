@@ -25,7 +25,9 @@ class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
         super().__init__()
         self.style = style
 
-    def postProcessLayer(self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
         self.style(layer)
         layer.triggerRepaint()
 
@@ -58,12 +60,14 @@ def style_trend(layer: QgsRasterLayer) -> None:
 
 
 def _place_above(project: QgsProject, upper: QgsMapLayer, lower: QgsMapLayer, *, may_wait: bool = True) -> None:
+    if sip.isdeleted(lower):
+        return
     root = project.layerTreeRoot()
     if node := root.findLayer(lower.id()):
         node.parent().insertLayer(node.parent().children().index(node), upper)
     elif may_wait:
         # Some versions of Processing add the result to the layer tree only after styling it.
-        QTimer.singleShot(0, lambda: sip.isdeleted(lower) or _place_above(project, upper, lower, may_wait=False))
+        QTimer.singleShot(0, lambda: _place_above(project, upper, lower, may_wait=False))
     else:
         root.insertLayer(0, upper)
 

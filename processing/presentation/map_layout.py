@@ -90,7 +90,9 @@ class _Page:
         self.place(label, box)
 
     def swatch(self, symbol: QgsFillSymbol, box: QRectF) -> None:
-        symbol.appendSymbolLayer(QgsSimpleFillSymbolLayer(QColor(0, 0, 0, 0), strokeColor=QColor(_FAINT), strokeWidth=0.15))
+        symbol.appendSymbolLayer(
+            QgsSimpleFillSymbolLayer(QColor(0, 0, 0, 0), strokeColor=QColor(_FAINT), strokeWidth=0.15)
+        )
         shape = QgsLayoutItemShape(self.layout)
         shape.setShapeType(QgsLayoutItemShape.Shape.Rectangle)
         shape.setSymbol(symbol)

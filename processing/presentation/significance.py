@@ -26,8 +26,8 @@ def hatch_symbol() -> QgsFillSymbol:
     lines = QgsLinePatternFillSymbolLayer()
     lines.setLineAngle(45)
     lines.setDistance(1.3)
-    lines.setLineWidth(0.12)
-    lines.setColor(QColor(30, 30, 30, 170))
+    lines.setLineWidth(0.14)
+    lines.setColor(QColor(20, 20, 20, 210))
     return QgsFillSymbol([lines])
 
 
@@ -36,7 +36,8 @@ def hatching_layer(trend: Path, crs: QgsCoordinateReferenceSystem) -> QgsVectorL
         stride = -(-max(file.shape) // _MOST_CELLS_ACROSS)
         rows, columns = (-(-size // stride) for size in file.shape)
         doubtful = file.read(BANDS.index("significant") + 1, out_shape=(rows, columns)) == 0
-        transform = file.transform * Affine.scale(file.width / columns, file.height / rows)
+        west, south, east, north = file.bounds
+    transform = Affine((east - west) / columns, 0, west, 0, (south - north) / rows, north)
     outlines = shapes(doubtful.astype("uint8"), doubtful, transform=transform)
     polygons = [[[QgsPointXY(*point) for point in ring] for ring in outline["coordinates"]] for outline, _ in outlines]
     feature = QgsFeature()

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..errors import InputError
 from . import steps
-from .cube import Cube, DerivedCube, Tally
+from .cube import Cube, DerivedCube
 from .grid import Window
 from .steps import DAY, HOUR
+from .tally import Tally
 from .timeline import Timeline
 
 
@@ -18,7 +19,9 @@ def periods_in(dates: Timeline, per: str) -> np.ndarray:
         return np.ones(len(dates))
     if per == "day":
         return dates.days
-    return dates.days / Timeline.of(dates.starts, per).days if per == dates.step else dates.days * 24 / steps.hours_in(per)
+    return (
+        dates.days / Timeline.of(dates.starts, per).days if per == dates.step else dates.days * 24 / steps.hours_in(per)
+    )
 
 
 def ecmwf_steps(dates: Timeline, name: str, *, is_land: bool) -> tuple[Timeline, np.ndarray]:

@@ -1,7 +1,6 @@
 """The cube: a lazy stack of dated maps in physical units."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +8,11 @@ import numpy as np
 from ..errors import InputError
 from .grid import Grid, Window
 from .quantity import Quantity
+from .tally import Tally
 from .timeline import Timeline, month_names
 
 FORMAT_VERSION = 1
 FORMAT_TAG = "landtherm_format"
-
-Tally = Counter[str]
-"""Counts of what reading met on the way, such as values that a quality rule masked."""
 
 
 class Raster(ABC):

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ class NamedDate(NamedTuple):
     """The name without the date."""
 
 
+@lru_cache(maxsize=4096)
 def find_date(name: str) -> NamedDate | None:
     """The first date in a name, or None. A span of years, or a day and month in unknown order, is no date."""
     masked = name
@@ -60,6 +62,8 @@ def find_date(name: str) -> NamedDate | None:
         for match in pattern.finditer(masked):
             if (date := _to_datetime(match.groupdict())) is not None:
                 return NamedDate(np.datetime64(date, "s"), step, name[: match.start()] + name[match.end() :])
+            if match.groupdict().get("gap"):
+                return None  # 2001-02-30 is not February 2001.
     return None
 
 

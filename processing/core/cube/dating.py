@@ -58,7 +58,9 @@ def _step_lasting(length: np.timedelta64, stamps: np.ndarray) -> str:
     hours = max(round(length / HOUR), 1)
     if hours <= 24:
         return {1: "hour", 24: "day"}.get(hours, f"{hours}-hour")
-    return steps.infer_step(np.unique(np.append(stamps, stamps.max() + length)) if len(stamps) < 3 else np.unique(stamps))
+    return steps.infer_step(
+        np.unique(np.append(stamps, stamps.max() + length)) if len(stamps) < 3 else np.unique(stamps)
+    )
 
 
 def _likely_step(stamps: np.ndarray, product: Product | None) -> str:

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..job import Job
 from ..products.quality import QualityRule
-from .cube import Raster, Tally
+from .cube import Raster
 from .encoding import Encoding
 from .grid import Window
 from .layer import Layer
+from .tally import IMPOSSIBLE, OBSERVED, Tally
 
-_OBSERVED, _IMPOSSIBLE = "observed", "impossible"
 # Decoding this many values at a time keeps the temporaries in the processor's cache.
 _SLAB = 2**16
 
@@ -76,12 +75,12 @@ class DecodedLayer(Raster):
             impossible = ((out < encoding.possible[0]) | (out > encoding.possible[1])) & ~missing
             if count := np.count_nonzero(impossible):
                 self._refuse_mixed_units(out[impossible])
-                tally[_IMPOSSIBLE] += int(count)
+                tally[IMPOSSIBLE] += int(count)
                 missing |= impossible
         if self.quality and codes is not None:
             absent = np.count_nonzero(missing)
             missing |= self.quality[1].rejects(codes)
-            tally[_OBSERVED] += int(missing.size - absent)
+            tally[OBSERVED] += int(missing.size - absent)
             tally[self.quality[1].text] += int(np.count_nonzero(missing) - absent)
         # Setting the NaN bits takes the same time however scattered the gaps are.
         out.view(np.uint32)[:] |= missing * np.uint32(0x7FC00000)
@@ -94,16 +93,3 @@ class DecodedLayer(Raster):
                 f"{self.name} is not in the same unit as the other values of {self.layer.variable}: "
                 "some are in kelvin, some in degrees C or unscaled. Convert them to one unit."
             )
-
-
-def report_masking(tally: Tally, job: Job) -> None:
-    if tally[_IMPOSSIBLE]:
-        job.warn(f"{tally[_IMPOSSIBLE]:,} values lie outside what is physically possible and are read as missing.")
-    observed = tally[_OBSERVED]
-    for rule in sorted(tally.keys() - {_OBSERVED, _IMPOSSIBLE}) if observed else ():
-        kept = observed - tally[rule]
-        message = f"{rule} masked {tally[rule]:,} of {observed:,} values and kept {kept:,} ({kept / observed:.1%})."
-        if kept < observed / 5:
-            job.warn(f"{message} Little remains: consider a looser QUALITY.")
-        else:
-            job.info(message)

@@ -111,7 +111,9 @@ class _Judge:
         stored, conversion = self._storage(layer), self.conversion
         stored = replace(stored, fills=(*stored.fills, 0)) if self.zero_is_fill else stored
         converted = stored.then(conversion.scale, conversion.offset)
-        return replace(conversion, scale=converted.scale, offset=converted.offset, fills=stored.fills, valid=stored.valid)
+        return replace(
+            conversion, scale=converted.scale, offset=converted.offset, fills=stored.fills, valid=stored.valid
+        )
 
     def _storage(self, layer: Layer) -> Encoding:
         """From stored numbers to the provider's units."""
@@ -131,7 +133,9 @@ class _Judge:
     @cached_property
     def _still_packed(self) -> bool:
         values = self._sample[(self._sample != 0) & (self._sample != self.entry.fill)]
-        return bool(np.percentile(np.abs(values), 90) > self.entry.largest if len(values) else self.first.dtype.kind != "f")
+        return bool(
+            np.percentile(np.abs(values), 90) > self.entry.largest if len(values) else self.first.dtype.kind != "f"
+        )
 
     @cached_property
     def _sample(self) -> np.ndarray:
@@ -149,7 +153,7 @@ class _Judge:
             layer, band = bands[index]
             stored = layer.read(_middle(layer.grid.whole), np.array([band]))
             values.append(stored[~_tagged(layer).missing(stored)].astype(np.float64))
-            informative += np.count_nonzero(values[-1])
+            informative += int(np.count_nonzero(values[-1]))
         return np.concatenate(values)
 
     def _as_temperature(self) -> None:
@@ -183,10 +187,10 @@ class _Judge:
             self.zero_is_fill = True
 
     def _zeros_stand_out(self, storage: Encoding) -> bool:
-        zeros = np.count_nonzero(self._sample == 0)
+        zeros = int(np.count_nonzero(self._sample == 0))
         near = self._sample[(self._sample != 0) & (np.abs(self._sample * storage.scale) <= 2)]
         # Real zeros are about as frequent as the next value, or as a tenth of a degree's worth of values.
-        expected = max(np.unique(near, return_counts=True)[1].max(initial=0), len(near) / 400, 0.5)
+        expected = max(float(np.unique(near, return_counts=True)[1].max(initial=0)), len(near) / 400, 0.5)
         return 10 * expected < zeros < len(self._sample)
 
     def _as_precipitation(self) -> None:

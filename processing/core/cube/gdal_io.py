@@ -3,14 +3,14 @@
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
-from rasterio.env import get_gdal_config, set_gdal_config
+from rasterio.env import get_gdal_config, hasenv, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader, DatasetWriter
 
@@ -49,9 +49,9 @@ def _gdal_window(window: Window) -> rasterio.windows.Window:
     return rasterio.windows.Window(window.column, window.row, window.width, window.height)
 
 
-def gdal_environment() -> rasterio.Env:
+def gdal_environment() -> AbstractContextManager:
     """Stops GDAL from listing a folder of thousands of files each time that it opens one of them."""
-    return rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE")
+    return nullcontext() if hasenv() else rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE")
 
 
 def create_geotiff(path: Path, **profile: Any) -> Writer:

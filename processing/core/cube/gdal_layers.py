@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
+import rasterio
 from rasterio.errors import RasterioError
 
 from ..errors import InputError
@@ -44,7 +45,7 @@ class GdalLayer(Layer):
 
 
 class _Band(NamedTuple):
-    index: int
+    number: int
     date: NamedDate | None
     end: str | None
 
@@ -82,7 +83,7 @@ def _opened(path: Path, address: str) -> Iterator[Reader]:
 
 
 def _has_hdf4_driver() -> bool:
-    with gdal_environment() as environment:
+    with rasterio.Env() as environment:
         return "HDF4" in environment.drivers()
 
 
@@ -119,15 +120,15 @@ def _layers_of(dataset: Reader, path: Path, address: str, variable: str | None =
                 variable=name,
                 grid=grid,
                 south_up=south_up,
-                bands=np.array([band.index for band in bands]),
+                bands=np.array([band.number for band in bands]),
                 count=len(bands),
-                dtype=np.dtype(dataset.dtypes[bands[0].index]),
+                dtype=np.dtype(dataset.dtypes[bands[0].number]),
                 chunk=(len(bands) if by_pixel else 1, rows, columns),
-                attributes=_attributes(dataset, tags, bands[0].index),
+                attributes=_attributes(dataset, tags, bands[0].number),
                 stamps=seconds([date.stamp for date in dates]) if dated else None,
                 ends=seconds([band.end for band in bands]) if all(band.end for band in bands) else None,
                 step=tags.get("step") if bands[0].end else dates[0].step if dated else None,
-                origin=" ".join([path.name, tags.get("SHORTNAME", ""), sources.get(bands[0].index, "")]),
+                origin=" ".join([path.name, tags.get("SHORTNAME", ""), sources.get(bands[0].number, "")]),
             )
         )
     return layers

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
-from .cube import Cube, Raster, Tally
+from .cube import Cube, Raster
 from .grid import Grid, Window
 from .quantity import Quantity
+from .tally import Tally
 from .timeline import Timeline
 
 MOST_CELLS = 2**34
@@ -59,7 +60,7 @@ class Mosaic(Cube):
             for index, band in self.pieces[step]:
                 previous, repeat = index, repeat + 1 if index == previous else 0
                 wanted[index, repeat].append((position, band))
-        return [(index, *np.array(pairs).T) for (index, _), pairs in sorted(wanted.items())]  # type: ignore[misc]
+        return [(index, *np.array(pairs).T) for (index, _), pairs in sorted(wanted.items())]
 
     def _merge(self, present: np.ndarray, piece: np.ndarray, index: int, steps: np.ndarray) -> np.ndarray:
         differs = (np.abs(present - piece) > 1e-4 + 1e-6 * np.abs(present)).any(axis=(1, 2))

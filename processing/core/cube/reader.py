@@ -84,7 +84,7 @@ def _layers(source: Any, job: Job) -> tuple[str, list[Layer]]:
     if not paths:
         raise InputError("No input was given. Choose files, layers or a folder.")
     name = paths[0].name + (f" (and {len(paths) - 1:,} more)" if len(paths) > 1 else "")
-    return name, files.list_layers(files.expand(paths), job)
+    return name, files.list_layers(paths, job)
 
 
 def _assemble(name: str, selection: Selection, reading: Reading, job: Job) -> Cube:
@@ -105,8 +105,8 @@ def _assemble(name: str, selection: Selection, reading: Reading, job: Job) -> Cu
         if quantity.standard_name == encoding.PRECIPITATION:
             factors = None
             if entry and entry.ecmwf_accumulation and not reading.units and _in_metres(layers[0]):
-                is_land = quantity.product == "ERA5-Land" or np.isclose(layers[0].grid.cell_width, 0.1)
-                dates, factors = accumulation.ecmwf_steps(dates, name, is_land=bool(is_land))
+                is_land = quantity.product == "ERA5-Land" or abs(layers[0].grid.cell_width - 0.1) < 1e-4
+                dates, factors = accumulation.ecmwf_steps(dates, name, is_land=is_land)
                 running_totals = is_land and dates.step == "hour"
             for part, span in zip(parts, spans, strict=True):
                 own = accumulation.periods_in(dates[span], part.encoding.per) if factors is None else factors[span]

@@ -13,10 +13,10 @@ from ..errors import CancelledError
 from ..job import Job
 from . import blocks
 from .blocks import Block, Shape
-from .cube import Raster, Tally
-from .decoding import report_masking
+from .cube import Raster
 from .gdal_io import gdal_environment, limited_cache
 from .scratch import Scratch
+from .tally import Tally, report_masking
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..job import Job, writing
 from .blocks import TILE, Block
-from .cube import Raster, Tally
+from .cube import Raster
 from .grid import Grid, Window
+from .tally import Tally
 
 
 class Scratch(Raster):

@@ -30,8 +30,6 @@ class Selection:
 
 
 def select(layers: Sequence[Layer], name: str, variable: str | None, product_name: str) -> Selection:
-    # An earlier result saved among the downloads is not one of them.
-    layers = [layer for layer in layers if not layer.is_ours] or layers
     asked = catalogue.products().get(product_name)
     groups: dict[tuple[Product | None, object], list[Layer]] = defaultdict(list)
     for layer in layers:
@@ -110,4 +108,4 @@ def companions(selection: Selection, pattern: str, job: Job) -> list[Layer]:
         and (date := find_date(file.stem))
         and date.stamp in stamps
     ]
-    return files.list_layers(sorted(beside), job)
+    return files.list_layers(beside, job)

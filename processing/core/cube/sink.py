@@ -33,3 +33,7 @@ class Sink(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def abandon(self) -> None:
+        """Lets go of a file that will be deleted."""
+        self.close()

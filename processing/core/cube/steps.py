@@ -53,7 +53,7 @@ def following(starts: np.ndarray, step: str) -> np.ndarray:
         return np.where(days_into(starts, "M") >= 25, month_start(month_index(starts) + 1), ends)
     if step in _COMPOSITE_DAYS:
         phase = days_into(starts, "Y") % _COMPOSITE_DAYS[step]
-        restart = seconds(starts.astype("datetime64[Y]") + 1) + phase * DAY
+        restart = seconds(starts.astype("datetime64[Y]") + np.timedelta64(1, "Y")) + phase * DAY
         return np.where(phase % 8 == 0, np.minimum(ends, restart), ends)
     return ends
 
@@ -61,7 +61,9 @@ def following(starts: np.ndarray, step: str) -> np.ndarray:
 def sequence(first: np.datetime64, last: np.datetime64, step: str) -> np.ndarray:
     """The start of every step from `first` up to and including `last`."""
     if step in MONTHS_IN:
-        return month_start(np.arange(month_index(seconds(first)), month_index(seconds(last)) + 1, MONTHS_IN[step]))
+        return month_start(
+            np.arange(int(month_index(seconds(first))), int(month_index(seconds(last))) + 1, MONTHS_IN[step])
+        )
     if step == "pentad" or step in _COMPOSITE_DAYS:
         starts = [seconds([first])]
         while (start := following(starts[-1], step))[0] <= last:

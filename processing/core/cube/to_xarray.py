@@ -8,11 +8,12 @@ import xarray as xr
 from ..job import Feedback, Job
 from . import blocks
 from .cf_metadata import axes, grid_mapping
-from .cube import FORMAT_TAG, FORMAT_VERSION, Cube, Raster, Tally
+from .cube import FORMAT_TAG, FORMAT_VERSION, Cube, Raster
 from .gdal_io import Reader, gdal_environment
 from .grid import Window
 from .reader import open_cube
 from .sink import Header
+from .tally import Tally
 from .writer import Output
 
 

@@ -1,9 +1,8 @@
 """The one way out for rasters: a GeoTIFF, a CF NetCDF file or an array in memory."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -12,15 +11,13 @@ import numpy as np
 from ..errors import InputError
 from ..job import Job, writing
 from . import blocks
-from .blocks import TILE, Block
+from .blocks import Block
 from .cube import FORMAT_TAG, FORMAT_VERSION, Cube
-from .gdal_io import Reader, create_geotiff, gdal_environment
+from .gdal_io import gdal_environment
 from .geotiff_writer import GeoTiffSink
-from .sink import Header, Sink
-from .quantity import Quantity
 from .runner import map_bands, map_blocks
 from .scratch import Scratch
-from .timeline import Timeline, month_names
+from .sink import Header, Sink
 
 MOST_GEOTIFF_BANDS = 65535
 
@@ -56,7 +53,7 @@ class Output:
                 yield write
             except BaseException:
                 with suppress(OSError):
-                    sink.close()
+                    sink.abandon()
                 raise
             with writing(name):
                 sink.close()
@@ -71,7 +68,9 @@ class Output:
 
             return NetcdfSink(self.draft, self.header)
         if len(self.header.band_names) > MOST_GEOTIFF_BANDS:
-            raise InputError(f"A GeoTIFF holds at most {MOST_GEOTIFF_BANDS:,} bands. Write {self.path.stem}.nc instead.")
+            raise InputError(
+                f"A GeoTIFF holds at most {MOST_GEOTIFF_BANDS:,} bands. Write {self.path.stem}.nc instead."
+            )
         return GeoTiffSink(self.draft, self.header, self.job.settings.threads)
 
 

@@ -59,8 +59,8 @@ def aggregate(
     def count(values: np.ndarray) -> None:
         nonlocal written, possible
         valid = values == values
-        written += np.count_nonzero(valid)
-        possible += np.count_nonzero(valid.any(axis=0)) * len(values)
+        written += int(np.count_nonzero(valid))
+        possible += int(valid.any(axis=0).sum()) * len(values)
 
     map_series(job, cube, compositor, Header.of_cube(cube.grid, periods.timeline, quantity), output, count)
     if not written:

@@ -26,7 +26,9 @@ def build_cube(cube: Cube, output: Output, retained: Output | None, job: Job) ->
 
         map_bands(job, cube, take)
     share = counter.total / (len(cube) * cube.grid.whole.cells)
-    (job.info if counter.total else job.warn)(f"The cube holds {counter.total:,} values, {share:.1%} of its cells and dates.")
+    (job.info if counter.total else job.warn)(
+        f"The cube holds {counter.total:,} values, {share:.1%} of its cells and dates."
+    )
 
 
 class _RetainedCounter:

@@ -49,7 +49,9 @@ def plan_periods(record: Timeline, period: str, months: tuple[int, ...], name: s
         if first - spans[0, 0] >= DAY or spans[-1, 1] - last >= DAY:
             dropped += 1
             continue
-        shared = [np.minimum(ends[own], b) - np.maximum(starts[own], a) for own, (a, b) in zip(inside, spans, strict=True)]
+        shared = [
+            np.minimum(ends[own], b) - np.maximum(starts[own], a) for own, (a, b) in zip(inside, spans, strict=True)
+        ]
         kept.append((spans[0, 0], spans[-1, 1], np.diff(spans).sum() / DAY, entries, np.concatenate(shared) / DAY))
     if not kept:
         raise InputError(f"{name} is too short to hold a whole {period}: it has {record.describe()}.")
@@ -72,11 +74,15 @@ def _with_absent_steps(record: Timeline, first: np.datetime64, last: np.datetime
     return Timeline(np.append(record.starts, absent.starts), np.append(record.ends, absent.ends), record.step)
 
 
-def _spans_by_period(first: np.datetime64, last: np.datetime64, period: str, months: tuple[int, ...]) -> list[np.ndarray]:
+def _spans_by_period(
+    first: np.datetime64, last: np.datetime64, period: str, months: tuple[int, ...]
+) -> list[np.ndarray]:
     """For each period near the record, the start and end of each of its chosen months, or of the week itself."""
     unit = "week" if period == "week" else "month"
     margin = 370 * DAY
-    pieces = Timeline.of(steps.sequence(steps.period_start(steps.seconds([first - margin]), unit)[0], last + margin, unit), unit)
+    pieces = Timeline.of(
+        steps.sequence(steps.period_start(steps.seconds([first - margin]), unit)[0], last + margin, unit), unit
+    )
     if months:
         pieces = pieces[pieces.in_months(months)]
     if period == "year":

@@ -22,7 +22,10 @@ _CLOUD, _POOR, _FAIR = 2, 193, 65  # MOD11 quality codes: not produced; error ab
 
 def write_sample_data(folder: Path, job: Job, *, seed: int = 0) -> dict[str, Path]:
     """Returns the paths by their output names."""
-    paths = {"LST": folder / "SYNTHETIC_MOD11A2.061_aid0001.nc", "PLANTED_TREND": folder / "SYNTHETIC_planted_trend.tif"}
+    paths = {
+        "LST": folder / "SYNTHETIC_MOD11A2.061_aid0001.nc",
+        "PLANTED_TREND": folder / "SYNTHETIC_planted_trend.tif",
+    }
     random = np.random.default_rng(seed)
     land = _Landscape()
     tags = {"variable": "planted_slope", "units": "degC per decade", "credit": "synthetic sample data"}
@@ -87,6 +90,8 @@ def _write_download(
             file[name][:] = values
         file.createVariable("crs", "i1").setncatts(grid_mapping(grid))
         for name, (values, attributes) in variables.items():
-            variable = file.createVariable(name, values.dtype, tuple(dimensions), fill_value=attributes.pop("_FillValue", None))
+            variable = file.createVariable(
+                name, values.dtype, tuple(dimensions), fill_value=attributes.pop("_FillValue", None)
+            )
             variable[:] = values
             variable.setncatts(attributes | {"grid_mapping": "crs"})

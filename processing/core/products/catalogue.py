@@ -87,6 +87,7 @@ def product_in(text: str) -> Product | None:
     return list(products().values())[int(str(found.lastgroup)[1:])] if found else None
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """Evens out the spellings of a layer's name: AppEEARS writes "1 km 16 days EVI" as "_1_km_16_days_EVI"."""
     return re.sub(r"[\W_]+", "_", name).strip("_")
@@ -96,7 +97,7 @@ def matches(pattern: str, name: str) -> bool:
     return re.fullmatch(pattern, plain(name)) is not None
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def find_variable(name: str, product: Product | None) -> Variable | None:
     own = product.variables if product else ()
     return next((variable for variable in own + _unnamed() if variable.matches(name)), None)

@@ -20,7 +20,8 @@ _MOST_END_YEARS = 30
 def write_trend_report(result: TrendMap, path: Path, job: Job) -> None:
     summary = result.summary
     page = Page(
-        summary.title, f"The median slope is {summary.median_slope:+.3g} {summary.rate_label}; {summary.significance_line}."
+        summary.title,
+        f"The median slope is {summary.median_slope:+.3g} {summary.rate_label}; {summary.significance_line}.",
     )
     page.figure(_map(result), summary.method_line)
     slopes = result.slopes[np.isfinite(result.slopes)]
@@ -36,7 +37,7 @@ def write_trend_report(result: TrendMap, path: Path, job: Job) -> None:
     page.heading("The area as a whole")
     page.figure(
         _yearly_means(result),
-        "Each year's area-weighted mean departure from the cells' own seasonal cycles and mid-period levels.",
+        "Each year's area-weighted mean anomaly, against the whole period.",
     )
     page.heading("How the slope moves with the end year")
     page.figure(
@@ -52,9 +53,16 @@ def _map(result: TrendMap) -> Figure:
     west, south, east, north = grid.bounds
     stretch = 1 / np.cos(np.radians(min(abs(south + north) / 2, 70))) if grid.is_geographic else 1.0
     figure, axes = chart(float(np.clip(6.6 * stretch * (north - south) / (east - west) + 0.7, 2.6, 6)))
-    placing = {"extent": (west, east, south, north), "aspect": stretch, "interpolation": "nearest"}
     ramp = LinearSegmentedColormap.from_list("trend", RAMP).with_extremes(bad="#d9d9d9")
-    image = axes.imshow(result.slopes, cmap=ramp, vmin=-limit, vmax=limit, **placing)
+    image = axes.imshow(
+        result.slopes,
+        cmap=ramp,
+        vmin=-limit,
+        vmax=limit,
+        extent=(west, east, south, north),
+        aspect=stretch,
+        interpolation="nearest",
+    )
     figure.colorbar(image, label=literal(result.summary.rate_label), shrink=0.8, extend="both")
     doubtful = np.pad(np.isfinite(result.slopes) & ~result.significant, 1)
     if doubtful.any():
@@ -76,6 +84,7 @@ def _yearly_means(result: TrendMap) -> Figure:
     valid = np.isfinite(result.mean_departures)
     years, index = np.unique(result.timeline.years[valid], return_inverse=True)
     means = np.bincount(index, result.mean_departures[valid]) / np.bincount(index)
+    means -= means.mean()
     figure, axes = chart(2.6)
     axes.bar(years, means, color=np.where(means > 0, ORANGE, BLUE))
     axes.axhline(0, color=GREY, linewidth=0.8)

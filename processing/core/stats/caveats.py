@@ -10,7 +10,9 @@ _LAST_YEAR_OF_STABLE_ORBIT = 2021
 
 def warn_about_record(timeline: Timeline, quantity: Quantity, job: Job) -> None:
     if (count := len(set(timeline.years))) < _YEARS_FOR_CLIMATE:
-        job.warn(f"The record has only {count} years. Over less than {_YEARS_FOR_CLIMATE}, a slope mostly reflects weather.")
+        job.warn(
+            f"The record has only {count} years. Over less than {_YEARS_FOR_CLIMATE}, a slope mostly reflects weather."
+        )
     drifts = quantity.platform in ("Terra", "Aqua", "Terra or Aqua") and quantity.standard_name == "surface_temperature"
     if drifts and timeline.starts[-1].item().year > _LAST_YEAR_OF_STABLE_ORBIT:
         job.warn(

@@ -23,10 +23,10 @@ def remove_cycle(series: np.ndarray, slots: np.ndarray, years: np.ndarray) -> tu
         products = squares = 0.0
         for step in range(len(values)):
             valid = values[step] == values[step]
-            value, year, slot = values[step] if valid else 0.0, years[step] * valid, np.uint64(slots[step])
-            counts[slot] += valid
-            means[slot] += value
-            mean_years[slot] += year
+            value, year, own = values[step] if valid else 0.0, years[step] * valid, np.uint64(slots[step])
+            counts[own] += valid
+            means[own] += value
+            mean_years[own] += year
             products += value * year
             squares += year * year
         mean_year = mean_years.sum() / counts.sum()

@@ -2,8 +2,8 @@
 
 A pair of points has a slope below g exactly when sorting by y - g t puts them out of time order. So the number
 of slopes below g is the number of inversions in that order, and re-sorting by insertion from g to a nearby g'
-swaps exactly the pairs whose slopes lie between. Starting from the least-squares slope, a few such hops reach
-the wanted rank, and only the last hop's slopes are ever computed.
+swaps exactly the pairs whose slopes lie between. From the least-squares slope, a jump (a fresh sort and count)
+lands near the wanted rank and a short hop crosses it. Only that hop's slopes are ever computed.
 
 Indices are unsigned wherever speed matters, which spares numba its check for negative ones.
 """
@@ -15,14 +15,15 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from ..kernels import kernel
+from ..kernels import kernel, lean_kernel, summing_kernel
 
 AUTOCORRELATED, ORIGINAL, HAMED_RAO, SEASONAL = range(4)
 ROWS = ("slope", "slope_low", "slope_high", "tau", "z", "level", "n", "years", "uncorrected")
 
 _ONE = np.uint64(1)
 _MOST_PAIRS_IN_A_HOP = 2**16
-_BUCKETS_PER_POINT = 4
+_MOST_JUMPS = 4
+_BUCKETS_PER_POINT = 3
 
 # One series without its gaps, and room to work on it. `order` and `keys` count from 1, behind a sentinel.
 Work = namedtuple("Work", "y t step order keys start ranks buckets bucket_of seen later pairs slopes by_year")
@@ -49,6 +50,7 @@ def fit_trends(
     variance, and `critical` is the test's critical value for each number of years with data.
     """
     results = np.full((len(ROWS), len(series)), np.nan)
+    t_gap = (t[1:] - t[:-1]).min()
     by_slot = np.argsort(slots, kind="mergesort")
     seasonal = test == SEASONAL and not is_yearly
     work = _allocate(len(t), years[-1] + 1, (np.bincount(slots) ** 2).sum() // 2 if seasonal else 0)
@@ -66,13 +68,12 @@ def fit_trends(
             intercept = _median_key(work, n)
         else:
             pairs = n * (n - 1) // 2
-            start, variance = _prepare(work, n)
+            start, variance = _prepare(work, n, t_gap)
             s = float(pairs - 2 * start.negative - start.zero)
             factor = 1.0
             if test == AUTOCORRELATED:
                 factor = _lag_one_factor(work, n, years) if is_yearly else _block_factor(work, n, years, year_count)
-            slope = _ranked_slope(work, n, start, (pairs - 1) // 2, pairs // 2)
-            work.order[1 : n + 1] = work.start[1 : n + 1]
+            slope, density = _ranked_slope(work, n, start, start.density, (pairs - 1) // 2, pairs // 2)
             _resort(work, n, slope)
             intercept = _median_key(work, n)
             if test == HAMED_RAO:
@@ -80,8 +81,8 @@ def fit_trends(
                 usable = not factor <= 0
             variance *= inflation[cell] * (factor if factor > 0 else 1.0)
             low_rank, high_rank = _limit_ranks(pairs, variance, critical[year_count])
-            low = _ranked_slope(work, n, start, low_rank, low_rank)
-            high = _ranked_slope(work, n, start, high_rank, high_rank)
+            low, density = _ranked_slope(work, n, start, density, low_rank, low_rank)
+            high, _ = _ranked_slope(work, n, start, density, high_rank, high_rank)
         z = (s - np.sign(s)) / np.sqrt(variance) if s else 0.0
         row = (slope, low, high, s / pairs, z, intercept + slope * t_middle, float(n), float(year_count), 1.0 - usable)
         for index in range(len(ROWS)):
@@ -113,22 +114,22 @@ def _allocate(steps: int, year_count: int, seasonal_pairs: int) -> Work:
     )
 
 
-@kernel
+@lean_kernel
 def _gather(values: np.ndarray, t: np.ndarray, years: np.ndarray, work: Work) -> tuple[int, int]:
     """Closes the gaps, and counts the values and the years that have any."""
     kept = np.uint64(0)
     for step in range(len(values)):
         work.y[kept], work.t[kept], work.step[kept] = values[step], t[step], step
         kept += np.uint64(values[step] == values[step])
-    n = np.int64(kept)
+    n: Any = np.int64(kept)
     year_count = min(n, 1)
     for index in range(n - 1):
         year_count += years[work.step[index + 1]] != years[work.step[index]]
     return n, year_count
 
 
-@kernel
-def _resort(work: Work, n: int, slope: float) -> int:
+@lean_kernel
+def _resort(work: Work, n: int, slope: float) -> np.int64:
     """Insertion-sorts `order` by y - slope * t. Returns the number of swaps, and keeps the latest in `pairs`."""
     y, t, order, keys, pairs = work.y, work.t, work.order, work.keys, work.pairs
     swaps, ring = np.uint64(0), np.uint64(len(pairs) - 1)
@@ -146,17 +147,17 @@ def _resort(work: Work, n: int, slope: float) -> int:
     return np.int64(swaps)
 
 
-@kernel
+@lean_kernel
 def _sort(work: Work, n: int, slope: float) -> None:
     """Sorts from scratch, keeping ties in time order: into buckets on a bell-shaped scale, then by insertion."""
-    residuals, buckets, bucket_of = work.ranks[:n], work.buckets, work.bucket_of
+    y, t, residuals, buckets, bucket_of = work.y, work.t, work.ranks[:n], work.buckets, work.bucket_of
     for index in range(n):
-        residuals[index] = work.y[index] - slope * work.t[index]
+        residuals[index] = y[index] - slope * t[index]
     centre, spread = _centre_and_spread(residuals)
-    half = _BUCKETS_PER_POINT * n // 2
+    half, scale = _BUCKETS_PER_POINT * n // 2, 0.6 / spread if spread > 1e-300 else 0.0
     for index in range(n):
-        departure = residuals[index] - centre
-        bucket_of[index] = np.int32(half + half * departure / np.sqrt(departure**2 + 3 * spread**2 + 1e-300))
+        score = np.float32((residuals[index] - centre) * scale)
+        bucket_of[index] = np.int32(np.float32(half) * (np.float32(1) + score / np.sqrt(score * score + np.float32(1))))
     buckets[: 2 * half + 2] = 0
     for index in range(n):
         buckets[bucket_of[index]] += 1
@@ -169,12 +170,33 @@ def _sort(work: Work, n: int, slope: float) -> None:
     _resort(work, n, slope)
 
 
-@kernel
+@lean_kernel
+def _copy(source: np.ndarray, target: np.ndarray, count: int) -> None:
+    for index in range(count):
+        target[index] = source[index]
+
+
+@summing_kernel
 def _centre_and_spread(values: np.ndarray) -> tuple[float, float]:
-    centre, spread = values.mean(), 0.0
-    for value in values:
-        spread += abs(value - centre)
+    centre = spread = 0.0
+    for index in range(len(values)):
+        centre += values[index]
+    centre /= len(values)
+    for index in range(len(values)):
+        spread += abs(values[index] - centre)
     return centre, spread / len(values)
+
+
+@summing_kernel
+def _least_squares(y: np.ndarray, t: np.ndarray) -> tuple[float, float]:
+    """The slope, and the sum of the times between all pairs."""
+    t_mean = _centre_and_spread(t)[0]
+    covariance = t_variance = pair_spans = 0.0
+    for index in range(len(t)):
+        covariance += (t[index] - t_mean) * (y[index] - y[0])
+        t_variance += (t[index] - t_mean) ** 2
+        pair_spans += t[index] * np.int32(2 * index - len(t) + 1)
+    return covariance / t_variance, pair_spans
 
 
 @intrinsic
@@ -182,7 +204,7 @@ def _count_bits(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
-@kernel
+@lean_kernel
 def _inversions(work: Work, n: int) -> int:
     """Counts the pairs of `order` that are out of time order, with a bit for each point passed."""
     seen, later = work.seen, work.later
@@ -197,8 +219,8 @@ def _inversions(work: Work, n: int) -> int:
     return total
 
 
-@kernel
-def _prepare(work: Work, n: int) -> tuple[Start, float]:
+@lean_kernel
+def _prepare(work: Work, n: int, t_gap: float) -> tuple[Start, float]:
     """Counts signs and ties, gives the variance of S, and leaves the series sorted at its least-squares slope."""
     y, t, keys = work.y, work.t, work.keys
     _sort(work, n, 0.0)
@@ -209,65 +231,64 @@ def _prepare(work: Work, n: int) -> tuple[Start, float]:
         tied += 6.0 * run * (run + 2)  # Adds up to m (m - 1) (2 m + 5) over a run of m.
     y_size = max(abs(keys[1]), abs(keys[n]))
 
-    t_mean, covariance, t_variance, pair_spans, t_gap = t[:n].mean(), 0.0, 0.0, 0.0, np.inf
-    for index in range(n):
-        covariance += (t[index] - t_mean) * (y[index] - y[0])
-        t_variance += (t[index] - t_mean) ** 2
-        pair_spans += t[index] * (2 * index - n + 1)
-    for index in range(n - 1):
-        t_gap = min(t_gap, t[index + 1] - t[index])
-    slope = covariance / t_variance
+    slope, pair_spans = _least_squares(y[:n], t[:n])
     _sort(work, n, slope)
-    work.start[1 : n + 1] = work.order[1 : n + 1]
-    # Pairs per unit of slope, were the residuals normal with this interquartile range.
-    spread = keys[1 + 3 * n // 4] - keys[1 + n // 4]
-    density = 0.38 * pair_spans / (spread if spread > 0 else keys[n] - keys[1])
+    _copy(work.order, work.start, n + 1)
+    # Pairs per unit of slope, were the residuals normal with these quartiles and deciles.
+    spread = keys[n - n // 4] - keys[1 + n // 4] + keys[n - n // 10] - keys[1 + n // 10]
+    density = 1.1 * pair_spans / (spread if spread > 0 else keys[n] - keys[1])
     start = Start(slope, _inversions(work, n), density, negative, zero, y_size, t[n - 1], t_gap)
     return start, (n * (n - 1.0) * (2 * n + 5) - tied) / 18
 
 
-@kernel
-def _ranked_slope(work: Work, n: int, start: Start, first: int, last: int) -> float:
-    """The mean of the pairwise slopes of ranks `first` to `last`, counted from 0."""
-    work.order[1 : n + 1] = work.start[1 : n + 1]
-    slope, below, density = start.slope, start.below, start.density
-    lowest = swaps = held = 0
+@lean_kernel
+def _ranked_slope(work: Work, n: int, start: Start, density: float, first: int, last: int) -> tuple[float, float]:
+    """The mean of the pairwise slopes of ranks `first` to `last`, counted from 0, and the density found on the way."""
+    _copy(work.start, work.order, n + 1)
+    slope, below = start.slope, start.below
+    lowest = swaps = held = jumps = 0
     total = 0.0
     for rank in range(first, last + 1):
         if start.negative <= rank < start.negative + start.zero:
             continue
+        # Far from the target, sorting afresh is cheaper than swapping all the way.
+        while abs(rank - below) > 1.5 * n + 64 and jumps < _MOST_JUMPS and np.isfinite(density):
+            jump = (rank - below) / density
+            _sort(work, n, slope + jump)
+            passed = _inversions(work, n) - below
+            slope, below, jumps = slope + jump, below + passed, jumps + 1
+            density = (abs(passed) + 0.5) / abs(jump)
+        local = density
         beyond = np.nan  # A slope past the target, once a hop has crossed it with more swaps than `pairs` holds.
         while not lowest <= rank < lowest + swaps:
             direction, needed = (1, rank + 1 - below) if below <= rank else (-1, below - rank)
             # A smaller hop could be undone by rounding.
             smallest = 4e-15 * (start.y_size + abs(slope) * start.t_size) / start.t_gap
             narrow = abs(beyond - slope) <= 4 * smallest
-            if np.isnan(beyond):
-                aim = 0.94 * needed - 1.5 * np.sqrt(needed) if needed > 64 else 1.2 * needed + 8
-                hop = max(aim / density, smallest)
-            else:
-                hop = abs(beyond - slope) / (1 if narrow else 2)
-            swaps = _resort(work, n, beyond if narrow else slope + direction * hop)
-            origin, lowest = slope, below - swaps * (direction < 0)
-            slope, below = beyond if narrow else slope + direction * hop, below + direction * swaps
-            density = (swaps + 0.5) / hop if swaps > 24 or swaps < needed else density
-            held = min(swaps, len(work.pairs))
-            if swaps >= needed and (held == swaps or narrow):
+            hop = max((needed + 2 * np.sqrt(needed) + 3) / local, smallest)
+            target = slope + direction * hop if np.isnan(beyond) else beyond if narrow else (slope + beyond) / 2
+            swaps = _resort(work, n, target)
+            held, lowest = min(swaps, len(work.pairs)), below - swaps * (direction < 0)
+            below += direction * swaps
+            if swaps < needed:
+                local, swaps = (swaps + 0.5) / hop, 0
+            elif held == swaps or narrow:
                 _fill_slopes(work, held)
             else:
-                beyond, swaps = origin if swaps >= needed else beyond, 0
+                beyond, swaps = slope, 0
+            slope = target
         total += _select(work.slopes, held, min(rank - lowest, held - 1))
-    return total / (last - first + 1)
+    return total / (last - first + 1), density
 
 
-@kernel
+@lean_kernel
 def _fill_slopes(work: Work, count: int) -> None:
     for index in range(count):
         one, other = work.pairs[index] >> np.uint64(32), work.pairs[index] & np.uint64(0xFFFFFFFF)
         work.slopes[index] = (work.y[one] - work.y[other]) / (work.t[one] - work.t[other])
 
 
-@kernel
+@lean_kernel
 def _select(values: np.ndarray, count: int, rank: int) -> float:
     """The value of this rank among the first `count`, which it reorders. It partitions without branching."""
     low, high = np.uint64(0), np.uint64(count)
@@ -286,7 +307,7 @@ def _select(values: np.ndarray, count: int, rank: int) -> float:
     return values[low]
 
 
-@kernel
+@lean_kernel
 def _partition(values: np.ndarray, low: np.uint64, high: np.uint64, pivot: float) -> np.uint64:
     split = low
     for index in range(low, high):
@@ -297,7 +318,7 @@ def _partition(values: np.ndarray, low: np.uint64, high: np.uint64, pivot: float
     return split
 
 
-@kernel
+@lean_kernel
 def _median_key(work: Work, n: int) -> float:
     return (work.keys[(n + 1) // 2] + work.keys[n // 2 + 1]) / 2
 
@@ -309,25 +330,30 @@ def _limit_ranks(pairs: int, variance: float, critical: float) -> tuple[int, int
     return max(int(np.rint((pairs - reach) / 2)) - 1, 0), min(int(np.rint((pairs + reach) / 2)), pairs - 1)
 
 
-@kernel
-def _centred_ranks(work: Work, n: int) -> np.ndarray:
-    """The rank of each point's key, less the mean rank. Ties share theirs."""
-    first = 1
-    for position in range(1, n + 1):
-        if position == n or work.keys[position + 1] != work.keys[position]:
-            for tied in range(first, position + 1):
-                work.ranks[work.order[tied]] = (first + position - n - 1) / 2
-            first = position + 1
-    return work.ranks[:n]
+@lean_kernel
+def _centre_ranks(work: Work, n: int) -> None:
+    """Fills `ranks` with the rank of each point's key, less the mean rank. Ties share theirs."""
+    keys, order, ranks = work.keys, work.order, work.ranks
+    position = 1
+    while position <= n:
+        first = position
+        position += 1
+        while position <= n and keys[np.uint64(position)] == keys[np.uint64(first)]:
+            position += 1
+        rank = (first + position - n - 2) / 2
+        ranks[order[np.uint64(first)]] = rank
+        while first + 1 < position:
+            first += 1
+            ranks[order[np.uint64(first)]] = rank
 
 
-@kernel
+@lean_kernel
 def _is_a_line(work: Work, n: int) -> bool:
     """Residuals that are only rounding say nothing about autocorrelation."""
     return work.keys[n] - work.keys[1] <= 1e-4 * abs(work.y[n - 1] - work.y[0])
 
 
-@kernel
+@lean_kernel
 def _lag_one(values: np.ndarray) -> tuple[float, float]:
     """The lag-1 autocorrelation of centred values, and their sum of squares."""
     products, squares = 0.0, values[0] ** 2
@@ -337,12 +363,13 @@ def _lag_one(values: np.ndarray) -> tuple[float, float]:
     return products / squares, squares
 
 
-@kernel
+@lean_kernel
 def _block_factor(work: Work, n: int, years: np.ndarray, year_count: int) -> float:
     """Steps below a year: the variance of the detrended ranks' yearly sums, widened for their own persistence."""
     if _is_a_line(work, n):
         return 1.0
-    ranks, squares = _centred_ranks(work, n), 0.0
+    _centre_ranks(work, n)
+    ranks, squares = work.ranks, 0.0
     work.by_year[:] = 0
     for index in range(n):
         work.by_year[years[work.step[index]]] += ranks[index]
@@ -352,12 +379,12 @@ def _block_factor(work: Work, n: int, years: np.ndarray, year_count: int) -> flo
     return block_squares / squares * year_count / (year_count - 2) * (1 + r) / (1 - r)
 
 
-@kernel
+@lean_kernel
 def _lag_one_factor(work: Work, n: int, years: np.ndarray) -> float:
     """Yearly steps: the AR(1) inflation, with the bias of a short, detrended series taken out of r."""
     if _is_a_line(work, n):
         return 1.0
-    mean = work.keys[1 : n + 1].mean()
+    mean = _centre_and_spread(work.keys[1 : n + 1])[0]
     work.by_year[:] = 0
     for position in range(1, n + 1):
         work.by_year[years[work.step[work.order[position]]]] = work.keys[position] - mean
@@ -368,8 +395,9 @@ def _lag_one_factor(work: Work, n: int, years: np.ndarray) -> float:
 @kernel
 def _hamed_rao_factor(work: Work, n: int, critical: float) -> float:
     """Hamed and Rao (1998), from the significant autocorrelations of the ranks about Sen's line."""
+    _centre_ranks(work, n)
     # Twice a rank is a whole number, and sums of those vectorise.
-    ranks = (2 * _centred_ranks(work, n)).astype(np.int32)
+    ranks = (2 * work.ranks[:n]).astype(np.int32)
     squares, total = _dot(ranks, ranks), 0.0
     for lag in range(1, n - 2):
         rho = _dot(ranks[lag:], ranks) / squares
@@ -380,7 +408,7 @@ def _hamed_rao_factor(work: Work, n: int, critical: float) -> float:
 
 @kernel
 def _dot(short: np.ndarray, long: np.ndarray) -> float:
-    total = 0
+    total = np.int64(0)
     for index in range(len(short)):
         total += np.int64(short[index]) * np.int64(long[index])
     return float(total)

@@ -8,6 +8,7 @@ from scipy import special
 from ..choices import TESTS, choose, require_between
 from ..cube.timeline import Timeline
 from ..errors import InputError
+from ..kernels import by_cell
 from ..prepare.climatology import Cycle, bridge_unobserved
 from . import sen_kernel
 from .seasonal_cycle import remove_cycle
@@ -48,7 +49,7 @@ class TrendFitter:
 
     def __call__(self, values: np.ndarray) -> Trends:
         """Fits steps by series, with NaN for gaps."""
-        series = np.array(values.T, np.float64, order="C")
+        series = by_cell(values)
         base, inflation = np.zeros(len(series)), np.ones(len(series))
         if not self.is_yearly:
             cycle, inflation = remove_cycle(series, self.slots, self.years)
@@ -56,7 +57,16 @@ class TrendFitter:
             base = cycle.mean(axis=0)
         test = TESTS.index(self.test)
         rows = sen_kernel.fit_trends(
-            series, self.t, self.t_middle, self.years, self.slots, self.is_yearly, inflation, test, self.min_years, self.critical
+            series,
+            self.t,
+            self.t_middle,
+            self.years,
+            self.slots,
+            self.is_yearly,
+            inflation,
+            test,
+            self.min_years,
+            self.critical,
         )
         fields = dict(zip(sen_kernel.ROWS, rows, strict=True))
         series -= fields["level"][:, None]

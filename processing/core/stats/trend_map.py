@@ -9,11 +9,12 @@ import numpy as np
 from ..choices import month_numbers
 from ..cube import blocks
 from ..cube.blocks import Block
-from ..cube.cube import Cube, Raster, Tally
+from ..cube.cube import Cube, Raster
 from ..cube.grid import Grid, Window
 from ..cube.runner import map_bands, map_blocks
 from ..cube.scratch import Scratch
 from ..cube.sink import Header
+from ..cube.tally import Tally
 from ..cube.timeline import Timeline
 from ..cube.writer import Output
 from ..errors import InputError

@@ -1,0 +1,133 @@
+"""Starts QGIS, makes inputs, and times tools and peers."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from affine import Affine
+
+HERE = Path(__file__).resolve().parent
+CUBE_PROFILE = {
+    "driver": "GTiff",
+    "dtype": "float32",
+    "nodata": np.nan,
+    "interleave": "band",
+    "tiled": True,
+    "blockxsize": 128,
+    "blockysize": 128,
+    "compress": "zstd",
+    "zstd_level": 1,
+    "predictor": 3,
+    "num_threads": "all_cpus",
+}
+PLACE = {"crs": "EPSG:4326", "transform": Affine(0.01, 0, 62, 0, -0.01, 38)}
+
+
+@cache
+def start_qgis() -> tuple[Any, ...]:
+    from processing.core.Processing import Processing
+    from qgis.core import QgsApplication
+
+    from landtherm.processing.provider import Provider
+
+    application = QgsApplication([], False)
+    application.initQgis()
+    Processing.initialize()
+    provider = Provider()
+    QgsApplication.processingRegistry().addProvider(provider)
+    return application, provider
+
+
+def run_tool(tool: str, **parameters: Any) -> dict[str, Any]:
+    import processing
+
+    start_qgis()
+    return processing.run(tool if ":" in tool else f"landtherm:{tool}", json.loads(json.dumps(parameters, default=str)))
+
+
+def run_command(tool: str, environment: dict[str, str] | None = None, **parameters: Any) -> float:
+    """Runs a tool through qgis_process. Returns its peak memory in MB."""
+    # A process starts with its parent's peak, so a small one stands between.
+    wrapper = "import resource,subprocess,sys;subprocess.run(sys.argv[1:],check=True,capture_output=True);"
+    wrapper += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    command = ["python", "-c", wrapper, "qgis_process", "run", f"landtherm:{tool}", "-"]
+    request = json.dumps({"inputs": parameters}, default=str)
+    return int(subprocess.check_output(command, input=request.encode(), env=os.environ | (environment or {}))) / 1024
+
+
+def run_peer(name: str, *arguments: object) -> Any:
+    """Calls a function of peers.py in the peers' own environment, which brings its own GDAL."""
+    clean = {key: value for key, value in os.environ.items() if not key.startswith(("PYTHON", "PROJ", "GDAL"))}
+    command = [f"{HERE.parent}/.peers/bin/python", f"{HERE}/peers.py", name, json.dumps(arguments, default=str)]
+    return json.loads(subprocess.check_output(command, env=clean))
+
+
+def seconds(work: Callable[..., object], *arguments: Any, repeats: int = 2, **keywords: Any) -> float:
+    """The best of a few runs, so that none pays for imports or compilation."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work(*arguments, **keywords)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)
+    for row in rows:
+        cells = (
+            f"{value:,.0f}"
+            if isinstance(value, float) and value >= 100
+            else f"{value:.3g}"
+            if isinstance(value, float)
+            else str(value)
+            for value in row
+        )
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def dates(count: int, step: str) -> np.ndarray:
+    if step == "8-day":
+        years = np.arange("1998", "2100", dtype="datetime64[Y]").astype("datetime64[D]")
+        return (years[:, None] + np.arange(0, 365, 8)).ravel()[:count]
+    return np.arange("1998", "2100", dtype=f"datetime64[{step[0].upper()}]")[:count].astype("datetime64[D]")
+
+
+def temperatures(when: np.ndarray, side: int, gaps: float) -> Iterable[np.ndarray]:
+    """Maps with a seasonal cycle, a trend that varies by cell and AR(1) noise, quantised to 0.02 like MODIS."""
+    random = np.random.default_rng(len(when))
+    trend, noise = random.normal(0.03, 0.03, (side, side)), np.zeros((side, side))
+    for years in (when - when[0]).astype(float) / 365.25:
+        noise = 0.3 * noise + 1.5 * random.standard_normal((side, side), np.float32)
+        values = np.round((15 - 12 * np.cos(2 * np.pi * years) + trend * years + noise) * 50) / 50
+        yield np.where(random.random((side, side), np.float32) < gaps, np.nan, values).astype(np.float32)
+
+
+def make_cube(path: Path, count: int, step: str, side: int, gaps: float, **layout: Any) -> Path:
+    when = dates(count, step)
+    profile = CUBE_PROFILE | PLACE | layout
+    with rasterio.open(path, "w", height=side, width=side, count=count, **profile) as file:
+        file.update_tags(units="degC", variable="lst")
+        for band, values in enumerate(temperatures(when, side, gaps), 1):
+            file.write(values, band)
+            file.set_band_description(band, str(when[band - 1]))
+    return path
+
+
+def write_plainly(path: Path, values: np.ndarray) -> None:
+    """The floor for writing: the cube format, from memory, compressed on every core."""
+    count, height, width = values.shape
+    with rasterio.open(path, "w", count=count, height=height, width=width, **CUBE_PROFILE, **PLACE) as file:
+        file.write(values)
+
+
+def read_plainly(path: Path | str) -> np.ndarray:
+    with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"), rasterio.open(path) as file:
+        return file.read()

@@ -1,0 +1,21 @@
+"""Runs the benchmarks named on the command line, or all of them, and prints Markdown tables."""
+
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+from cubes import cubes
+from trends import interfaces, memory, trend
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (trend, cubes, interfaces, memory)}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", DeprecationWarning)
+    if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+        sys.exit(f"No benchmark called {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+    for name in sys.argv[1:] or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as folder:
+            BENCHMARKS[name](Path(folder))

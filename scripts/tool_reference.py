@@ -1,0 +1,39 @@
+"""Prints docs/tools.md from the tools' own help."""
+
+from typing import Any
+
+from qgis.core import Qgis, QgsApplication
+
+from landtherm.processing.provider import TOOLS
+
+_MOST_CHOICES = 12
+
+
+def row(parameter: Any) -> str:
+    text, default = parameter.help(), parameter.defaultValue()
+    if parameter.type() == "enum" and len(parameter.options()) <= _MOST_CHOICES:
+        text += f" Choices: {', '.join(f'`{option}`' for option in parameter.options())}."
+    if default is None:
+        default = "none" if parameter.flags() & Qgis.ProcessingParameterFlag.Optional else "required"
+    else:
+        default = f"`{','.join(default) if isinstance(default, list) else default}`"
+    return f"| `{parameter.name()}` | {default} | {parameter.description()}. {text} |"
+
+
+def main() -> None:
+    application = QgsApplication([], False)  # noqa: F841  QGIS needs one alive.
+    print("# Tools\n\nGenerated from the tools' help by `make docs`. In scripts, a tool's id is `landtherm:<name>`.")
+    for kind in TOOLS:
+        tool = kind()
+        tool.initAlgorithm()
+        print(f"\n## {tool.name()}\n\n**{tool.displayName()}.** " + tool.shortHelpString().replace("\n", "\n\n"))
+        print("\n| parameter | default | meaning |\n| --- | --- | --- |")
+        print("\n".join(map(row, tool.parameterDefinitions())))
+        inputs = {parameter.name() for parameter in tool.parameterDefinitions()}
+        for output in tool.outputDefinitions():
+            if output.name() not in inputs:
+                print(f"| `{output.name()}` | result | {output.description()}. |")
+
+
+if __name__ == "__main__":
+    main()
