@@ -2,7 +2,9 @@
 
 from typing import Any
 
-__version__ = "0.1.0"
+from .version import __version__
+
+__all__ = ["__version__", "classFactory"]
 
 
 def classFactory(iface: Any) -> Any:  # noqa: N802

@@ -4,7 +4,7 @@ from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .. import __version__
+from ..version import __version__
 from .algorithms.aggregate import Aggregate
 from .algorithms.buildcube import BuildCube
 from .algorithms.exportmap import ExportMap

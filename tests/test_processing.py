@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelOutput,
     QgsProcessingModelParameter,
+    QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFile,
     QgsProject,
@@ -63,7 +64,10 @@ def examples(tmp_path_factory):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_tool_runs_twice_in_a_worker_thread(name, examples):
-    parameters = {key: plain(value) for key, value in examples[name].items()} | {"OUTPUT": "TEMPORARY_OUTPUT"}
+    parameters = {key: plain(value) for key, value in examples[name].items()}
+    is_layer = name not in ("sampledata", "exportmap")
+    loaded = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", QgsProject.instance())
+    parameters["OUTPUT"] = loaded if is_layer else "TEMPORARY_OUTPUT"
     for _ in range(2):
         context, log, loop, outcome = QgsProcessingContext(), Log(), QEventLoop(), {}
         algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"landtherm:{name}")
@@ -74,6 +78,7 @@ def test_every_tool_runs_twice_in_a_worker_thread(name, examples):
         loop.exec()
         assert outcome["ok"], log.textLog()
         assert Path(outcome["OUTPUT"]).exists()
+        assert context.willLoadLayerOnCompletion(outcome["OUTPUT"]) == is_layer
 
 
 @pytest.mark.parametrize("name", NAMES)

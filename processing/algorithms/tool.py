@@ -89,7 +89,8 @@ class Tool(QgsProcessingAlgorithm):
         self._failure: LandThermError | None = None
         try:
             self._settings = current_settings()
-            self._values = {item.name(): plain_value(item, parameters, context) for item in self.parameterDefinitions()}
+            inputs = [item for item in self.parameterDefinitions() if not item.isDestination()]
+            self._inputs = {item.name(): plain_value(item, parameters, context) for item in inputs}
         except LandThermError as error:
             self._failure = error
         return True
@@ -100,9 +101,12 @@ class Tool(QgsProcessingAlgorithm):
         with _user_errors():
             if self._failure:
                 raise self._failure
-            with Job(self.name(), self._values, _Relay(feedback or QgsProcessingFeedback()), self._settings) as job:
-                extra = self.execute(self._values, job) or {}
-        written = {item.name(): self._values[item.name()] for item in self.destinationParameterDefinitions()}
+            # Only now: QGIS forgets the layers to load that were registered before the worker thread began.
+            outputs = self.destinationParameterDefinitions()
+            written = {item.name(): plain_value(item, parameters, context) for item in outputs}
+            values = self._inputs | written
+            with Job(self.name(), values, _Relay(feedback or QgsProcessingFeedback()), self._settings) as job:
+                extra = self.execute(values, job) or {}
         results = {
             name: str(value) if isinstance(value, Path) else value
             for name, value in (written | extra).items()

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ... import __version__
+from ...version import __version__
 from .errors import CancelledError, InputError, OutputError
 from .settings import Settings
 
