@@ -32,6 +32,26 @@ def trend(path: str) -> dict[str, float]:
     return answers
 
 
+def zonal(cube: str, zones: str, output: str, try_both: bool) -> float:
+    """Seconds for exactextract's means of every band, file to file, by the quicker of its two strategies."""
+    from exactextract import exact_extract
+
+    times = []
+    for strategy in ("raster-sequential", "feature-sequential")[: 1 + try_both]:
+        start = time.perf_counter()
+        exact_extract(cube, zones, "mean", strategy=strategy, output="pandas").to_csv(output)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def zonal_means(raster: str, zones: str) -> list[float]:
+    """exactextract's mean of one band, weighted by coverage and by each cell's area on the sphere."""
+    from exactextract import exact_extract
+
+    table = exact_extract(raster, zones, "mean(coverage_weight=area_spherical_m2)", output="pandas")
+    return table["mean"].tolist()
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(json.dumps(globals()[sys.argv[1]](*json.loads(sys.argv[2]))))

@@ -8,12 +8,16 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent))
 
 from cubes import cubes
+from preparation import preparation
 from trends import interfaces, memory, trend
+from zonal import agreement, zones
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (trend, cubes, interfaces, memory)}
+BENCHMARKS = {
+    benchmark.__name__: benchmark for benchmark in (trend, cubes, zones, agreement, preparation, interfaces, memory)
+}
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", DeprecationWarning)
+    warnings.simplefilter("ignore")
     if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
         sys.exit(f"No benchmark called {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
     for name in sys.argv[1:] or BENCHMARKS:

@@ -6,14 +6,34 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..version import __version__
 from .algorithms.aggregate import Aggregate
+from .algorithms.albedo import Albedo
+from .algorithms.anomalies import Anomalies
 from .algorithms.buildcube import BuildCube
 from .algorithms.exportmap import ExportMap
+from .algorithms.fillgaps import FillGaps
+from .algorithms.interpolatestations import InterpolateStations
 from .algorithms.options import OPTIONS
 from .algorithms.sampledata import SampleData
+from .algorithms.samplestations import SampleStations
 from .algorithms.tool import ICON
 from .algorithms.trend import Trend
+from .algorithms.vegetationindex import VegetationIndex
+from .algorithms.zonalseries import ZonalSeries
 
-TOOLS = (SampleData, BuildCube, Aggregate, Trend, ExportMap)
+TOOLS = (
+    SampleData,
+    BuildCube,
+    Aggregate,
+    FillGaps,
+    Anomalies,
+    VegetationIndex,
+    Albedo,
+    ZonalSeries,
+    SampleStations,
+    InterpolateStations,
+    Trend,
+    ExportMap,
+)
 
 
 class Provider(QgsProcessingProvider):
@@ -34,6 +54,12 @@ class Provider(QgsProcessingProvider):
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "nc"]
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return ["gpkg", "csv", "xlsx"]
+
+    def supportedOutputTableExtensions(self) -> list[str]:
+        return self.supportedOutputVectorLayerExtensions()
 
     def load(self) -> bool:
         ProcessingConfig.settingIcons[self.name()] = self.icon()

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import processing
@@ -117,3 +118,15 @@ def ar1(random, steps, series, phi):
 
 def files_here():
     return sorted(path.name for path in Path().iterdir())
+
+
+def write_zones(shapes, crs=4326, name="zones.gpkg"):
+    pairs = list(shapes.items() if isinstance(shapes, dict) else shapes)
+    gpd.GeoDataFrame({"zone": [zone for zone, _ in pairs]}, geometry=[shape for _, shape in pairs], crs=crs).to_file(
+        name
+    )
+    return Path(name).absolute()
+
+
+def table_of(results, name="OUTPUT"):
+    return gpd.read_file(results[name], ignore_geometry=True)

@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import processing
 import pytest
+import shapely
 from qgis.core import (
     QgsApplication,
     QgsProcessingAlgRunnerTask,
@@ -27,7 +29,7 @@ from qgis.core import QgsProcessingModelChildParameterSource as Source
 from qgis.PyQt.QtCore import QEventLoop
 from qgis.PyQt.QtGui import QImage
 
-from helpers import Log, Result, dataset, days, plain, run, write_cube, write_nc
+from helpers import Log, Result, dataset, days, plain, run, table_of, write_cube, write_nc, write_zones
 from landtherm import __version__
 from landtherm.processing.core.choices import MONTHS, PERIODS
 from landtherm.processing.provider import TOOLS
@@ -53,8 +55,21 @@ def examples(tmp_path_factory):
         folder / "lst.nc",
         dataset(variables, days("2000", 144, "MS"), axis, axis, ("time", "y", "x"), crs=((), 0, mapping)),
     )
+    reflectance = write_cube(folder / "band.tif", random.random((2, 8, 8)), ["2000", "2001"], "1", crs="EPSG:32633")
+    zones = write_zones(
+        {"a": shapely.box(0, 0, 0.03, 0.07), "b": shapely.box(0.03, 0, 0.07, 0.07)}, name=folder / "zones.gpkg"
+    )
+    stations = pd.DataFrame({"station": range(20), "lon": random.random(20) * 0.06, "lat": random.random(20) * 0.06})
+    stations.assign(date="2000-01", air=random.random(20)).to_csv(folder / "stations.csv", index=False)
     return {
-        "sampledata": {},
+        "fillgaps": {"INPUT": cube},
+        "anomalies": {"INPUT": cube},
+        "vegetationindex": {"RED": reflectance, "NIR": reflectance},
+        "albedo": {"BLACK_SKY": reflectance, "WHITE_SKY": reflectance},
+        "zonalseries": {"INPUT": [cube], "ZONES": zones},
+        "samplestations": {"INPUT": [cube], "STATIONS": folder / "stations.csv"},
+        "interpolatestations": {"STATIONS": folder / "stations.csv", "ELEVATION": cube},
+        "sampledata": {"DRIVERS": True},
         "buildcube": {"INPUT": [cube]},
         "aggregate": {"INPUT": cube},
         "trend": {"INPUT": cube, "REPORT": "TEMPORARY_OUTPUT"},
@@ -150,6 +165,14 @@ def test_each_step_of_a_model_gets_the_last_ones_result(two_variables, destinati
     steps = ("buildcube", {"VARIABLE": "skt"}), ("aggregate", {"PERIOD": "year"}), ("trend", {})
     result = run_chain(chain(*steps, inputs=[QgsProcessingParameterFile("file")]), destination, file=two_variables)
     assert Result(result)["slope"] == pytest.approx(2, abs=1e-3)
+
+
+@pytest.mark.parametrize("destination", ["TEMPORARY_OUTPUT", Path("named.csv")])
+def test_prepare_then_trend_then_zones_in_a_model(two_variables, destination):
+    zones = {"ZONES": str(write_zones({"a": shapely.box(10, 0, 11, 1)}))}
+    steps = ("aggregate", {"VARIABLE": "skt", "PERIOD": "year"}), ("trend", {}), ("zonalseries", zones)
+    result = run_chain(chain(*steps, inputs=[QgsProcessingParameterFile("file")]), destination, file=two_variables)
+    assert float(table_of({"OUTPUT": result}).slope[0]) == pytest.approx(2, abs=1e-3)
 
 
 def test_a_file_with_several_variables_as_a_path_and_as_a_layer(two_variables):

@@ -1,6 +1,6 @@
 from typing import ClassVar
 
-from ..core.choices import GAP_RULES, PERIOD_STATISTICS, PERIODS
+from ..core.choices import PERIOD_STATISTICS, PERIODS
 from ..core.job import Job
 from ..presentation.loading import style_cube
 from . import parameters as p
@@ -33,22 +33,9 @@ class Aggregate(Tool):
                 "auto",
             ),
             *p.reading(),
-            p.number(
-                "MIN_COVERAGE",
-                "Least coverage",
-                "A period with values on a smaller share of its days is nodata.",
-                0.5,
-                0.0,
-                1.0,
-                advanced=True,
-            ),
-            p.choice(
-                "GAPS",
-                "Rule for gaps",
-                "anomaly allows for the time of year that is missing; plain averages whatever values there are.",
-                GAP_RULES,
-                "anomaly",
-                advanced=True,
+            p.min_coverage("A period with values on a smaller share of its days is nodata."),
+            p.gap_rule(
+                "anomaly allows for the time of year that is missing; plain averages whatever values there are."
             ),
             p.cube_output("Aggregated cube"),
         ]

@@ -1,18 +1,20 @@
 from typing import ClassVar
 
-from ..core.choices import QUALITIES, STEPS
+from ..core.choices import QUALITIES, RESAMPLINGS, STEPS
 from ..core.job import Job
 from ..core.products.catalogue import products
 from ..presentation.loading import style_cube, style_fraction
 from . import parameters as p
-from .tool import PREPARE, Tool, Values, read_cube
+from .tool import PREPARE, Tool, Values, gather, options
 
 
 class BuildCube(Tool):
     """Turns files as they were downloaded into one cube: a raster with a band for each date, in physical units.
 
     It finds the dates, applies scale factors and fill values, converts temperatures to °C, masks values by their
-    quality flags and joins tiles. Give files or a folder; quality files beside them are found without being listed.
+    quality flags and joins tiles. Precipitation becomes millimetres in each step.
+
+    Give files or a folder; quality files beside them are found without being listed.
     """
 
     title = "Build cube from downloads"
@@ -34,6 +36,17 @@ class BuildCube(Tool):
                 "good",
             ),
             *p.date_range(),
+            p.raster("REFERENCE", "Reference grid", "Put the cube on this raster's grid.", optional=True),
+            p.areas("MASK", "Mask", "Keep the cells that these polygons touch, or where this raster is not zero."),
+            p.choice(
+                "RESAMPLING",
+                "Resampling",
+                "auto averages onto a coarser grid and interpolates onto a finer one; it takes the mode of land "
+                "cover and the sum of population.",
+                RESAMPLINGS,
+                "auto",
+                advanced=True,
+            ),
             p.choice(
                 "PRODUCT",
                 "Product",
@@ -59,10 +72,14 @@ class BuildCube(Tool):
         ]
 
     def execute(self, values: Values, job: Job) -> None:
+        from ..core.cube.reader import Reading
         from ..core.cube.writer import Output
-        from ..core.prepare.build import build_cube
+        from ..core.prepare.build import build_cube, open_download
 
         output = Output(values["OUTPUT"], job)
         retained = Output(values["RETAINED"], job, is_cube=False) if values["RETAINED"] else None
         sources = [*(values["INPUT"] or []), *filter(None, [values["FOLDER"]])]
-        build_cube(read_cube(sources, values, job), output, retained, job)
+        cube = open_download(
+            sources, gather(Reading, values), job, **options(values, "REFERENCE", "MASK", "RESAMPLING")
+        )
+        build_cube(cube, output, retained, job)

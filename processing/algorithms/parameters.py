@@ -6,19 +6,24 @@ from typing import Any, TypeAlias
 from qgis.core import (
     Qgis,
     QgsProcessingContext,
+    QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterMapLayer,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
+    QgsProcessingParameterVectorDestination,
 )
 
-from ..core.choices import MONTHS
+from ..core.choices import GAP_RULES, MONTHS
 
 Parameter: TypeAlias = QgsProcessingParameterDefinition
 
@@ -37,6 +42,19 @@ class RasterFile(_CheckedLater, QgsProcessingParameterRasterLayer):
 
 class RasterFiles(_CheckedLater, QgsProcessingParameterMultipleLayers):
     """Several of the same."""
+
+
+class TableSource(_CheckedLater, QgsProcessingParameterFeatureSource):
+    """A vector layer or a table file, even one that QGIS cannot make sense of."""
+
+
+class AnyLayer(_CheckedLater, QgsProcessingParameterMapLayer):
+    """Polygons or a raster."""
+
+
+class TableDestination(QgsProcessingParameterVectorDestination):
+    def defaultFileExtension(self) -> str:
+        return "gpkg"
 
 
 class Choice(_CheckedLater, QgsProcessingParameterEnum):
@@ -65,6 +83,52 @@ def rasters(name: str, label: str, text: str, *, optional: bool = False) -> Para
 
 def cube(name: str = "INPUT", label: str = "Cube") -> Parameter:
     return raster(name, label, "A cube, or any dated raster that Build cube reads, such as a provider's NetCDF file.")
+
+
+def table(name: str, label: str, text: str, kind: str = "Vector", *, optional: bool = False) -> Parameter:
+    """`kind` is Vector for any table, or VectorPolygon."""
+    return _described(TableSource(name, label, [getattr(Qgis.ProcessingSourceType, kind)], optional=optional), text)
+
+
+def areas(name: str, label: str, text: str) -> Parameter:
+    kinds = [Qgis.ProcessingSourceType.VectorPolygon, Qgis.ProcessingSourceType.Raster]
+    return _described(AnyLayer(name, label, optional=True, types=kinds), text)
+
+
+def field(
+    name: str, label: str, text: str, parent: str = "INPUT", *, several: bool = False, advanced: bool = False
+) -> Parameter:
+    """Of any type, because QGIS loads a CSV file's numbers and dates as text."""
+    parameter = QgsProcessingParameterField(
+        name, label, parentLayerParameterName=parent, allowMultiple=several, optional=True
+    )
+    return _described(parameter, text, advanced=advanced)
+
+
+def series_fields(parent: str = "INPUT") -> list[Parameter]:
+    return [
+        field("VALUE_FIELD", "Value field", "Needed if several fields hold numbers.", parent),
+        field("ZONE_FIELD", "Zone or station field", "By default, the field called zone or station.", parent),
+        field(
+            "DATE_FIELD", "Date field", "By default, the field called date, or the only one that holds dates.", parent
+        ),
+    ]
+
+
+def boolean(name: str, label: str, text: str, *, default: bool = False) -> Parameter:
+    return _described(QgsProcessingParameterBoolean(name, label, default), text)
+
+
+def gap_rule(text: str) -> Parameter:
+    return choice("GAPS", "Rule for gaps", text, GAP_RULES, "anomaly", advanced=True)
+
+
+def min_coverage(text: str) -> Parameter:
+    return number("MIN_COVERAGE", "Least coverage", text, 0.5, 0.0, 1.0, advanced=True)
+
+
+def variables() -> Parameter:
+    return string("VARIABLE", "Variables", "For files that hold several: the names to read, separated by commas.")
 
 
 def folder(name: str, label: str, text: str) -> Parameter:
@@ -119,15 +183,20 @@ def reading() -> list[Parameter]:
     return [variable(), *date_range()]
 
 
-def cube_output(label: str) -> Parameter:
-    text = "A GeoTIFF with a band for each step, or CF NetCDF if the name ends in .nc."
-    return _described(QgsProcessingParameterRasterDestination("OUTPUT", label), text)
+def cube_output(label: str, name: str = "OUTPUT", text: str = "") -> Parameter:
+    text = text or "A GeoTIFF with a band for each step, or CF NetCDF if the name ends in .nc."
+    return _described(QgsProcessingParameterRasterDestination(name, label, optional=name != "OUTPUT"), text)
 
 
 def raster_output(name: str, label: str, text: str) -> Parameter:
     return _described(
         GeoTiffDestination(name, label, optional=name != "OUTPUT", createByDefault=name == "OUTPUT"), text
     )
+
+
+def table_output(name: str, label: str, text: str) -> Parameter:
+    parameter = TableDestination(name, label, Qgis.ProcessingSourceType.Vector, optional=name != "OUTPUT")
+    return _described(parameter, f"{text} GeoPackage, CSV or Excel.")
 
 
 def file_output(label: str, text: str, file_filter: str) -> Parameter:

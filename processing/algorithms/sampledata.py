@@ -1,6 +1,6 @@
 from typing import Any
 
-from qgis.core import QgsProcessingOutputFile, QgsProcessingOutputRasterLayer
+from qgis.core import QgsProcessingOutputFile, QgsProcessingOutputRasterLayer, QgsProcessingOutputVectorLayer
 
 from ..core.job import Job
 from . import parameters as p
@@ -20,13 +20,17 @@ class SampleData(Tool):
 
     def declare(self) -> list[Any]:
         return [
+            p.boolean("DRIVERS", "Also NDVI, rain and zones", "For trying the zonal and driver tools."),
             p.number("SEED", "Random seed", "The same seed gives the same files.", 0, 0, 10**9, advanced=True),
             p.folder_output("Folder", "Where to write the files. Their names begin with SYNTHETIC."),
             QgsProcessingOutputFile("LST", "Land surface temperature"),
             QgsProcessingOutputRasterLayer("PLANTED_TREND", "Planted trend, °C per decade"),
+            QgsProcessingOutputFile("NDVI", "NDVI, with DRIVERS"),
+            QgsProcessingOutputFile("RAIN", "Rain, with DRIVERS"),
+            QgsProcessingOutputVectorLayer("ZONES", "Zones, with DRIVERS"),
         ]
 
     def execute(self, values: Values, job: Job) -> Values:
         from ..core.prepare.sample import write_sample_data
 
-        return write_sample_data(values["OUTPUT"], job, seed=values["SEED"])
+        return write_sample_data(values["OUTPUT"], job, seed=values["SEED"], drivers=values["DRIVERS"])

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from qgis.core import (
     QgsProcessingAlgorithm,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 ICON = str(Path(__file__).parents[2] / "icon.svg")
 PREPARE, ANALYSE, PRESENT = "1 Prepare", "2 Analyse", "3 Present"
 
+Options = TypeVar("Options")
 Values = dict[str, Any]
 """Parameters by name, as plain Python values that are safe on any thread. What was left out is None."""
 
@@ -117,12 +119,16 @@ class Tool(QgsProcessingAlgorithm):
         return results
 
 
+def gather(kind: type[Options], values: Values) -> Options:
+    """A dataclass of the core's, filled from whichever of its parameters the tool has."""
+    given = {field.name: values.get(field.name.upper()) for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in given.items() if value is not None})
+
+
 def read_cube(source: Any, values: Values, job: Job) -> "Cube":
-    """Opens a cube with whichever of the reading parameters the tool has."""
     from ..core.cube.reader import Reading, open_cube
 
-    options = {name: values.get(name.upper()) for name in Reading.__dataclass_fields__}
-    return open_cube(source, job, Reading(**{name: value for name, value in options.items() if value is not None}))
+    return open_cube(source, job, gather(Reading, values))
 
 
 def options(values: Values, *names: str) -> Values:

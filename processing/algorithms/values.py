@@ -9,17 +9,21 @@ from qgis.core import (
     Qgis,
     QgsMapLayer,
     QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameters,
     QgsProcessingUtils,
     QgsProperty,
+    QgsProviderRegistry,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime
 
 from ..core.choices import choose, choose_several
 from ..core.cube.address import Address
 from ..core.errors import InputError
+from .features import LayerTable
 from .parameters import Parameter
 
 # NETCDF:"file.nc":t2m, HDF4_EOS:EOS_GRID:"file.hdf":grid:"1 km 16 days NDVI" and HDF5:"file.h5"://Grid/precipitation
@@ -42,6 +46,10 @@ def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingCo
             return _raster_address(value, context)
         case "multilayer":
             return [_raster_address(item, context) for item in _flatten(value, context)]
+        case "source" | "layer":
+            return _table_or_raster(value, context)
+        case "field" if parameter.allowMultiple():
+            return QgsProcessingParameters.parameterAsStrings(*given)
         case "enum":
             return _choice(parameter, value, context)
         case "number":
@@ -54,6 +62,8 @@ def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingCo
         case "file":
             return Path(value)
         case "rasterDestination" | "vectorDestination":
+            if str(value).startswith("memory:"):
+                given = parameter, {parameter.name(): "TEMPORARY_OUTPUT"}, context
             return Path(QgsProcessingParameters.parameterAsOutputLayer(*given))
         case "fileDestination" | "folderDestination":
             return Path(QgsProcessingParameters.parameterAsFileOutput(*given))
@@ -87,6 +97,32 @@ def _raster_address(value: Any, context: QgsProcessingContext) -> Address:
     if found := _SUBDATASET.fullmatch(str(value)):
         return Address(Path(found["path"]), found["variable"])
     return Address(Path(str(value).removeprefix("/vsigzip/")))
+
+
+def _table_or_raster(value: Any, context: QgsProcessingContext) -> Address | LayerTable:
+    """Files go to our own reader, which finds headers that QGIS misses. A layer's edits and selection are kept."""
+    whole, given = True, value
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        whole = not (value.selectedFeaturesOnly or value.filterExpression or value.featureLimit > 0)
+        value = _static(value.source, context)
+    if whole and not isinstance(value, QgsMapLayer):
+        if Path(value).is_file() or _SUBDATASET.fullmatch(str(value)):
+            return _raster_address(value, context)
+        path, _, name = str(value).partition("|layername=")
+        if name and "|" not in name:
+            return Address(Path(path), name)
+    layer = value if isinstance(value, QgsMapLayer) else QgsProcessingUtils.mapLayerFromString(str(value), context)
+    if layer is None:
+        raise InputError(f"{value} is neither a file nor a layer.")
+    if not isinstance(layer, QgsVectorLayer):
+        return _raster_address(layer, context)
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    path = parts.get("path") or ""
+    as_saved = whole and not (layer.isModified() or layer.subsetString() or layer.vectorJoins() or layer.isSpatial())
+    has_virtual_fields = layer.fields().count() > layer.dataProvider().fields().count()
+    if as_saved and not has_virtual_fields and layer.providerType() == "ogr" and Path(path).is_file():
+        return Address(Path(path), parts.get("layerName") or None)
+    return LayerTable(QgsProcessingUtils.variantToSource(layer if whole else given, context), path)
 
 
 def _choice(parameter: Parameter, value: Any, context: QgsProcessingContext) -> str | list[str]:

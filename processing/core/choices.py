@@ -10,6 +10,12 @@ STEPS = ("auto", "day", "week", "8-day", "16-day", "pentad", "month", "season", 
 PERIODS = ("week", "month", "season", "year")
 PERIOD_STATISTICS = ("auto", "mean", "sum", "min", "max")
 GAP_RULES = ("anomaly", "plain")
+RESAMPLINGS = ("auto", "average", "bilinear", "nearest", "mode", "sum")
+FILL_METHODS = ("seasonal", "linear", "nearest")
+OUTLIER_RULES = ("none", "zscore", "iqr")
+ANOMALY_KINDS = ("difference", "standardised")
+INDICES = ("ndvi", "kndvi", "dvi", "evi", "msavi")
+ZONE_STATISTICS = ("mean", "sum", "min", "max", "std", "median", "valid")
 TESTS = ("autocorrelated", "original", "hamed-rao", "seasonal")
 
 

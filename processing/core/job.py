@@ -150,7 +150,7 @@ def _identity(path: str | Path) -> tuple[int, int | str] | None:
     """The same for every name of one file, whatever its links or letter case."""
     try:
         status = Path(path).stat()
-    except OSError:
+    except (OSError, ValueError):
         return None
     return status.st_dev, status.st_ino or str(Path(path).resolve())
 

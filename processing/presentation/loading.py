@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qgis.core import (
+    Qgis,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -15,7 +16,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QTimer
 
 from ..core.stats.trend_summary import TrendSummary
-from .styles import SEQUENTIAL, ramp_renderer, trend_renderer, veil_renderer
+from .styles import SEQUENTIAL, class_renderer, ramp_renderer, trend_renderer, veil_renderer
 
 Styler = Callable[[QgsMapLayer], None]
 
@@ -73,14 +74,24 @@ def _place_above(project: QgsProject, upper: QgsMapLayer, lower: QgsMapLayer, *,
 
 
 def style_cube(layer: QgsRasterLayer) -> None:
-    """Shows the first date. QGIS would draw three dates as red, green and blue."""
+    """Shows the fullest of the first dates. QGIS would draw three dates as red, green and blue."""
     from ..core.cube.gdal_layers import read_tags
     from ..core.cube.quantity import Quantity
 
-    low, high = layer.dataProvider().cumulativeCut(1, 0.02, 0.98, sampleSize=250_000)
+    provider = layer.dataProvider()
+    counted = Qgis.RasterBandStatistic.Mean
+    band = max(
+        range(1, min(layer.bandCount(), 12) + 1),
+        key=lambda own: provider.bandStatistics(own, counted, sampleSize=2500).elementCount,
+    )
+    low, high = provider.cumulativeCut(band, 0.02, 0.98, sampleSize=250_000)
     low, high = (low, high) if low < high else (0.0, 1.0)
     units = Quantity("", units=read_tags(Path(layer.source())).get("units", "")).units_label
-    layer.setRenderer(ramp_renderer(SEQUENTIAL, low, high, units))
+    layer.setRenderer(ramp_renderer(SEQUENTIAL, low, high, units, band))
+
+
+def style_flags(layer: QgsRasterLayer) -> None:
+    layer.setRenderer(class_renderer(1, {"Observed": "#dddddd", "Filled": "#0072b2", "Outlier": "#d55e00"}))
 
 
 def style_fraction(layer: QgsRasterLayer) -> None:

@@ -1,6 +1,6 @@
 """Raster renderers, and the .qml files that keep them beside a result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from qgis.core import (
@@ -29,8 +29,8 @@ def gradient(colours: Sequence[str]) -> QgsGradientColorRamp:
     return QgsGradientColorRamp(QColor(colours[0]), QColor(colours[-1]), False, stops[1:-1])
 
 
-def ramp_renderer(colours: Sequence[str], low: float, high: float, units: str = "") -> QgsRasterRenderer:
-    """Draws band 1. Values past either end take that end's colour."""
+def ramp_renderer(colours: Sequence[str], low: float, high: float, units: str = "", band: int = 1) -> QgsRasterRenderer:
+    """Values past either end take that end's colour."""
     values = [low + (high - low) * index / (len(colours) - 1) for index in range(len(colours))]
     ramp = QgsColorRampShader(low, high, gradient(colours))
     ramp.setColorRampItemList(
@@ -42,7 +42,7 @@ def ramp_renderer(colours: Sequence[str], low: float, high: float, units: str = 
     ramp.setLegendSettings(legend)
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(ramp)
-    renderer = QgsSingleBandPseudoColorRenderer(None, 1)
+    renderer = QgsSingleBandPseudoColorRenderer(None, band)
     renderer.setClassificationMin(low)
     renderer.setClassificationMax(high)
     renderer.setShader(shader)
@@ -53,13 +53,18 @@ def trend_renderer(summary: TrendSummary) -> QgsRasterRenderer:
     return ramp_renderer(RAMP, -summary.colour_limit, summary.colour_limit, summary.rate_label)
 
 
-def veil_renderer() -> QgsRasterRenderer:
-    """Greys the cells that are not significant and leaves the rest clear."""
+def class_renderer(band: int, colours: Mapping[str, str]) -> QgsRasterRenderer:
+    """The labels and colours of the values 0, 1 and so on."""
     classes = [
-        QgsPalettedRasterRenderer.Class(0, QColor(130, 130, 130, 120), "Not significant (greyed)"),
-        QgsPalettedRasterRenderer.Class(1, QColor(0, 0, 0, 0), "Significant (full colour)"),
+        QgsPalettedRasterRenderer.Class(value, QColor(colour), label)
+        for value, (label, colour) in enumerate(colours.items())
     ]
-    return QgsPalettedRasterRenderer(None, BANDS.index("significant") + 1, classes)
+    return QgsPalettedRasterRenderer(None, band, classes)
+
+
+def veil_renderer() -> QgsRasterRenderer:
+    colours = {"Not significant (greyed)": "#78828282", "Significant (full colour)": "#00000000"}
+    return class_renderer(BANDS.index("significant") + 1, colours)
 
 
 def save_style(renderer: QgsRasterRenderer, raster: Path, job: Job) -> None:

@@ -34,12 +34,12 @@ def split(raster: Raster, shape: Shape) -> list[Block]:
     return [Block(window, run) for window in raster.grid.whole.split(shape.height, shape.width) for run in runs]
 
 
-def rereads(raster: Raster, shape: Shape) -> float:
+def rereads(raster: Raster, shape: Shape, halo: int = 0) -> float:
     """How many times each stored value is decoded when the raster is read in blocks of this shape."""
     factor = 1.0
-    for size, chunk, block in zip(_extent(raster), raster.chunk, shape, strict=True):
-        starts = np.arange(0, size, block)
-        ends = np.minimum(starts + block, size)
+    for size, chunk, block, margin in zip(_extent(raster), raster.chunk, shape, (0, halo, halo), strict=True):
+        corners = np.arange(0, size, block)
+        starts, ends = np.maximum(corners - margin, 0), corners + block + margin
         factor *= (np.minimum(-(-ends // chunk) * chunk, size) - starts // chunk * chunk).sum() / size
     return factor
 
@@ -59,6 +59,14 @@ def band_shape(raster: Raster, settings: Settings, tile: int = TILE) -> Shape:
         side = "height" if shape.height > tile else "width"
         shape = shape._replace(**{side: _round_up(-(-getattr(shape, side) // 2), tile)})
     return _grow(shape, extent, min(limit, _preferred(extent, settings)))
+
+
+def sparse_shape(raster: Raster, settings: Settings) -> Shape:
+    """Blocks for reading a few scattered cells: one chunk across, and as many bands as fit."""
+    whole = band_shape(raster, settings, tile=1)
+    _, height, width = _whole_chunks(raster, TILE)
+    height, width = min(height, whole.height), min(width, whole.width)
+    return Shape(min(whole.values // (height * width), len(raster)), height, width)
 
 
 def series_shape(raster: Raster, settings: Settings, bytes_per_cell: float) -> Shape:

@@ -1,7 +1,6 @@
 """Reads the grid and the dates from the coordinates of a CF dataset."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import cftime
@@ -11,6 +10,7 @@ import xarray as xr
 from ..errors import InputError
 from . import steps
 from .grid import WGS84, Grid
+from .projection import off_qt_thread
 
 _AXIS_NAMES = {
     "X": {"x", "lon", "long", "longitude", "xdim", "projection_x_coordinate", "degrees_east", "easting"},
@@ -76,9 +76,7 @@ def _crs(mapping: dict) -> str:
     if mapping.get("grid_mapping_name", "latitude_longitude") == "latitude_longitude":
         return ""
     terms = {key: tuple(value.tolist()) if np.ndim(value) else value for key, value in mapping.items()}
-    # pyproj crashes QGIS when Qt's worker threads use it; a thread that Python started is safe.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(_wkt_from_cf, tuple(terms.items())).result()
+    return off_qt_thread(_wkt_from_cf, tuple(terms.items()))
 
 
 @lru_cache(maxsize=16)

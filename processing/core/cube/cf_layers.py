@@ -16,7 +16,7 @@ from .cf_axes import find_axis, read_dates, read_grid
 from .dates import find_date
 from .grid import Window
 from .layer import Layer, unreadable
-from .steps import seconds
+from .steps import month_index, seconds
 
 NETCDF_LOCK = threading.RLock()
 """The NetCDF library cannot be called from two threads at once."""
@@ -120,8 +120,17 @@ def _layers_of(dataset: xr.Dataset, path: Path, group: str | None, *, in_memory:
         # xarray carries attributes through a resampling, but not the ends that go with the step.
         step = attributes.get("step") if ends is not None else None
         count = variable.sizes[time] if time else 1
-        if stamps is None and count == 1 and "time" not in dataset.dims and (named := find_date(path.stem)):
-            stamps, step = seconds([named.stamp]), named.step
+        if count == 1 and (named := find_date(path.stem)):
+            # One stamp does not show how long it lasts, but the file's name may.
+            if stamps is None and "time" not in dataset.dims:
+                stamps, step = seconds([named.stamp]), named.step
+            elif (
+                stamps is not None
+                and ends is None
+                and named.step == "month"
+                and month_index(stamps)[0] == month_index(seconds(named.stamp))
+            ):
+                step = named.step
         chunks = dict(zip(variable.dims, variable.encoding.get("chunksizes") or (), strict=False))
         layers += [
             CfLayer(

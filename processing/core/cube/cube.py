@@ -34,6 +34,16 @@ class Raster(ABC):
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
         """A new float32 array of bands, rows and columns, with NaN for no data. `bands` ascend from 0."""
 
+    def read_padded(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
+        """Reads a window that may reach past the edges, where it gets NaN."""
+        inside = window.overlap(self.grid.whole)
+        if inside == window:
+            return self.read(window, bands, tally)
+        values = np.full((len(bands), *window.shape), np.nan, np.float32)
+        if inside:
+            values[inside.within(window).of_bands] = self.read(inside, bands, tally)
+        return values
+
     @property
     def bands(self) -> np.ndarray:
         return np.arange(len(self))

@@ -27,12 +27,15 @@ _SPELLINGS = [
         (rf"{_YEAR}{_MONTH}(?P<day>[0-3]\d){_TIME}", None),
         (rf"{_YEAR}(?P<gap>[-_./ ])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?){_TIME}", None),
         (rf"(?P<day>\d\d?)[-_. ]?{_MONTH_NAME}[-_. ]?{_YEAR}", None),
+        (rf"{_MONTH_NAME}\.? (?P<day>\d\d?),? {_YEAR}", None),
+        (rf"{_YEAR}[-_. ]?{_MONTH_NAME}[-_. ]?(?P<day>\d\d?)", None),
         (rf"{_YEAR}[-_.]?(?P<yday>\d\d\d)", None),
         (rf"(?:(?<![a-z])A)?{_YEAR}{_MONTH}", "month"),
         (rf"{_YEAR}[-_./ ]m?(?P<month>0?[1-9]|1[0-2])(?![a-z])", "month"),
         (rf"{_YEAR}[-_. ]?{_MONTH_NAME}", "month"),
         (rf"{_MONTH_NAME}[-_. ]?{_YEAR}", "month"),
         (rf"(?<!\d[-_./]){_MONTH}[-_./]{_YEAR}", "month"),
+        (rf"(?P<month>[1-9])/{_YEAR}", "month"),
         (_YEAR, "year"),
     ]
 ]

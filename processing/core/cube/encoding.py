@@ -14,10 +14,9 @@ from ..products import units as known_units
 from ..products.catalogue import Variable
 from .grid import Window
 from .layer import Layer
-from .quantity import CELSIUS, Quantity
+from .quantity import CELSIUS, PRECIPITATION, Quantity
 from .selection import Selection
 
-PRECIPITATION = "lwe_thickness_of_precipitation_amount"
 _SOIL_WATER = "volume_fraction_of_condensed_water_in_soil"
 _UNDECLARED_FILL = -9999.0
 _MODIS_LST_SCALE = 0.02
@@ -92,7 +91,7 @@ class _Judge:
             credit="synthetic sample data" if "synthetic" in self.first.origin.lower() else credit,
         )
         if self.first.is_ours:
-            self.quantity = Quantity.from_tags({"variable": selection.variable, **self.first.attributes})
+            self.quantity = Quantity.from_tags({**self.first.attributes, "variable": selection.variable})
             if known_units.temperature_unit(self.declared_units) in (None, CELSIUS):
                 return
         name = self.quantity.standard_name

@@ -15,6 +15,7 @@ from rasterio.errors import RasterioError
 
 from ..errors import InputError
 from ..products import catalogue
+from .cube import FORMAT_TAG
 from .dates import NamedDate, find_date
 from .gdal_io import Reader, gdal_environment
 from .grid import WGS84, Grid, Window
@@ -22,7 +23,8 @@ from .layer import Layer, unreadable
 from .steps import seconds
 
 # Parts of a name that tell tiles or numbered files apart, not variables.
-_NUMBERING = re.compile(r"_aid\d+|-\d{10}-\d{10}|h\d\dv\d\d|\d{13}|^\d+_|[ _]?\(\d+\)$|(?<=^[A-Za-z])\d+$|[_ -]\d+$")
+_COPY_MARKS = re.compile(r"_aid\d+|-\d{10}-\d{10}|h\d\dv\d\d|\d{13}|^\d+_|[ _]?\(\d+\)$")
+_SERIAL_NUMBER = re.compile(r"(?<=^[A-Za-z])\d+$|(^|[_ -])\d+$")
 _NASA_PREFIX = re.compile(r"^(M[OYC]D|VNP)\d\d[A-Z]\d[DN]?([._]+0\d\d)?")
 _UNNAMED_BAND = re.compile(r"(band|b|layer|lyr)?[ _.]?\d*", re.IGNORECASE)
 # Opening a file costs about as much as decoding this many rows and columns of it.
@@ -92,7 +94,8 @@ def _layers_of(dataset: Reader, path: Path, address: str, variable: str | None =
     stem = path.name.removesuffix(".gz").rpartition(".")[0]
     sources = _vrt_sources(dataset) if dataset.driver == "VRT" else {}
     file_date = find_date(stem) or find_date(tags.get("RANGEBEGINNINGDATE", ""))
-    variable = variable or tags.get("variable")
+    # A result that is no cube, such as a trend, has a different variable in each band.
+    variable = variable or (None if FORMAT_TAG in tags and "step" not in tags else tags.get("variable"))
     by_variable: dict[str, list[_Band]] = defaultdict(list)
     for index, description in enumerate(dataset.descriptions):
         band_tags = dataset.tags(index + 1)
@@ -106,7 +109,7 @@ def _layers_of(dataset: Reader, path: Path, address: str, variable: str | None =
     rows, columns = dataset.block_shapes[0]
     layers: list[Layer] = []
     for name, bands in by_variable.items():
-        if len(bands) == 1 and bands[0].date is None:
+        if len(bands) == 1 and bands[0].date is None and FORMAT_TAG not in tags:
             bands = [bands[0]._replace(date=file_date)]
         dates = [band.date for band in bands if band.date]
         dated = len(dates) == len(bands)
@@ -135,15 +138,21 @@ def _layers_of(dataset: Reader, path: Path, address: str, variable: str | None =
 
 
 def _band_variable(description: str) -> str:
-    name = _NUMBERING.sub("", description).strip("_ .-")
+    name = _unnumbered(_COPY_MARKS.sub("", description).strip("_ .-"))
     return "" if _UNNAMED_BAND.fullmatch(name) else catalogue.variable_in(name) or name
 
 
 def file_variable(stem: str) -> str:
     """What a file holds, going by its name: a known layer, or what is left without the date and the numbering."""
     date = find_date(stem)
-    rest = catalogue.variable_in(stem) or _NUMBERING.sub("", date.rest if date else stem)
-    return _NUMBERING.sub("", catalogue.plain(_NASA_PREFIX.sub("", rest))) or "value"
+    rest = catalogue.variable_in(stem) or _COPY_MARKS.sub("", date.rest if date else stem)
+    return _unnumbered(catalogue.plain(_NASA_PREFIX.sub("", rest))) or "value"
+
+
+def _unnumbered(name: str) -> str:
+    """t1 and t2 are one variable; soil_temperature_level_1 and _2 are not."""
+    known = catalogue.find_variable(name, None)
+    return name if known and (not known.loose or known.secondary) else _SERIAL_NUMBER.sub("", name)
 
 
 def _vrt_sources(dataset: Reader) -> dict[int, str]:

@@ -43,6 +43,9 @@ class Window(NamedTuple):
         width = min(self.column + self.width, other.column + other.width) - column
         return Window(row, column, height, width) if height > 0 and width > 0 else None
 
+    def grown(self, cells: int) -> "Window":
+        return Window(self.row - cells, self.column - cells, self.height + 2 * cells, self.width + 2 * cells)
+
     def within(self, outer: "Window") -> "Window":
         """The same cells, counted from the corner of `outer`."""
         return Window(self.row - outer.row, self.column - outer.column, self.height, self.width)
@@ -96,13 +99,6 @@ class Grid:
     def circles_the_globe(self) -> bool:
         return self.is_geographic and abs(self.width * self.cell_width - 360) < self.cell_width / 2
 
-    def cell_areas(self) -> np.ndarray:
-        """The area of a cell in each row, in square metres on the WGS 84 ellipsoid or in the projection's plane."""
-        if not self.is_geographic:
-            return np.full(self.height, self.cell_width * self.cell_height)
-        edges = np.clip(self.north - np.arange(self.height + 1) * self.cell_height, -90, 90)
-        return -np.diff(area_from_equator(edges)) * self.cell_width
-
     def cut(self, window: Window) -> "Grid":
         west, north = self.west + window.column * self.cell_width, self.north - window.row * self.cell_height
         return Grid(self.crs, west, north, self.cell_width, self.cell_height, window.height, window.width)
@@ -120,14 +116,6 @@ class Grid:
 
     def matches(self, other: "Grid") -> bool:
         return self.locate(other) == self.whole
-
-
-def area_from_equator(latitudes: np.ndarray) -> np.ndarray:
-    """Square metres between the equator and each latitude, for one degree of longitude."""
-    polar_radius, eccentricity = 6356752.314245, 0.0818191908426215
-    sine = np.sin(np.radians(latitudes))
-    zone = sine / (1 - (eccentricity * sine) ** 2) + np.arctanh(eccentricity * sine) / eccentricity
-    return np.pi * polar_radius**2 * zone / 360
 
 
 @lru_cache(maxsize=64)

@@ -93,12 +93,12 @@ def _arrange(name: str, parts: Sequence[Raster]) -> tuple[Grid, dict[Grid, list[
     extent = Window(top, left, bottom - top, right - left)
     if extent.cells > MOST_CELLS:
         raise InputError(f"{name} spans {extent.cells:,} cells; the limit is {MOST_CELLS:,}.")
-    grid, shifts = _centre_on_greenwich(first.grid.cut(extent))
+    grid, shifts = centre_on_greenwich(first.grid.cut(extent))
     moved = {own: place.within(extent) for own, place in places.items()}
     return grid, {own: [place._replace(column=place.column + by) for by in shifts] for own, place in moved.items()}
 
 
-def _centre_on_greenwich(grid: Grid) -> tuple[Grid, list[int]]:
+def centre_on_greenwich(grid: Grid) -> tuple[Grid, list[int]]:
     """Moves longitudes from 0..360 to -180..180, with the column shifts that this takes. A Pacific box stays."""
     if not grid.is_geographic or grid.x[-1] < 180:
         return grid, [0]

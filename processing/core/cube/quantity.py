@@ -1,9 +1,11 @@
 """What a cube's values measure."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 
 CELSIUS = "degC"
+PRECIPITATION = "lwe_thickness_of_precipitation_amount"
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Quantity:
     product: str = ""
     platform: str = ""
     credit: str = ""
+    gaps_filled: str = ""
+    """The method, where some values were filled in rather than observed."""
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, str]) -> "Quantity":
@@ -27,6 +31,11 @@ class Quantity:
     @property
     def tags(self) -> dict[str, str]:
         return {key: value for key, value in asdict(self).items() if value}
+
+    @property
+    def lowest(self) -> float:
+        """The least value that an estimate may take."""
+        return 0.0 if self.standard_name == PRECIPITATION else -math.inf
 
     @property
     def units_label(self) -> str:

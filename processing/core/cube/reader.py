@@ -1,8 +1,9 @@
 """The one way in for dated rasters: files, folders or xarray objects become a cube."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,12 @@ from .address import Address
 from .cube import Cube, Subset
 from .dates import parse_bound
 from .decoding import Companion, DecodedLayer
+from .grid import Grid
 from .layer import Layer
 from .mosaic import Mosaic
+from .quantity import PRECIPITATION
 from .selection import Selection, companions, is_quality_layer, select
-from .timeline import Timeline
+from .timeline import UNDATED, Timeline
 
 MOST_STEPS = 1_000_000
 
@@ -38,6 +41,8 @@ class Reading:
     units: str | None = None
     first_date: Any = None
     step: str = "auto"
+    allow_undated: bool = False
+    """Takes a single map without a date, such as elevation."""
 
     def __post_init__(self) -> None:
         choose("PRODUCT", self.product, ["auto", *catalogue.products()])
@@ -47,17 +52,24 @@ class Reading:
             raise InputError("FIRST_DATE needs a STEP.")
 
 
-def open_cube(source: Any, job: Job, reading: Reading | None = None) -> Cube:
+def open_cube(
+    source: Any, job: Job, reading: Reading | None = None, *, onto: Grid | None = None, resampling: str = "auto"
+) -> Cube:
     """Opens a path, a list of paths or an xarray object. Only headers and a small sample are read."""
     reading = reading or Reading()
-    source = list(source) if isinstance(source, Iterator) else source
-    name, layers = _layers(source, job)
-    selection = select(layers, name, reading.variable or _picked_variable(source), reading.product)
-    cube = _between(_assemble(name, selection, reading, job), reading)
+    name, layers = list_source(source, job)
+    selection = select(layers, name, reading.variable or picked_variable(source), reading.product)
+    return cube_of(name, selection, reading, job, onto=onto, resampling=resampling)
+
+
+def cube_of(
+    name: str, selection: Selection, reading: Reading, job: Job, *, onto: Grid | None = None, resampling: str = "auto"
+) -> Cube:
+    cube = _between(_assemble(name, selection, reading, job, onto, resampling), reading)
+    when = "no date" if cube.timeline.is_undated else cube.timeline.describe()
     units = f" in {cube.quantity.units_label}" if cube.quantity.units_label else ""
     job.info(
-        f"{name}: {cube.quantity.variable}{units}, {cube.timeline.describe()}, "
-        f"{cube.grid.height:,} rows by {cube.grid.width:,} columns."
+        f"{name}: {cube.quantity.variable}{units}, {when}, {cube.grid.height:,} rows by {cube.grid.width:,} columns."
     )
     if not cube.grid.crs:
         job.warn(f"{name} has no coordinate reference system.")
@@ -68,14 +80,14 @@ def _as_list(source: Any) -> list[Any]:
     return list(source) if isinstance(source, list | tuple) else [source]
 
 
-def _picked_variable(source: Any) -> str | None:
+def picked_variable(source: Any) -> str | None:
     """The variable of the loaded layers, leaving aside quality flags. Several leave the choice open."""
     names = {item.variable for item in _as_list(source) if isinstance(item, Address) and item.variable}
     names = {name for name in names if not is_quality_layer(name)} or names
     return names.pop() if len(names) == 1 else None
 
 
-def _layers(source: Any, job: Job) -> tuple[str, list[Layer]]:
+def list_source(source: Any, job: Job) -> tuple[str, list[Layer]]:
     if hasattr(source, "dims"):
         from .cf_layers import array_layers
 
@@ -87,7 +99,7 @@ def _layers(source: Any, job: Job) -> tuple[str, list[Layer]]:
     return name, files.list_layers(paths, job)
 
 
-def _assemble(name: str, selection: Selection, reading: Reading, job: Job) -> Cube:
+def _assemble(name: str, selection: Selection, reading: Reading, job: Job, onto: Grid | None, resampling: str) -> Cube:
     layers, product, entry = selection.layers, selection.product, selection.entry
     if (count := sum(layer.count for layer in layers)) > MOST_STEPS or count == 0:
         raise InputError(f"{name} has {count:,} bands; a cube needs from 1 to {MOST_STEPS:,}.")
@@ -102,21 +114,31 @@ def _assemble(name: str, selection: Selection, reading: Reading, job: Job) -> Cu
         _attach_quality(parts, selection, reading, job)
         if entry and entry.climatology:
             _attach_climatology(parts, selection, entry.climatology)
-        if quantity.standard_name == encoding.PRECIPITATION:
-            factors = None
-            if entry and entry.ecmwf_accumulation and not reading.units and _in_metres(layers[0]):
-                is_land = quantity.product == "ERA5-Land" or abs(layers[0].grid.cell_width - 0.1) < 1e-4
-                dates, factors = accumulation.ecmwf_steps(dates, name, is_land=is_land)
-                running_totals = is_land and dates.step == "hour"
-            for part, span in zip(parts, spans, strict=True):
-                own = accumulation.periods_in(dates[span], part.encoding.per) if factors is None else factors[span]
-                part.amounts = own.astype(np.float32)
-    cube = Mosaic(name, parts, dates, quantity, overlaps_may_differ=bool(product and product.scenes_overlap))
+        if quantity.standard_name == PRECIPITATION:
+            dates, running_totals = accumulation.to_amounts(parts, spans, dates, selection, reading.units, reading.step)
+    join = partial(Mosaic, name, quantity=quantity, overlaps_may_differ=bool(product and product.scenes_overlap))
+    cube = _join_onto(onto, resampling, join, parts, [dates[span] for span in spans]) if onto else join(parts, dates)
     return accumulation.HourlyAmounts(cube) if running_totals else cube
 
 
-def _in_metres(layer: Layer) -> bool:
-    return layer.attributes.get("units", "m") == "m"
+def _join_onto(
+    grid: Grid, resampling: str, join: Callable[..., Cube], parts: Sequence[DecodedLayer], dates: Sequence[Timeline]
+) -> Cube:
+    """Tiles that line up are joined first, so that regridding leaves no seams between them."""
+    from .regrid import regrid  # numba takes a third of a second to import
+
+    lattices: dict[Grid, list[int]] = defaultdict(list)
+    for index, part in enumerate(parts):
+        lattices[next((known for known in lattices if known.locate(part.grid)), part.grid)].append(index)
+    cubes = [
+        regrid(
+            join([parts[index] for index in own], Timeline.joined([dates[index] for index in own])), grid, resampling
+        )
+        for own in lattices.values()
+    ]
+    if len(cubes) == 1:
+        return cubes[0]
+    return join(cubes, Timeline.joined([cube.timeline for cube in cubes]), overlaps_may_differ=True)
 
 
 def _supply_dates(layers: Sequence[Layer], selection: Selection, reading: Reading) -> None:
@@ -125,6 +147,9 @@ def _supply_dates(layers: Sequence[Layer], selection: Selection, reading: Readin
     elif selection.product and selection.product.date:
         for layer in layers:
             layer.stamps, layer.step = steps.seconds([selection.product.date] * layer.count), None
+    elif reading.allow_undated and all(layer.stamps is None and layer.count == 1 for layer in layers):
+        for layer in layers:
+            layer.stamps, layer.step = steps.seconds([UNDATED]), "day"
 
 
 def _attach_quality(parts: Sequence[DecodedLayer], selection: Selection, reading: Reading, job: Job) -> None:
@@ -171,6 +196,8 @@ def _attach_climatology(parts: Sequence[DecodedLayer], selection: Selection, var
 
 
 def _between(cube: Cube, reading: Reading) -> Cube:
+    if cube.timeline.is_undated:
+        return cube
     kept = cube.timeline.between(parse_bound("START", reading.start), parse_bound("END", reading.end, is_end=True))
     if not len(kept):
         raise InputError(f"{cube.name} has no steps between START and END. It has {cube.timeline.describe()}.")

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from . import blocks
 from .blocks import Block, Shape
 from .cube import Raster
 from .gdal_io import gdal_environment, limited_cache
+from .grid import Window
 from .scratch import Scratch
 from .tally import Tally, report_masking
 
@@ -71,18 +73,27 @@ def map_blocks(
     shape: Shape,
     compute: Callable[[Block, np.ndarray], Any] | None,
     take: Callable[[Block, Any], None],
+    *,
+    halo: int = 0,
+    wanted: Callable[[Window], bool] | None = None,
 ) -> None:
-    """Reads each block, computes a result from it (or keeps its values), and hands that to `take`."""
+    """Reads each block, computes a result from it (or keeps its values), and hands that to `take`.
+
+    With a `halo`, the values reach that many cells past each side of the block, with NaN beyond the raster.
+    Only the blocks whose windows are `wanted` are read.
+    """
+    work = [block for block in blocks.split(raster, shape) if not wanted or wanted(block.window)]
     layout = blocks.band_shape(raster, job.settings, tile=1)
+    share = sum(block.window.cells * len(block.bands) for block in work) / (raster.grid.whole.cells * len(raster))
     start = 0.0
-    if blocks.rereads(raster, shape) > _MOST_REREADS * blocks.rereads(raster, layout):
+    if share * blocks.rereads(raster, shape, halo) > _MOST_REREADS * blocks.rereads(raster, layout):
         start = 0.3
         copy = Scratch(raster.grid, len(raster), job, (shape.height, shape.width))
         with job.phase(0, start):
-            _run_blocks(job, raster, layout, None, copy.write)
+            _run_blocks(job, _Task(raster), blocks.split(raster, layout), copy.write)
         raster = copy
     with job.phase(start, 1):
-        _run_blocks(job, raster, shape, compute, take)
+        _run_blocks(job, _Task(raster, compute, halo), work, take)
 
 
 def map_bands(job: Job, raster: Raster, take: Callable[[Block, np.ndarray], None]) -> None:
@@ -90,26 +101,24 @@ def map_bands(job: Job, raster: Raster, take: Callable[[Block, np.ndarray], None
     map_blocks(job, raster, blocks.band_shape(raster, job.settings), None, take)
 
 
-def _run_blocks(
-    job: Job,
-    raster: Raster,
-    shape: Shape,
-    compute: Callable[[Block, np.ndarray], Any] | None,
-    take: Callable[[Block, Any], None],
-) -> None:
+@dataclass(frozen=True)
+class _Task:
+    raster: Raster
+    compute: Callable[[Block, np.ndarray], Any] | None = None
+    halo: int = 0
+
+    def __call__(self, block: Block) -> tuple[Any, Tally]:
+        tally = Tally()
+        values = self.raster.read_padded(block.window.grown(self.halo), block.bands, tally)
+        return (self.compute(block, values) if self.compute else values), tally
+
+
+def _run_blocks(job: Job, task: _Task, work: Sequence[Block], take: Callable[[Block, Any], None]) -> None:
     total = Tally()
 
     def take_and_count(block: Block, outcome: tuple[Any, Tally]) -> None:
         total.update(outcome[1])
         take(block, outcome[0])
 
-    run_tasks(job, partial(_read_and_compute, raster, compute), blocks.split(raster, shape), take_and_count)
+    run_tasks(job, task, work, take_and_count)
     report_masking(total, job)
-
-
-def _read_and_compute(
-    raster: Raster, compute: Callable[[Block, np.ndarray], Any] | None, block: Block
-) -> tuple[Any, Tally]:
-    tally = Tally()
-    values = raster.read(block.window, block.bands, tally)
-    return (compute(block, values) if compute else values), tally

@@ -26,18 +26,22 @@ class Selection:
 
     @property
     def variable(self) -> str:
-        return self.layers[0].variable
+        first = self.layers[0]
+        # A product with one variable may say nothing of it in a file's name.
+        is_default = self.product and self.entry and self.entry.called and self.entry in self.product.variables
+        return self.entry.called if self.entry and is_default and isinstance(first, GdalLayer) else first.variable
 
 
-def select(layers: Sequence[Layer], name: str, variable: str | None, product_name: str) -> Selection:
+def offers(layers: Sequence[Layer], name: str, product_name: str = "auto") -> list[Selection]:
+    """Each variable of each product among the layers."""
     asked = catalogue.products().get(product_name)
     groups: dict[tuple[Product | None, object], list[Layer]] = defaultdict(list)
     for layer in layers:
-        named = None if layer.is_ours else catalogue.product_in(layer.origin)
-        if asked in (None, named) or named is None:
-            entry = _entry(layer, named or asked)
+        stated = None if layer.is_ours else catalogue.product_in(layer.origin)
+        if asked in (None, stated) or stated is None:
+            entry = _entry(layer, stated or asked)
             spelling = entry if entry and not entry.loose else catalogue.plain(layer.variable).lower()
-            groups[named or asked, spelling].append(layer)
+            groups[stated or asked, spelling].append(layer)
     if not groups:
         raise InputError(f"{name} holds no {product_name} files. Leave PRODUCT at auto, or choose other files.")
 
@@ -45,8 +49,12 @@ def select(layers: Sequence[Layer], name: str, variable: str | None, product_nam
         others = [layer for key, group in groups.items() if key[0] is product and group is not own for layer in group]
         return Selection(own, others, product, _entry(own[0], product))
 
-    offered = [selection(product, own) for (product, _), own in groups.items()]
-    wanted = _named(offered, variable) if variable else _likely(offered)
+    return [selection(product, own) for (product, _), own in groups.items()]
+
+
+def select(layers: Sequence[Layer], name: str, variable: str | None, product_name: str = "auto") -> Selection:
+    offered = offers(layers, name, product_name)
+    wanted = named(offered, variable) if variable else likely(offered)
     if not wanted:
         raise InputError(f"{name} has no variable {variable!r}. Set VARIABLE to one of: {_variables(offered)}.")
     if len(products := {option.product for option in wanted}) > 1:
@@ -68,25 +76,29 @@ def _entry(layer: Layer, product: Product | None) -> Variable | None:
     return None if is_quality_layer(layer.variable) else catalogue.find_variable(layer.variable, product)
 
 
-def _named(offered: list[Selection], variable: str) -> list[Selection]:
+def named(offered: list[Selection], variable: str) -> list[Selection]:
     plain = catalogue.plain(variable).lower()
     return [option for option in offered if catalogue.plain(option.variable).lower() == plain] or [
         option for option in offered if option.entry and not option.entry.loose and option.entry.matches(variable)
     ]
 
 
-def _likely(offered: list[Selection]) -> list[Selection]:
-    """Leaves out quality flags, undated extras such as a land mask, and a known product's side layers."""
+def likely(offered: list[Selection]) -> list[Selection]:
+    """Leaves out quality flags, undated extras such as a land mask, a known product's side layers and a trend's."""
     offered = [option for option in offered if not is_quality_layer(option.variable)] or offered
+    offered = [option for option in offered if option.layers[0].is_ours and option.variable == "slope"] or offered
     offered = [option for option in offered if any(layer.stamps is not None for layer in option.layers)] or offered
-    main = [option for option in offered if option.entry and not option.entry.secondary]
+    main = [option for option in offered if _is_main(option)]
     # A reanalysis has hundreds of variables, and one that the catalogue lacks is as likely to be meant.
-    complete = {
-        option.product
-        for option in main
-        if (not option.product.open_ended if option.product else option.entry and option.entry.quality)
-    }
+    complete = {option.product for option in main if not (option.product and option.product.open_ended)}
     return [option for option in offered if option in main or option.product not in complete]
+
+
+def _is_main(option: Selection) -> bool:
+    """The catalogue lists it for its product or, with no product named, knows it well enough to mask it."""
+    if not option.entry or option.entry.secondary:
+        return False
+    return option.entry in option.product.variables if option.product else bool(option.entry.quality)
 
 
 def _variables(options: Iterable[Selection]) -> str:

@@ -1,5 +1,6 @@
 """When each band of a cube starts and ends, and where that falls in the year."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,8 @@ from ..choices import MONTHS
 from ..errors import InputError
 from . import steps
 from .steps import DAY, HOUR, IRREGULAR, MONTHS_IN
+
+UNDATED = np.datetime64("0001-01-01", "s")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,16 @@ class Timeline:
         else:
             starts = steps.floor(stamps, "D") if steps.hours_in(step) >= 24 else stamps
         return cls(starts, steps.following(starts, step), step)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Timeline"]) -> "Timeline":
+        """One after another, in the given order."""
+        starts, ends = np.concatenate([part.starts for part in parts]), np.concatenate([part.ends for part in parts])
+        return replace(parts[0], starts=starts, ends=ends)
+
+    @property
+    def is_undated(self) -> bool:
+        return bool(self.starts[0] == UNDATED)
 
     def __len__(self) -> int:
         return len(self.starts)

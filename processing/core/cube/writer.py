@@ -1,8 +1,8 @@
 """The one way out for rasters: a GeoTIFF, a CF NetCDF file or an array in memory."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -93,37 +93,40 @@ def write_cube(cube: Cube, output: Output, job: Job) -> None:
 def map_series(
     job: Job,
     cube: Cube,
-    compute: Callable[[np.ndarray], np.ndarray],
-    header: Header,
-    output: Output,
-    watch: Callable[[np.ndarray], None] | None = None,
+    compute: Callable[[np.ndarray], Sequence[np.ndarray]],
+    outputs: Sequence[tuple[Header, Output | None]],
+    watch: Callable[[Sequence[np.ndarray]], None] | None = None,
+    halo: int = 0,
 ) -> None:
-    """Writes the bands that `compute` makes from each cell's series. It takes and returns bands by cells."""
-    count = len(header.band_names)
-    shape = blocks.series_shape(cube, job.settings, bytes_per_cell=8 * count)
+    """Writes the rasters that `compute` makes from each block's whole series: an array for each of `outputs`."""
+    counts = [len(header.band_names) for header, _ in outputs]
+    shape = blocks.series_shape(cube, job.settings, bytes_per_cell=8 * sum(counts))
+    with ExitStack() as files:
+        writers = {
+            index: files.enter_context(output.open(header)) for index, (header, output) in enumerate(outputs) if output
+        }
+        # Blocks smaller than a tile are gathered first, so that each tile is compressed once.
+        on_disk = [index for index, (_, output) in enumerate(outputs) if output and output.path]
+        gathered = {
+            index: Scratch(cube.grid, counts[index], job) for index in on_disk if not blocks.fits_tiles(cube, shape)
+        }
 
-    def run(write: Callable[[Block, np.ndarray], None]) -> None:
-        def take(block: Block, values: np.ndarray) -> None:
-            write(Block(block.window, np.arange(count)), values.reshape(count, *block.window.shape))
+        def take(block: Block, results: Sequence[np.ndarray]) -> None:
+            for index, write in writers.items():
+                store = gathered[index].write if index in gathered else write
+                store(Block(block.window, np.arange(counts[index])), results[index].reshape(-1, *block.window.shape))
             if watch:
-                watch(values)
+                watch(results)
 
-        map_blocks(job, cube, shape, _OnCells(compute), take)
-
-    with output.open(header) as write:
-        if blocks.fits_tiles(cube, shape) or output.path is None:
-            run(write)
-            return
-        results = Scratch(cube.grid, count, job)
-        with job.phase(0, 0.7):
-            run(results.write)
-        with job.phase(0.7, 1):
-            map_bands(job, results, write)
+        stages = np.linspace(0.7, 1, len(gathered) + 1) if gathered else [1.0]
+        with job.phase(0, stages[0]):
+            map_blocks(job, cube, shape, partial(_without_block, compute), take, halo=halo)
+        for stage, (index, scratch) in enumerate(gathered.items()):
+            with job.phase(stages[stage], stages[stage + 1]):
+                map_bands(job, scratch, writers[index])
 
 
-@dataclass
-class _OnCells:
-    compute: Callable[[np.ndarray], np.ndarray]
-
-    def __call__(self, block: Block, values: np.ndarray) -> np.ndarray:
-        return self.compute(values.reshape(len(values), -1))
+def _without_block(
+    compute: Callable[[np.ndarray], Sequence[np.ndarray]], _: Block, values: np.ndarray
+) -> Sequence[np.ndarray]:
+    return compute(values)

@@ -1,6 +1,6 @@
 """Composites a cube into weeks, months, seasons or years."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,13 +56,14 @@ def aggregate(
 
     written = possible = 0
 
-    def count(values: np.ndarray) -> None:
+    def count(results: Sequence[np.ndarray]) -> None:
         nonlocal written, possible
+        values = results[0]
         valid = values == values
         written += int(np.count_nonzero(valid))
         possible += int(valid.any(axis=0).sum()) * len(values)
 
-    map_series(job, cube, compositor, Header.of_cube(cube.grid, periods.timeline, quantity), output, count)
+    map_series(job, cube, compositor, [(Header.of_cube(cube.grid, periods.timeline, quantity), output)], count)
     if not written:
         raise InputError(
             f"{cube.name}: no {period} has values on {min_coverage:.0%} of its days. "
@@ -86,8 +87,8 @@ class Compositor:
     step_days: np.ndarray | None
     """Set where values are amounts, which are composited as daily rates."""
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        periods = self.periods
+    def __call__(self, values: np.ndarray) -> list[np.ndarray]:
+        periods, values = self.periods, values.reshape(len(values), -1)
         present = periods.entry_steps < len(values)
         # Scenes on irregular dates are judged by the share of them that is clear.
         counted = periods.entry_days * (present if periods.expected.step == IRREGULAR else 1)
@@ -104,12 +105,12 @@ class Compositor:
             if self.step_days is not None:
                 slab = slab / self.step_days[:, None]
             if self.cycle and not (present.all() and np.isfinite(slab.sum())):
-                means = _means(slab, *entries, self.cycle.means(slab), slots, is_amount)
+                means = _means(slab, *entries, self.cycle.means(slab, bridge=True), slots, is_amount)
             else:
                 flat = np.zeros(len(periods.expected), np.int64)
                 means = _means(slab, *entries, np.zeros((1, slab.shape[1])), flat, is_amount)
             results[:, cells] = means * periods.days[:, None] if self.statistic == "sum" else means
-        return results
+        return [results]
 
 
 @kernel

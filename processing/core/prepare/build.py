@@ -2,16 +2,32 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
 from ..cube.blocks import Block
 from ..cube.cube import Cube
 from ..cube.grid import Window
+from ..cube.reader import Reading, open_cube
 from ..cube.runner import map_bands
+from ..cube.several import grid_of
 from ..cube.sink import Header
 from ..cube.writer import Output
 from ..job import Job
+
+
+def open_download(source: Any, reading: Reading, job: Job, *, reference: Any, mask: Any, resampling: str) -> Cube:
+    cube = open_cube(
+        source, job, reading, onto=None if reference is None else grid_of(reference, job), resampling=resampling
+    )
+    if mask is None:
+        return cube
+    # Deferred, so that a plain run does not wait for pandas and numba.
+    from ..zones.areas import open_areas
+    from .mask import clip
+
+    return clip(cube, open_areas(mask, job), job, crop=reference is None)
 
 
 def build_cube(cube: Cube, output: Output, retained: Output | None, job: Job) -> None:

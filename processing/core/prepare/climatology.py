@@ -36,17 +36,26 @@ class Cycle:
         counts = np.bincount(self.of_band)
         return bool(np.median(counts[counts > 0]) >= FEWEST_YEARS)
 
-    def means(self, values: np.ndarray, *, smooth: bool = True) -> np.ndarray:
-        """Times of year by cells, from bands by cells. Smoothing pools days and bridges times never observed."""
-        sums, counts = _slot_sums(np.ascontiguousarray(values), self.of_band, len(self))
-        if smooth and self.reach:
-            days = self.known // 24
-            sums, counts = _pool(sums, days, self.reach), _pool(counts, days, self.reach)
+    def means(self, values: np.ndarray, *, bridge: bool = False) -> np.ndarray:
+        """Times of year by cells, from bands by cells. `bridge` interpolates the times that were never observed."""
+        sums, counts = self._sums(values)
         with np.errstate(invalid="ignore"):
             means = sums / counts
-        if smooth:
+        if bridge:
             bridge_unobserved(means)
         return means
+
+    def deviations(self, anomalies: np.ndarray) -> np.ndarray:
+        """Sample standard deviations by time of year; NaN where there is no spread."""
+        squares, counts = self._sums(anomalies**2)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.where((squares > 0) & (counts > 1), np.sqrt(squares / (counts - 1)), np.nan)
+
+    def _sums(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sums, counts = _slot_sums(np.ascontiguousarray(values), self.of_band, len(self))
+        if not self.reach:
+            return sums, counts
+        return _pool(sums, self.known // 24, self.reach), _pool(counts, self.known // 24, self.reach)
 
 
 @kernel

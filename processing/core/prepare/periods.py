@@ -71,7 +71,7 @@ def _with_absent_steps(record: Timeline, first: np.datetime64, last: np.datetime
     regular = Timeline.of(steps.sequence(first, last - np.timedelta64(1, "s"), record.step), record.step)
     following = np.searchsorted(record.starts, regular.ends)
     absent = regular[(following == 0) | (record.ends[following - 1] <= regular.starts)]
-    return Timeline(np.append(record.starts, absent.starts), np.append(record.ends, absent.ends), record.step)
+    return Timeline.joined([record, absent])
 
 
 def _spans_by_period(

@@ -20,7 +20,7 @@ _FIRST, _LAST = np.datetime64("2001-01-01", "s"), np.datetime64("2020-12-31", "s
 _CLOUD, _POOR, _FAIR = 2, 193, 65  # MOD11 quality codes: not produced; error above 3 K; error of 1 to 2 K
 
 
-def write_sample_data(folder: Path, job: Job, *, seed: int = 0) -> dict[str, Path]:
+def write_sample_data(folder: Path, job: Job, *, seed: int = 0, drivers: bool = False) -> dict[str, Path]:
     """Returns the paths by their output names."""
     paths = {
         "LST": folder / "SYNTHETIC_MOD11A2.061_aid0001.nc",
@@ -32,6 +32,10 @@ def write_sample_data(folder: Path, job: Job, *, seed: int = 0) -> dict[str, Pat
     with Output(paths["PLANTED_TREND"], job, is_cube=False).open(Header(GRID, ["slope"], tags)) as write:
         write(Block(GRID.whole, np.arange(1)), np.where(land.lake, np.nan, land.trend).astype(np.float32)[None])
     _write_lst(paths["LST"], land, random, job)
+    if drivers:
+        paths["NDVI"] = _write_ndvi(folder / "SYNTHETIC_MOD13A2.061_aid0001.nc", land, random, job)
+        paths["RAIN"] = _write_rain(folder / "SYNTHETIC_chirps-v2.0.monthly.nc", random, job)
+        paths["ZONES"] = _write_zones(folder / "SYNTHETIC_zones.gpkg", job)
     job.info(f"Wrote synthetic data to {folder}. The planted trend is in {paths['PLANTED_TREND'].name}.")
     return paths
 
@@ -75,6 +79,48 @@ def _write_lst(path: Path, land: _Landscape, random: np.random.Generator, job: J
         stored[step] = np.where(codes[step] == _CLOUD, 0, np.rint((celsius + 273.15) / 0.02))
     lst = {"units": "K", "scale_factor": 0.02, "_FillValue": np.uint16(0)}
     _write_download(path, GRID, timeline, {"LST_Day_1km": (stored, lst), "QC_Day": (codes, {})}, job)
+
+
+def _write_ndvi(path: Path, land: _Landscape, random: np.random.Generator, job: Job) -> Path:
+    timeline = _timeline("16-day")
+    summer = -np.cos(2 * np.pi * timeline.decimal_years)[:, None, None]
+    ndvi = (
+        0.5
+        + 0.2 * summer
+        + 0.15 * land.fields
+        - 0.25 * land.city
+        + random.normal(0, 0.02, (len(summer), *land.city.shape))
+    )
+    reliability = np.where(random.random(ndvi.shape) < 0.08, 3, 0).astype(np.int8)
+    stored = np.where(land.lake, -3000, np.rint(np.where(reliability, 0.05, ndvi) * 10000)).astype(np.int16)
+    variables = {
+        "_1_km_16_days_NDVI": (stored, {"units": "NDVI", "scale_factor": 0.0001, "_FillValue": np.int16(-3000)}),
+        "_1_km_16_days_pixel_reliability": (reliability, {}),
+    }
+    _write_download(path, GRID, timeline, variables, job)
+    return path
+
+
+def _write_rain(path: Path, random: np.random.Generator, job: Job) -> Path:
+    timeline, grid = _timeline("month"), Grid(WGS84, 9.9, 45.7, 0.05, 0.05, 16, 24)
+    usual = 70 + 25 * np.cos(4 * np.pi * (timeline.decimal_years - 0.35))
+    rain = (usual * random.gamma(4, 0.25, len(usual)))[:, None, None] * np.linspace(1.4, 0.8, grid.height)[:, None]
+    rain = rain * random.gamma(100, 0.01, (len(usual), *grid.whole.shape))
+    _write_download(path, grid, timeline, {"precip": (rain.astype(np.float32), {"units": "mm/month"})}, job)
+    return path
+
+
+def _write_zones(path: Path, job: Job) -> Path:
+    import pandas as pd
+    import shapely
+
+    from ..table.writer import TableOutput
+
+    city, fields = shapely.Point(10.68, 45.36).buffer(0.07), shapely.Point(10.22, 45.18).buffer(0.09)
+    countryside = shapely.box(*GRID.bounds) - city.buffer(0.06) - fields.buffer(0.06)
+    names = pd.DataFrame({"zone": ["city", "irrigated plain", "countryside"]})
+    TableOutput(path, job).write(names, np.array([city, fields, countryside]), GRID.crs)
+    return path
 
 
 def _write_download(

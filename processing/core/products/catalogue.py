@@ -13,6 +13,8 @@ import yaml
 @dataclass(frozen=True, eq=False)
 class Variable:
     names: str
+    called: str = ""
+    """The variable's name where a file's name gives only the product."""
     standard_name: str = ""
     units: str = ""
     scale: float | None = None

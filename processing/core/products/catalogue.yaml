@@ -105,6 +105,8 @@ variables:
     - {<<: *rain, names: "tp|total_precipitation", units: m, ecmwf_accumulation: true}
     - {<<: *rain, names: "total_precipitation_(sum|hourly)", units: m}
   common: &common
+    - {names: "(?i)(.*_)?(land_?cover|land_?use|lulc|worldcover|lc_type\\d?)(_.*)?", standard_name: land_cover, kind: class,
+       loose: true}
     - {names: "(?i)(.*_)?(lst|skt)(day|night)?(_.*)?", standard_name: surface_temperature, loose: true}
     - {<<: *air, names: "(?i)(.*_)?(t2m|tas|tasmax|tasmin|tmax|tmin|tmean|tavg|air_?temp\\w*)(_.*)?", loose: true}
     - {names: "(?i)(.*_)?temp(erature)?(_.*)?", standard_name: temperature, loose: true}
@@ -155,11 +157,12 @@ products:
   Landsat: {match: "L[CTE]0[4-9]_", variables: *landsat, step: irregular, scenes_overlap: true, credit: USGS}
   CHIRPS:
     credit: Climate Hazards Center
-    variables: [{<<: *rain, names: "(?i).*chirps.*|precip(itation)?|value", units: mm, fill: -9999}]
-  IMERG:
+    variables: [{<<: *rain, names: "(?i).*chirps.*|precip(itation)?|value", called: precipitation, units: mm, fill: -9999}]
+  IMERG: &imerg
     match: "3?IMERG"
     credit: NASA GES DISC
-    variables: [{<<: *rain, names: "(?i)precipitation(Cal)?|.*imerg.*|value", units: mm/hr}]
+    variables: [{<<: *rain, names: "(?i)precipitation(Cal)?|.*imerg.*|value", called: precipitation, units: mm/hr}]
+  IMERG-monthly: {<<: *imerg, match: "3B-MO", step: month}
   FLDAS: {variables: *noah, open_ended: true, credit: NASA GES DISC}
   GLDAS: {variables: *noah, open_ended: true, credit: NASA GES DISC}
   ERA5-Land: {match: "ERA5[-_ ]?Land", variables: *era5, open_ended: true, credit: Copernicus Climate Change Service}
@@ -174,7 +177,8 @@ products:
     step: year
     credit: WorldPop
     variables:
-      - {names: "(?i)(.*_)?(ppp|pop|population|worldpop)(_.*)?|value", standard_name: population, units: people,
+      - {names: "(?i)(.*_)?(ppp|pop|population|worldpop)(_.*)?|value", called: population, standard_name: population,
+         units: people,
          kind: count, valid: [0, .inf]}
   SRTM:
     match: "SRTM|[NS]\\d\\d[EW]\\d{3}"
@@ -182,5 +186,6 @@ products:
     step: day
     credit: NASA
     variables:
-      - {names: "(?i)elevation|.*srtm(?!.*num).*|[NS]\\d\\d[EW]\\d{3}|value", standard_name: surface_altitude, units: m,
+      - {names: "(?i)elevation|.*srtm(?!.*num).*|[NS]\\d\\d[EW]\\d{3}|value", called: elevation,
+         standard_name: surface_altitude, units: m,
          fill: -32768}

@@ -13,7 +13,11 @@ def warn_about_record(timeline: Timeline, quantity: Quantity, job: Job) -> None:
         job.warn(
             f"The record has only {count} years. Over less than {_YEARS_FOR_CLIMATE}, a slope mostly reflects weather."
         )
-    drifts = quantity.platform in ("Terra", "Aqua", "Terra or Aqua") and quantity.standard_name == "surface_temperature"
+    if quantity.gaps_filled:
+        job.warn("Filled values count as observed, which makes p too small. The trend needs no filling of gaps.")
+    drifts = quantity.platform in ("Terra", "Aqua", "Terra or Aqua") and quantity.standard_name.startswith(
+        "surface_temperature"
+    )
     if drifts and timeline.starts[-1].item().year > _LAST_YEAR_OF_STABLE_ORBIT:
         job.warn(
             f"{quantity.platform}'s orbit has drifted since {_LAST_YEAR_OF_STABLE_ORBIT + 1}, so it passes over at "

@@ -11,6 +11,7 @@ from ..cube import blocks
 from ..cube.blocks import Block
 from ..cube.cube import Cube, Raster
 from ..cube.grid import Grid, Window
+from ..cube.projection import cell_areas
 from ..cube.runner import map_bands, map_blocks
 from ..cube.scratch import Scratch
 from ..cube.sink import Header
@@ -154,7 +155,7 @@ class _Sums:
 
 def _fit_block(fitter: TrendFitter, grid: Grid, block: Block, values: np.ndarray) -> tuple[np.ndarray, _Sums]:
     values = values.reshape(len(values), -1)
-    areas = grid.cut(block.window).cell_areas().repeat(block.window.width)
+    areas = cell_areas(grid, block.window).flatten()
     results = np.empty((len(BANDS), block.window.cells), np.float32)
     sums = _Sums.zero(len(values))
     for cells in slabs(*values.shape):

@@ -1,0 +1,38 @@
+"""A cube computed value by value from others."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+import numpy as np
+
+from ..errors import InputError, listing
+from ..job import Job
+from .cube import Cube, DerivedCube, Subset
+from .grid import Window
+from .quantity import Quantity
+from .regrid import regrid
+from .tally import Tally
+
+
+class Formula(DerivedCube):
+    """`function` takes a window, its bands and each input's values, on the first input's grid and the shared dates."""
+
+    def __init__(
+        self, inputs: Sequence[Cube], function: Callable[..., np.ndarray], quantity: Quantity, job: Job
+    ) -> None:
+        shared = reduce(np.intersect1d, [cube.timeline.starts for cube in inputs])
+        if not len(shared) or len({cube.timeline.step for cube in inputs}) > 1:
+            described = (f"{cube.name} has {cube.timeline.describe()}" for cube in inputs)
+            raise InputError(f"The inputs must share their dates, but {listing(described)}.")
+        if len(shared) < max(map(len, inputs)):
+            job.warn(f"Only the {len(shared):,} dates that all the inputs share are used.")
+        self.inputs = [
+            regrid(Subset(cube, np.searchsorted(cube.timeline.starts, shared)), inputs[0].grid) for cube in inputs
+        ]
+        super().__init__(self.inputs[0])
+        self.function, self.quantity, self.weight = function, quantity, self.weight + len(inputs) + 1
+
+    def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
+        values = [cube.read(window, bands, tally) for cube in self.inputs]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.function(window, bands, *values).astype(np.float32, copy=False)

@@ -1,0 +1,129 @@
+"""Removes outliers from a cube and fills its gaps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..choices import FILL_METHODS, OUTLIER_RULES, choose, require_between
+from ..cube.cube import Cube
+from ..cube.quantity import Quantity
+from ..cube.sink import Header
+from ..cube.writer import Output, map_series
+from ..job import Job
+from ..kernels import slabs
+from . import fill_kernels
+from .climatology import FEWEST_YEARS, Cycle
+
+OBSERVED, FILLED, REPLACED = 0, 1, 2
+MOST_RADIUS = 50
+_USUAL_THRESHOLDS = {"none": 1.0, "zscore": 3.0, "iqr": 1.5}
+
+
+def fill_gaps(
+    cube: Cube,
+    output: Output,
+    flags: Output | None,
+    job: Job,
+    *,
+    method: str,
+    outliers: str,
+    threshold: float | None,
+    max_gap: int | None,
+    radius: int,
+) -> None:
+    choose("METHOD", method, FILL_METHODS)
+    threshold = threshold or _USUAL_THRESHOLDS[choose("OUTLIERS", outliers, OUTLIER_RULES)]
+    require_between("THRESHOLD", threshold, 0.1, 100)
+    require_between("RADIUS", radius, 1, MOST_RADIUS)
+    cube.require_numbers()
+    cycle = Cycle.of(cube.timeline)
+    if not cycle.has_enough_years:
+        method = "linear" if method == "seasonal" else method
+        job.info(f"A climatology needs {FEWEST_YEARS} years, so the {method} method works on the values themselves.")
+    filler = _Filler(
+        method=method,
+        outliers=outliers,
+        threshold=threshold,
+        max_gap=max_gap or len(cube),
+        halo=radius if method == "nearest" else 0,
+        years=cube.timeline.decimal_years,
+        cycle=cycle if cycle.has_enough_years else None,
+        lowest=cube.quantity.lowest,
+    )
+    counts = np.zeros(3, np.int64)
+
+    def count(results: Sequence[np.ndarray]) -> None:
+        counts[:] += [np.count_nonzero(results[1] == flag) for flag in (OBSERVED, FILLED, REPLACED)]
+
+    headers = [
+        Header.of_cube(cube.grid, cube.timeline, quantity)
+        for quantity in (replace(cube.quantity, gaps_filled=method), Quantity("filled", units="1"))
+    ]
+    map_series(job, cube, filler, [(headers[0], output), (headers[1], flags)], count, filler.halo)
+    job.info("Kept {:,} observed values, filled {:,} gaps and removed {:,} outliers.".format(*counts))
+
+
+@dataclass(frozen=True)
+class _Filler:
+    method: str
+    outliers: str
+    threshold: float
+    max_gap: int
+    halo: int
+    years: np.ndarray
+    cycle: Cycle | None
+    lowest: float
+
+    def __call__(self, block: np.ndarray) -> list[np.ndarray]:
+        """The filled values and their flags, without the halo."""
+        values = block.reshape(len(block), -1)
+        flags = np.isnan(values).astype(np.float32)
+        usual = np.zeros((len(self.cycle) if self.cycle else 1, values.shape[1]), np.float32)
+        slots = self.cycle.of_band if self.cycle else np.zeros(len(values), np.int64)
+        for cells in slabs(*values.shape):
+            slab = np.ascontiguousarray(values[:, cells])
+            if self.outliers != "none":
+                rejected = self._are_outliers(slab - self._usual(slab)[slots])
+                slab[rejected], flags[:, cells][rejected] = np.nan, REPLACED
+            if self.method != "linear":
+                usual[:, cells] = own = self._usual(slab)
+            if self.method == "seasonal":
+                fill_kernels.fill_seasonally(slab, own, slots, self.years, self.max_gap, self.lowest)
+            elif self.method == "linear":
+                fill_kernels.fill_linearly(slab, self.years, self.max_gap)
+            values[:, cells] = slab
+        block, flags = values.reshape(block.shape), flags.reshape(block.shape)
+        if self.halo:
+            usual = usual.reshape(-1, *block.shape[1:])
+            block = fill_kernels.fill_from_neighbours(np.ascontiguousarray(block), usual, slots, self.halo, self.lowest)
+            flags = flags[:, self.halo : -self.halo, self.halo : -self.halo]
+        return [block, np.where(np.isnan(block) & (flags != REPLACED), np.float32("nan"), flags)]
+
+    def _usual(self, slab: np.ndarray) -> np.ndarray:
+        """Times of year by cells: zero without a climatology, and NaN in a cell that was never observed."""
+        if self.cycle:
+            return self.cycle.means(slab, bridge=True).astype(np.float32)
+        return np.zeros((1, slab.shape[1]), np.float32)
+
+    def _are_outliers(self, anomalies: np.ndarray) -> np.ndarray:
+        valid = anomalies == anomalies
+        counts = valid.sum(axis=0)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            if self.outliers == "zscore":
+                low = high = np.nansum(anomalies, axis=0, dtype=float) / counts
+                spread = np.sqrt(np.nansum((anomalies - low) ** 2, axis=0) / (counts - 1))
+            else:
+                low, high = _quartiles(anomalies, counts)
+                spread = high - low
+        # Without any spread, as in a desert's rain, everything else would be an outlier.
+        reach = np.where(spread > 1e-5, self.threshold * spread, np.inf)
+        return (anomalies < low - reach) | (anomalies > high + reach)
+
+
+def _quartiles(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """numpy's nanpercentile down the columns, without its loop over them."""
+    ordered = np.sort(values, axis=0)
+    positions = np.maximum(counts - 1, 0) * np.array([[0.25], [0.75]])
+    below, above = (np.take_along_axis(ordered, step(positions).astype(int), axis=0) for step in (np.floor, np.ceil))
+    return below + (above - below) * (positions % 1)

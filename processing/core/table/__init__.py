@@ -1,0 +1,1 @@
+"""Dated tables: reading them as people save them, and writing results."""

@@ -1,0 +1,190 @@
+"""Reads dated series by zone out of a table, long or wide."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..cube import steps
+from ..cube.dates import parse_bound
+from ..cube.timeline import Timeline
+from ..errors import InputError, listing
+from ..job import Job
+from . import cells
+from .table import Table
+
+ZONE_FIELDS = ("zone", "station", "site")
+DATE_FIELDS = ("date", "time", "datetime", "timestamp", "valid_time", "system:time_start")
+_NOT_VALUES = (
+    "system:index",
+    "fid",
+    "field_1",
+    "x",
+    "y",
+    "lat",
+    "lon",
+    "latitude",
+    "longitude",
+    "year",
+    "month",
+    "day",
+)
+_WHOLE = "all"
+MOST_VALUES = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str
+    """The table's name."""
+    variable: str
+    zones: np.ndarray
+    timeline: Timeline
+    values: np.ndarray
+    """Steps by zones."""
+    zone_field: str | None = None
+
+    def keep_steps(self, kept: np.ndarray) -> "Series":
+        return replace(self, timeline=self.timeline[kept], values=self.values[kept])
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The tools' parameters of the same names."""
+
+    value_field: str | None = None
+    zone_field: str | None = None
+    date_field: str | None = None
+    start: Any = None
+    end: Any = None
+
+
+def read_series(table: Table, fields: Fields, job: Job) -> Series:
+    dated_columns = [field for field in table.fields if cells.is_date(cells.tidy(field))]
+    date_field = table.field("DATE_FIELD", fields.date_field, DATE_FIELDS)
+    zone_field = table.field("ZONE_FIELD", fields.zone_field, ZONE_FIELDS)
+    if len(dated_columns) > 1 and not date_field:
+        series = _by_date_columns(table, dated_columns, zone_field, fields.value_field or "value", job)
+    else:
+        series = _by_rows(table, date_field, zone_field, fields.value_field, job)
+    kept = series.timeline.between(parse_bound("START", fields.start), parse_bound("END", fields.end, is_end=True))
+    if not len(kept):
+        raise InputError(f"{table.name} has no dates between START and END. It has {series.timeline.describe()}.")
+    series = series.keep_steps(kept)
+    job.info(f"{table.name}: {series.variable}, {len(series.zones):,} series, {series.timeline.describe()}.")
+    return series
+
+
+def _by_date_columns(table: Table, columns: list[str], zone_field: str | None, variable: str, job: Job) -> Series:
+    stamps, step = cells.dates(pd.Series(columns, ["1"] * len(columns)), f"{table.name}, header")
+    others = [field for field in table.fields if field not in columns and field not in ("system:index", ".geo", "fid")]
+    if not zone_field and others:
+        unique = [field for field in others if table.frame[field].is_unique and not table.is_numeric(field)]
+        zones = (
+            table.texts(unique[0])
+            if unique
+            else np.array(list(map(" ".join, zip(*map(table.texts, others), strict=True))), object)
+        )
+    else:
+        zones = table.labels(zone_field, job)
+    block = table.frame[columns].to_numpy().ravel()
+    stacked = replace(table, frame=pd.DataFrame({variable: block}, table.frame.index.repeat(len(columns))))
+    rows = stacked.frame.index
+    return _pivot(
+        table,
+        variable,
+        zones.repeat(len(columns)),
+        np.tile(stamps, len(table)),
+        step,
+        stacked.numbers(variable),
+        rows,
+        job,
+    )
+
+
+def _by_rows(table: Table, date_field: str | None, zone_field: str | None, value_field: str | None, job: Job) -> Series:
+    date_field = date_field or (None if table.find("year") else _only_date_field(table))
+    stamps, step = table.dates(date_field) if date_field else _from_parts(table)
+    skipped = {date_field, zone_field, *map(table.find, _NOT_VALUES)}
+    rest = [field for field in table.fields if field not in skipped]
+    numeric = [field for field in rest if table.is_numeric(field)]
+    # A series table's `lst_valid` and `lst_std` describe its `lst`.
+    numeric = [field for field in numeric if field.rpartition("_")[0] not in numeric]
+    words = [
+        field for field in rest if not table.is_numeric(field) and table.frame[field].notna().any() and field != ".geo"
+    ]
+    if not zone_field and len(words) == 1 and len(np.unique(stamps)) < len(stamps):
+        zone_field = words[0]
+    variable = table.field("VALUE_FIELD", value_field, ["value", "mean"])
+    rows = table.frame.index
+    if not variable and not zone_field and len(numeric) > 1 and len(np.unique(stamps)) > len(stamps) * 0.9:
+        values = np.stack([table.numbers(field) for field in numeric], axis=1).ravel()
+        zones, count = np.tile(np.array(numeric, object), len(table)), len(numeric)
+        return _pivot(table, "value", zones, stamps.repeat(count), step, values, rows.repeat(count), job)
+    variable = variable or (numeric[0] if len(numeric) == 1 else table.require("VALUE_FIELD", None))
+    zones = table.texts(zone_field) if zone_field else np.full(len(table), _WHOLE, object)
+    return replace(
+        _pivot(table, variable, zones, stamps, step, table.numbers(variable), rows, job), zone_field=zone_field
+    )
+
+
+def _only_date_field(table: Table) -> str:
+    def holds_dates(field: str) -> bool:
+        sample = [cells.tidy(cell) for cell in table.frame[field].dropna().head(20)]
+        return bool(sample) and all(map(cells.is_date, sample))
+
+    found = list(filter(holds_dates, table.fields))
+    found = [field for field in found if not table.is_numeric(field)] or found
+    return found[0] if len(found) == 1 else table.require("DATE_FIELD", None)
+
+
+def _from_parts(table: Table) -> tuple[np.ndarray, str | None]:
+    parts = [field for field in map(table.find, ("year", "month", "day")) if field]
+    joined = pd.Series(table.texts(parts[0]), table.frame.index)
+    for field in parts[1:]:
+        joined = joined + "-" + table.texts(field)
+    return cells.dates(joined.where(joined.str.strip("-") != ""), f"{table.name}, fields {listing(parts)}")
+
+
+def _pivot(
+    table: Table,
+    variable: str,
+    zones: np.ndarray,
+    stamps: np.ndarray,
+    step: str | None,
+    values: np.ndarray,
+    rows: pd.Index,
+    job: Job,
+) -> Series:
+    """Repeated rows count once, and rows that disagree are refused."""
+    unplaced = np.isnat(stamps) | (zones == "")
+    if (lost := unplaced & (values == values)).any():
+        raise InputError(
+            f"{table.name}, row {rows[lost.argmax()]}: it has a value but no zone or no date. Fill that in."
+        )
+    if unplaced.all() or np.isnan(values).all():
+        raise InputError(f"{table.name} has no values of {variable}.")
+    zones, stamps, values, rows = zones[~unplaced], stamps[~unplaced], values[~unplaced], rows[~unplaced]
+    columns, names = pd.factorize(zones)
+    distinct, positions = np.unique(stamps, return_inverse=True)
+    timeline = Timeline.of(distinct, step or (steps.infer_step(distinct) if len(distinct) > 1 else "day"))
+    _, first, step_of = np.unique(timeline.starts, return_index=True, return_inverse=True)
+    if len(first) * len(names) > MOST_VALUES:
+        raise InputError(
+            f"{table.name} has {len(names):,} zones by {len(first):,} dates; the limit is {MOST_VALUES:,} values."
+        )
+    valid = np.flatnonzero(values == values)
+    places = step_of[positions[valid]], columns[valid]
+    grid = np.full((len(first), len(names)), np.nan)
+    grid[places] = values[valid]
+    if len(conflicts := valid[~np.isclose(grid[places], values[valid], rtol=1e-9, atol=0)]):
+        row, date = conflicts[0], timeline.labels[positions[conflicts[0]]]
+        subject = "there are" if zones[row] == _WHOLE else f"{zones[row]} has"
+        raise InputError(
+            f"{table.name}, row {rows[row]}: {subject} several different values of {variable} for {date}. "
+            f"Remove the wrong rows, or set ZONE_FIELD to what tells them apart ({listing(table.fields, 30)})."
+        )
+    if repeats := len(valid) - np.count_nonzero(grid == grid):
+        job.info(f"{table.name}: {repeats:,} repeated values count once.")
+    return Series(table.name, variable, np.asarray(names, object), timeline[first], grid)

@@ -1,0 +1,87 @@
+"""A table as it was read, and the finding of its fields."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing
+from ..job import Job
+from ..products.catalogue import plain
+from . import cells
+
+
+@dataclass(eq=False)
+class Table:
+    """Cells as text or as a layer's own types. The frame's index is the row number that the user sees."""
+
+    name: str
+    frame: pd.DataFrame
+    geometry: np.ndarray | None = None
+    crs: str = ""
+    separator: str = ""
+    """Between the fields of a text file; it hints at the decimal mark."""
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def fields(self) -> list[str]:
+        return list(self.frame.columns)
+
+    def find(self, *names: str) -> str | None:
+        """The first field with one of these names, whatever its case or punctuation."""
+        evened = {plain(field).lower(): field for field in reversed(self.fields)}
+        return next(
+            filter(None, (name if name in self.fields else evened.get(plain(name).lower()) for name in names)), None
+        )
+
+    def field(self, parameter: str, name: str | None, usual: Sequence[str] = ()) -> str | None:
+        """The field that a parameter names or, if it is empty or its default, the first of the `usual` ones."""
+        if not name or name in usual[:1]:
+            return self.find(*usual)
+        if found := self.find(name):
+            return found
+        raise InputError(f"{self.name} has no field {name!r}. Set {parameter} to one of: {listing(self.fields, 30)}.")
+
+    def require(self, parameter: str, name: str | None, usual: Sequence[str] = ()) -> str:
+        if found := self.field(parameter, name, usual):
+            return found
+        raise InputError(f"Set {parameter} to one of the fields of {self.name}: {listing(self.fields, 30)}.")
+
+    def numbers(self, field: str) -> np.ndarray:
+        return cells.numbers(self.frame[field], self._where(field), self._decimal_mark)
+
+    def dates(self, field: str) -> tuple[np.ndarray, str | None]:
+        """NaT for empty cells, and the step that the spelling implies."""
+        return cells.dates(self.frame[field], self._where(field))
+
+    def texts(self, field: str) -> np.ndarray:
+        return cells.texts(self.frame[field], from_text_file=bool(self.separator))
+
+    def is_numeric(self, field: str) -> bool:
+        return cells.looks_numeric(self.frame[field])
+
+    def labels(
+        self, field: str | None, job: Job, parameter: str = "ZONE_FIELD", usual: Sequence[str] = ("zone",)
+    ) -> np.ndarray:
+        """A name for each feature: from the field, or its position where there is none."""
+        positions = np.arange(1, len(self) + 1).astype(str).astype(object)
+        if not (found := self.field(parameter, field, usual)):
+            job.info(f"The features of {self.name} are numbered from 1. Set {parameter} to name them by a field.")
+            return positions
+        labels = self.texts(found)
+        if (unnamed := labels == "").any():
+            job.warn(f"{unnamed.sum()} features of {self.name} have no {found}, and are named by their position.")
+        return np.where(unnamed, "feature " + positions, labels)
+
+    def _where(self, field: str) -> str:
+        return f"{self.name}, field {field}"
+
+    def _decimal_mark(self) -> str | None:
+        """What the table as a whole shows, for a field such as 1,234 that is ambiguous alone."""
+        marks = {mark for field in self.fields for mark in cells.decimal_marks(self.frame[field].head(2000))}
+        if len(marks) == 1:
+            return marks.pop()
+        return "." if not marks and self.separator in (",", "") else None

@@ -1,0 +1,1 @@
+"""From cubes to zones and stations, and back."""

@@ -1,0 +1,18 @@
+"""Opens zones, regions or a mask, which may be polygons or a raster."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..cube.cube import Cube
+from ..cube.files import is_raster
+from ..cube.several import open_map
+from ..job import Job
+from ..table.reader import read_table
+from ..table.table import Table
+
+
+def open_areas(source: Any, job: Job) -> Table | Cube:
+    if hasattr(source, "dims") or (isinstance(source, str | PathLike) and is_raster(Path(source))):
+        return open_map(source, job)
+    return read_table(source, job)

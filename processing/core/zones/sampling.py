@@ -1,0 +1,79 @@
+"""Reads cubes and static rasters at stations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..cube import blocks
+from ..cube.blocks import Block
+from ..cube.cube import Cube
+from ..cube.grid import Window
+from ..cube.projection import to_cells
+from ..cube.runner import map_blocks
+from ..cube.several import column_names
+from ..cube.timeline import UNDATED, Timeline
+from ..errors import InputError, listing
+from ..job import Job
+from ..table.long import Column, long_table
+from ..table.series import Series
+from ..table.table import Table
+from ..table.writer import TableOutput
+from .stations import Stations, observed_in, read_stations
+
+_ALWAYS = Timeline.of(np.array([UNDATED]), "day")
+
+
+def sample_stations(
+    cubes: Sequence[Cube],
+    places: Table,
+    observations: Series | None,
+    output: TableOutput,
+    job: Job,
+    *,
+    station_field: str | None,
+    min_coverage: float,
+) -> pd.DataFrame:
+    """A row for each station and date. Beside longer cubes, one map holds for all dates."""
+    stations = read_stations(places, station_field, cubes[0].grid.crs, job, observations)
+    taken = ["zone", "date", "x", "y", *([observations.variable] if observations else [])]
+    columns: list[Column] = [("x", _ALWAYS, stations.x[:, None]), ("y", _ALWAYS, stations.y[:, None])]
+    longest = max(map(len, cubes))
+    for index, (cube, name) in enumerate(zip(cubes, column_names(cubes, taken), strict=True)):
+        with job.phase(index / len(cubes), (index + 1) / len(cubes)):
+            values = values_at(cube, stations, job).T
+        columns.append((name, _ALWAYS if len(cube) == 1 < longest else cube.timeline, values))
+    if observations:
+        timeline = next((own for _, own, _ in columns if not own.is_undated), observations.timeline)
+        columns.append(
+            (observations.variable, timeline, observed_in(timeline, observations, stations, min_coverage, job).T)
+        )
+    table = long_table(stations.names, columns, job)
+    points = np.where(np.isnan(stations.x + stations.y), None, shapely.points(stations.x, stations.y))
+    output.write(table, points.repeat(len(table) // len(points)), stations.crs)
+    return table
+
+
+def values_at(cube: Cube, stations: Stations, job: Job) -> np.ndarray:
+    """Steps by stations: the value of the cell that holds each."""
+    x, y = to_cells(cube.grid, stations.crs, stations.x, stations.y)
+    rows, columns = (np.floor(np.clip(np.nan_to_num(axis, nan=-1), -1, 2**31)).astype(np.int64) for axis in (y, x))
+
+    def within(window: Window) -> np.ndarray:
+        down, across = rows - window.row, columns - window.column
+        return np.flatnonzero((down >= 0) & (down < window.height) & (across >= 0) & (across < window.width))
+
+    if not len(inside := within(cube.grid.whole)):
+        raise InputError(f"No station of {stations.source} lies on {cube.name}. Check their coordinate systems.")
+    if len(inside) < len(rows):
+        job.warn(f"These stations lie outside {cube.name}: {listing(np.delete(stations.names, inside))}.")
+    values = np.full((len(cube), len(rows)), np.nan)
+
+    def take(block: Block, found: np.ndarray) -> None:
+        own = within(block.window)
+        values[np.ix_(block.bands, own)] = found[:, rows[own] - block.window.row, columns[own] - block.window.column]
+
+    shape = blocks.sparse_shape(cube, job.settings)
+    map_blocks(job, cube, shape, None, take, wanted=lambda window: len(within(window)) > 0)
+    return values

@@ -1,0 +1,106 @@
+"""Stations: where they are, and what they observed in each step of a timeline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..choices import require_between
+from ..cube import steps
+from ..cube.grid import WGS84
+from ..cube.timeline import Timeline
+from ..errors import InputError, listing
+from ..job import Job
+from ..products.catalogue import find_variable
+from ..table.series import ZONE_FIELDS, Series
+from ..table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Stations:
+    source: str
+    names: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    crs: str
+    rows: np.ndarray
+    """The first row of each in its table."""
+
+
+def read_stations(table: Table, field: str | None, raster_crs: str, job: Job, observations: Series | None) -> Stations:
+    """From points, or from coordinate fields. A station may fill many rows, as in a table of its observations."""
+    x, y, crs = _positions(table, raster_crs, job)
+    usual = (*ZONE_FIELDS, *filter(None, [observations and observations.zone_field]), "id", "name")
+    codes, names = pd.factorize(table.labels(field, job, "STATION_FIELD", usual))
+    first = np.unique(codes, return_index=True)[1]
+    moved = ~(
+        np.isclose(x, x[first][codes], rtol=1e-6, equal_nan=True)
+        & np.isclose(y, y[first][codes], rtol=1e-6, equal_nan=True)
+    )
+    if moved.any():
+        raise InputError(
+            f"{table.name}, row {table.frame.index[moved.argmax()]}: station {names[codes[moved.argmax()]]} is at two "
+            "places. Set STATION_FIELD to a field that tells them apart."
+        )
+    return Stations(table.name, np.asarray(names, object), x[first], y[first], crs, first)
+
+
+def _positions(table: Table, raster_crs: str, job: Job) -> tuple[np.ndarray, np.ndarray, str]:
+    if table.geometry is not None:
+        if (shapely.get_dimensions(table.geometry) > 0).any():
+            raise InputError(f"{table.name} must hold points. For polygons, use Zonal series.")
+        points = np.where(shapely.is_empty(table.geometry), None, shapely.centroid(table.geometry))
+        return shapely.get_x(points), shapely.get_y(points), table.crs
+    if (lon := table.find("lon", "longitude", "long", "lng")) and (lat := table.find("lat", "latitude")):
+        return table.numbers(lon), table.numbers(lat), WGS84
+    if (east := table.find("x", "easting")) and (north := table.find("y", "northing")):
+        x, y = table.numbers(east), table.numbers(north)
+        in_degrees = not ((np.abs(x) > 360) | (np.abs(y) > 90)).any()
+        system = "degrees" if in_degrees else "the raster's coordinates"
+        job.info(f"{east} and {north} of {table.name} are read as {system}.")
+        return x, y, WGS84 if in_degrees else raster_crs
+    if geojson := table.find(".geo"):
+        points = shapely.centroid(
+            shapely.from_geojson(table.frame[geojson].to_numpy(object, na_value=None), on_invalid="ignore")
+        )
+        return shapely.get_x(points), shapely.get_y(points), WGS84
+    raise InputError(f"{table.name} has no points, and no fields called lon and lat, or x and y.")
+
+
+def is_precipitation(variable: str) -> bool:
+    entry = find_variable(variable, None)
+    return bool(entry and "precipitation" in entry.standard_name)
+
+
+def observed_in(
+    timeline: Timeline, observations: Series, stations: Stations, min_coverage: float, job: Job
+) -> np.ndarray:
+    """Steps by stations: the mean over each step, or for precipitation the total, by the time that they share."""
+    require_between("MIN_COVERAGE", min_coverage, 0, 1)
+    own = observations.timeline
+    if steps.hours_in(own.step) > steps.hours_in(timeline.step):
+        raise InputError(
+            f"{observations.name} has {own.step} steps, which cannot be averaged over each {timeline.step}."
+        )
+    columns = pd.Index(observations.zones).get_indexer(pd.Index(stations.names))
+    if (columns < 0).all():
+        raise InputError(
+            f"No station of {stations.source} ({listing(stations.names, 3)}) is in {observations.name} "
+            f"({listing(observations.zones, 3)}). Set STATION_FIELD and ZONE_FIELD to fields with the same names."
+        )
+    if len(unplaced := np.delete(observations.zones, columns[columns >= 0])):
+        job.warn(f"These stations of {observations.name} are not in {stations.source}: {listing(unplaced)}.")
+    values = np.where(columns >= 0, observations.values[:, columns], np.nan)
+    is_amount = is_precipitation(observations.variable)
+    rates, valid = np.nan_to_num(values / own.days[:, None] if is_amount else values), values == values
+    means = np.full((len(timeline), len(columns)), np.nan)
+    for step, (start, end, days) in enumerate(zip(timeline.starts, timeline.ends, timeline.days, strict=True)):
+        inside = slice(np.searchsorted(own.ends, start, "right"), np.searchsorted(own.starts, end))
+        shared = (np.minimum(own.ends[inside], end) - np.maximum(own.starts[inside], start)) / steps.DAY
+        seen = shared @ valid[inside]
+        enough = seen >= max(min_coverage * days - 1e-9, 1e-9)
+        means[step, enough] = (shared @ rates[inside])[enough] / seen[enough] * (days if is_amount else 1)
+    if np.isnan(means).all():
+        raise InputError(f"{observations.name} has {own.describe()}, and covers none of the {timeline.describe()}.")
+    return means

@@ -1,0 +1,209 @@
+"""Statistics of cubes by zone, for all their dates in one pass."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..choices import GAP_RULES, ZONE_STATISTICS, choose, choose_several
+from ..cube import blocks
+from ..cube.blocks import Block, Shape
+from ..cube.coverage import Weights
+from ..cube.cube import Cube
+from ..cube.grid import Grid, Window
+from ..cube.projection import cell_areas
+from ..cube.regrid import Cropped
+from ..cube.runner import checkpoint, map_blocks
+from ..cube.several import column_names
+from ..errors import InputError, listing
+from ..job import Job
+from ..kernels import slabs
+from ..prepare.climatology import FEWEST_YEARS, Cycle
+from ..table.long import long_table
+from ..table.table import Table
+from . import zonal_kernels as kernels
+from .classes import ClassZones, class_codes
+from .polygons import PolygonZones, dissolve
+
+Zones = PolygonZones | ClassZones
+MOST_ROWS = 100_000_000
+
+
+def zonal_series(
+    cubes: Sequence[Cube],
+    zones: Table | Cube,
+    job: Job,
+    *,
+    zone_field: str | None,
+    statistics: str | Iterable[str],
+    gaps: str,
+) -> pd.DataFrame:
+    wanted = choose_several("STATISTICS", statistics, ZONE_STATISTICS) or ("mean",)
+    choose("GAPS", gaps, GAP_RULES)
+    if isinstance(zones, Cube):
+        place = partial(ClassZones, zones, class_codes(zones, job))
+    else:
+        place = partial(PolygonZones, *dissolve(zones, zones.labels(zone_field, job), job), zones.crs)  # type: ignore[arg-type]
+    weighers: dict[Grid, _Weigher] = {}
+    columns = []
+    for index, (cube, name) in enumerate(zip(cubes, column_names(cubes, ["zone", "date"]), strict=True)):
+        cube.require_numbers()
+        if cube.grid not in weighers:
+            keep = "median" in wanted or sum(other.grid == cube.grid for other in cubes) > 1
+            weighers[cube.grid] = _Weigher(place(cube.grid), keep)
+        weigher = weighers[cube.grid]
+        if (rows := len(weigher.zones.names) * len(cube)) > MOST_ROWS:
+            raise InputError(
+                f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Aggregate {cube.name} first."
+            )
+        with job.phase(index / len(cubes), (index + 1) / len(cubes)):
+            found = _statistics(cube, weigher, wanted, gaps, zones.name, job)
+        columns += [
+            (name if key == "mean" else f"{name}_{key}", cube.timeline, values) for key, values in found.items()
+        ]
+    return long_table(weigher.zones.names, columns, job)
+
+
+@dataclass(frozen=True)
+class _WindowWeights:
+    zones: np.ndarray
+    fractions: Weights
+    areas: np.ndarray
+    """The true area that each entry of `fractions` covers."""
+
+
+class _Weigher:
+    """Works out each window's weights, and keeps them if they will be needed again."""
+
+    def __init__(self, zones: Zones, keep: bool) -> None:
+        self.zones, self.keep = zones, keep
+        self.kept: dict[Window, _WindowWeights] = {}
+
+    def __call__(self, window: Window) -> _WindowWeights:
+        if window in self.kept:
+            return self.kept[window]
+        zones, fractions = self.zones.weights(window)
+        areas = fractions.weights * cell_areas(self.zones.grid, window).ravel()[fractions.cells]
+        weights = _WindowWeights(zones, fractions, areas)
+        if self.keep:
+            self.kept[window] = weights
+        return weights
+
+
+def _statistics(
+    cube: Cube, weigher: _Weigher, wanted: Sequence[str], gaps: str, name: str, job: Job
+) -> dict[str, np.ndarray]:
+    """Each statistic, and the valid fraction, as zones by steps."""
+    zones, cycle = weigher.zones, Cycle.of(cube.timeline)
+    if "mean" in wanted and gaps == "anomaly" and not cycle.has_enough_years:
+        job.info(f"A climatology needs {FEWEST_YEARS} years, so zones with gaps get the plain mean of {cube.name}.")
+    adjust = "mean" in wanted and gaps == "anomaly" and cycle.has_enough_years
+    totals = _Totals(len(zones.names))
+    shape = blocks.series_shape(cube, job.settings, bytes_per_cell=16 * len(cycle))
+    measure = partial(_measure, weigher, cycle if adjust else None, bool({"sum", "min", "max", "std"} & set(wanted)))
+    with job.phase(0, 0.5 if "median" in wanted else 1):
+        map_blocks(job, cube, shape, measure, totals.add, wanted=zones.touches)
+    if not totals.windows or not (covered := totals["area"][:, 0] > 0).any():
+        raise InputError(f"No zone of {name} overlaps {cube.name}. Check their coordinate systems.")
+    if not covered.all():
+        job.warn(f"Empty or outside {cube.name}, so their rows are empty: {listing(zones.names[~covered])}.")
+
+    found = {}
+    with np.errstate(invalid="ignore", divide="ignore"):
+        seen = np.where(totals["seen"] > 0, totals["seen"], np.nan)
+        mean = totals["weighted"] / seen
+        if "mean" in wanted:
+            found["mean"] = mean
+            if adjust:
+                usual = totals["usual"][:, cycle.of_band] / totals["ever"]
+                found["mean"] = np.maximum(mean + (usual - totals["usual_seen"] / seen), cube.quantity.lowest)
+        whole = totals["area"][:, 0] + zones.area_off_the_grid(totals["cells"][:, 0])
+        found["valid"] = np.round(np.nan_to_num(seen / whole[:, None]), 9)
+        found |= {key: np.where(seen > 0, totals[key], np.nan) for key in ("sum", "min", "max") if key in wanted}
+        if "std" in wanted:
+            found["std"] = np.where(
+                totals["max"] == totals["min"], 0, np.sqrt(np.maximum(totals["squares"] / seen - mean**2, 0))
+            )
+    if "median" in wanted:
+        with job.phase(0.5, 1):
+            found["median"] = _medians(cube, weigher, totals.windows, job)
+    return found
+
+
+def _measure(
+    weigher: _Weigher, cycle: Cycle | None, with_spread: bool, block: Block, values: np.ndarray
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The zones in a block, and their sums within it."""
+    weights = weigher(block.window)
+    values, (starts, cells, fractions), areas = (
+        np.ascontiguousarray(values).reshape(len(values), -1),
+        weights.fractions,
+        weights.areas,
+    )
+    targets, count = weights.fractions.targets, len(weights.zones)
+    sums = {
+        "area": np.bincount(targets, areas, count)[:, None],
+        "cells": np.bincount(targets, fractions, count)[:, None],
+    }
+    usual, slots = np.zeros((1, values.shape[1]), np.float32), np.zeros(len(values), np.int64)
+    if cycle:
+        usual, slots = np.empty((len(cycle), values.shape[1]), np.float32), cycle.of_band
+        for part in slabs(*values.shape):
+            usual[:, part] = cycle.means(values[:, part], bridge=True)
+        sums["usual"], ever, _ = kernels.weighted_sums(usual, usual, np.arange(len(usual)), starts, cells, areas)
+        sums["ever"] = ever[:, :1]
+    checkpoint()
+    sums["weighted"], sums["seen"], usual_seen = kernels.weighted_sums(values, usual, slots, starts, cells, areas)
+    if cycle:
+        sums["usual_seen"] = usual_seen
+    if with_spread:
+        sums["sum"], sums["squares"], sums["min"], sums["max"] = kernels.spreads(
+            values, starts, cells, fractions, areas
+        )
+    return weights.zones, sums
+
+
+class _Totals(dict[str, np.ndarray]):
+    """The blocks' sums, put together by zone."""
+
+    def __init__(self, zone_count: int) -> None:
+        self.zone_count = zone_count
+        self.windows: list[Window] = []
+
+    def add(self, block: Block, outcome: tuple[np.ndarray, dict[str, np.ndarray]]) -> None:
+        zones, sums = outcome
+        self.windows.append(block.window)
+        for key, values in sums.items():
+            combine, start = {"min": (np.minimum, np.inf), "max": (np.maximum, -np.inf)}.get(key, (np.add, 0.0))
+            if key not in self:
+                self[key] = np.full((self.zone_count, values.shape[1]), start)
+            self[key][zones] = combine(self[key][zones], values)
+
+
+def _medians(cube: Cube, weigher: _Weigher, windows: Sequence[Window], job: Job) -> np.ndarray:
+    """A median needs a whole zone at once, so this second pass goes map by map."""
+    extent, count = weigher.zones.extent or cube.grid.whole, len(weigher.zones.names)
+    pieces = []
+    for window in sorted(windows):
+        weights = weigher(window)
+        rows, columns = np.divmod(weights.fractions.cells.astype(np.int64), window.width)
+        cells = (rows + window.row - extent.row) * extent.width + columns + window.column - extent.column
+        pieces.append((weights.zones[weights.fractions.targets], cells, weights.areas))
+    zones, cells, areas = map(np.concatenate, zip(*pieces, strict=True))
+    order = np.argsort(zones, kind="stable")
+    merged = Weights(np.append(0, np.cumsum(np.bincount(zones, minlength=count))), cells[order], areas[order])
+    medians = np.empty((count, len(cube)))
+
+    def take(block: Block, values: np.ndarray) -> None:
+        medians[:, block.bands] = values
+
+    cropped = Cropped(cube, extent)
+    depth = max(blocks.band_shape(cropped, job.settings).values // extent.cells, 1)
+    map_blocks(job, cropped, Shape(depth, *extent.shape), partial(_block_medians, merged), take)
+    return medians
+
+
+def _block_medians(weights: Weights, _: Block, values: np.ndarray) -> np.ndarray:
+    return kernels.medians(np.ascontiguousarray(values).reshape(len(values), -1), *weights)
