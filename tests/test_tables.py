@@ -61,6 +61,7 @@ FORMS = {
     "joined twice": CLEAN + CLEAN,
     "capitals": CLEAN.replace("zone,date", " Zone ,DATE"),
     "other names": CLEAN.replace("zone,date", "ولایت,تاریخ"),
+    "a name in capitals": CLEAN.replace("Kabul,2001-03", "KABUL.,2001-03"),
     "-999": CLEAN.replace(",\n", ",-999\n"),
     "-99.9": CLEAN.replace(",\n", ",-99.9\n"),
     "n/a": CLEAN.replace(",\n", ",#N/A\n"),

@@ -22,7 +22,7 @@ MISSING_WORDS = {
     "nodata",
     "no data",
     "missing",
-    "#n/a",
+    *("#n/a", "#div/0!", "#value!", "#num!"),
     "-",
     "--",
     "—",

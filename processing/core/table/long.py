@@ -21,9 +21,9 @@ def long_table(zones: np.ndarray, columns: Sequence[Column], job: Job) -> pd.Dat
             "spans. Aggregate them to one PERIOD to compare them."
         )
     starts = np.unique(np.concatenate([timeline.starts for timeline in dated])) if dated else np.array(["NaT"], "M8[s]")
-    table = {"zone": np.repeat(zones, len(starts)), "date": np.tile(starts, len(zones))}
+    table = {"zone": pd.Series(zones).repeat(len(starts)).array, "date": np.tile(starts, len(zones))}
     for name, timeline, values in columns:
-        spread = np.full((len(zones), len(starts)), np.nan)
+        spread = np.full((len(zones), len(starts)), np.nan, values.dtype)
         spread[:, slice(None) if timeline.is_undated else np.searchsorted(starts, timeline.starts)] = values
         table[name] = spread.ravel()
     return pd.DataFrame(table, copy=False)

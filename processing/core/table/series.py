@@ -147,6 +147,22 @@ def _from_parts(table: Table) -> tuple[np.ndarray, str | None]:
     return cells.dates(joined.where(joined.str.strip("-") != ""), f"{table.name}, fields {listing(parts)}")
 
 
+def _number_zones(zones: np.ndarray, stamps: np.ndarray, name: str, job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """Kabul and KABUL are one zone, unless both have a row for the same date."""
+    codes, names = pd.factorize(zones)
+    spellings: dict[str, list[int]] = {}
+    for code, zone in enumerate(names):
+        spellings.setdefault(" ".join(cells.tidy(zone).casefold().rstrip(".").split()), []).append(code)
+    for own in (own for own in spellings.values() if len(own) > 1):
+        dates = np.concatenate([np.unique(stamps[codes == code]) for code in own])
+        if len(np.unique(dates)) == len(dates):
+            usual = max(own, key=lambda code: np.count_nonzero(codes == code))
+            job.warn(f"{name}: {listing(names[own])} are read as one zone, {names[usual]}.")
+            codes[np.isin(codes, own)] = usual
+    codes, kept = pd.factorize(codes)
+    return codes, np.asarray(names, object)[kept]
+
+
 def _pivot(
     table: Table,
     variable: str,
@@ -166,7 +182,7 @@ def _pivot(
     if unplaced.all() or np.isnan(values).all():
         raise InputError(f"{table.name} has no values of {variable}.")
     zones, stamps, values, rows = zones[~unplaced], stamps[~unplaced], values[~unplaced], rows[~unplaced]
-    columns, names = pd.factorize(zones)
+    columns, names = _number_zones(zones, stamps, table.name, job)
     distinct, positions = np.unique(stamps, return_inverse=True)
     timeline = Timeline.of(distinct, step or (steps.infer_step(distinct) if len(distinct) > 1 else "day"))
     _, first, step_of = np.unique(timeline.starts, return_index=True, return_inverse=True)
@@ -187,4 +203,4 @@ def _pivot(
         )
     if repeats := len(valid) - np.count_nonzero(grid == grid):
         job.info(f"{table.name}: {repeats:,} repeated values count once.")
-    return Series(table.name, variable, np.asarray(names, object), timeline[first], grid)
+    return Series(table.name, variable, names, timeline[first], grid)

@@ -1,5 +1,6 @@
 """The one way out for tables: GeoPackage, CSV or an Excel workbook."""
 
+import csv
 import warnings
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..job import Job, writing
 from . import cells
 
 _DRIVERS = {".gpkg": "GPKG", ".csv": "CSV", ".xlsx": "XLSX"}
+_ROWS_AT_ONCE = 50_000
 _MOST_SHEET_ROWS = 1_048_575
 
 
@@ -38,7 +40,7 @@ class TableOutput:
         self.job.check_cancelled()
         with writing(self.path):
             if driver == "CSV":
-                _write_csv(frame, self.draft)
+                _write_csv(frame, self.draft, self.job)
             else:
                 self._write_with_gdal(frame, driver, geometry if driver == "GPKG" else None, crs, self.path.stem)
 
@@ -84,18 +86,38 @@ def _plain_array(column: pd.Series) -> np.ndarray:
     return column.to_numpy(float if column.dtype.kind == "f" else object)
 
 
-def _write_csv(frame: pd.DataFrame, path: Path) -> None:
-    columns, is_ascii = {}, all(map(str.isascii, frame.columns))
-    for name, column in frame.items():
-        if column.dtype.kind == "b":
-            column = column.astype("Int64")
-        elif column.dtype.kind not in "iufM":
-            codes, uniques = pd.factorize(column)
-            is_ascii &= all(str(text).isascii() for text in uniques)
-            column = np.array([*(_as_text(str(text)) for text in uniques), ""], object)[codes]
-        columns[_as_text(str(name))] = column
+def _write_csv(frame: pd.DataFrame, path: Path, job: Job) -> None:
+    """Each distinct name or date is spelt once, which makes this several times quicker than pandas."""
+    header = [_as_text(name) for name in frame.columns]
+    words = {name: _spell(frame[name]) for name in frame if frame[name].dtype.kind != "f"}
     # Without the byte-order mark, Excel garbles other scripts.
-    pd.DataFrame(columns).to_csv(path, index=False, encoding="utf-8" if is_ascii else "utf-8-sig", compression=None)
+    is_ascii = all(text.isascii() for texts in (header, *(spelt for spelt, _ in words.values())) for text in texts)
+    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            job.check_cancelled()
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            columns = [
+                words[name][0][words[name][1][rows]].tolist()
+                if name in words
+                else _spell_numbers(frame[name].to_numpy()[rows])
+                for name in frame
+            ]
+            writer.writerows(zip(*columns, strict=True))
+
+
+def _spell(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct texts, ending with an empty one, and each row's index into them."""
+    codes, uniques = pd.factorize(column)
+    texts = [_as_text(str(value)) for value in _plain_array(pd.Series(uniques))]
+    return np.array([*texts, ""], object), codes
+
+
+def _spell_numbers(values: np.ndarray) -> list[str]:
+    """Without the digits that are only rounding."""
+    pattern = "%.7g\n" if values.dtype == np.float32 else "%.12g\n"
+    return (pattern * len(values) % tuple(values.tolist())).replace("nan", "").split("\n")[:-1]
 
 
 def _as_text(text: str) -> str:

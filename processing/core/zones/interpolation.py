@@ -61,7 +61,7 @@ def interpolate_stations(
         heights = places.numbers(places.require("ELEVATION_FIELD", elevation_field))[stations.rows]
     else:
         with job.phase(0, 0):
-            heights = values_at(elevation, stations, job)[0]
+            heights = values_at(elevation, stations, job)[0].astype(float)
     usable = np.isfinite(heights) & np.isfinite(stations.x + stations.y) & np.isfinite(values).any(axis=0)
     if lacking := int((np.isfinite(values).any(axis=0) & ~usable).sum()):
         job.warn(f"{lacking} stations have no position or no elevation, and are left out.")

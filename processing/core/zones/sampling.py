@@ -68,7 +68,7 @@ def values_at(cube: Cube, stations: Stations, job: Job) -> np.ndarray:
         raise InputError(f"No station of {stations.source} lies on {cube.name}. Check their coordinate systems.")
     if len(inside) < len(rows):
         job.warn(f"These stations lie outside {cube.name}: {listing(np.delete(stations.names, inside))}.")
-    values = np.full((len(cube), len(rows)), np.nan)
+    values = np.full((len(cube), len(rows)), np.nan, np.float32)
 
     def take(block: Block, found: np.ndarray) -> None:
         own = within(block.window)
