@@ -27,6 +27,7 @@ dependencies:
   - ruff=0.16
   - pip
   - pip:
+      - arch==9.0.0
       - import-linter==2.18
       - pymannkendall==1.4.3
       - pytest-qgis==5.0.2

@@ -9,14 +9,18 @@ from .algorithms.aggregate import Aggregate
 from .algorithms.albedo import Albedo
 from .algorithms.anomalies import Anomalies
 from .algorithms.buildcube import BuildCube
+from .algorithms.diagnostics import Diagnostics
 from .algorithms.exportmap import ExportMap
 from .algorithms.fillgaps import FillGaps
+from .algorithms.geodetector import GeoDetector
+from .algorithms.geodetectortable import GeoDetectorTable
 from .algorithms.interpolatestations import InterpolateStations
 from .algorithms.options import OPTIONS
 from .algorithms.sampledata import SampleData
 from .algorithms.samplestations import SampleStations
 from .algorithms.tool import ICON
 from .algorithms.trend import Trend
+from .algorithms.trendtable import TrendTable
 from .algorithms.vegetationindex import VegetationIndex
 from .algorithms.zonalseries import ZonalSeries
 
@@ -32,6 +36,10 @@ TOOLS = (
     SampleStations,
     InterpolateStations,
     Trend,
+    TrendTable,
+    Diagnostics,
+    GeoDetector,
+    GeoDetectorTable,
     ExportMap,
 )
 

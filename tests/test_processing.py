@@ -61,7 +61,17 @@ def examples(tmp_path_factory):
     )
     stations = pd.DataFrame({"station": range(20), "lon": random.random(20) * 0.06, "lat": random.random(20) * 0.06})
     stations.assign(date="2000-01", air=random.random(20)).to_csv(folder / "stations.csv", index=False)
+    report = {"REPORT": "TEMPORARY_OUTPUT"}
     return {
+        "trendtable": {"INPUT": run("zonalseries", INPUT=[cube], ZONES=zones)["OUTPUT"], "ZONES": zones, **report},
+        "diagnostics": {"INPUT": run("zonalseries", INPUT=[cube], ZONES=zones)["OUTPUT"], **report},
+        "geodetector": {"TARGET": cube, "FACTORS": [cube], "REGIONS": zones, **report},
+        "geodetectortable": {
+            "INPUT": folder / "stations.csv",
+            "VALUE_FIELD": "air",
+            "CONTINUOUS": ["lon", "lat"],
+            **report,
+        },
         "fillgaps": {"INPUT": cube},
         "anomalies": {"INPUT": cube},
         "vegetationindex": {"RED": reflectance, "NIR": reflectance},

@@ -40,8 +40,8 @@ class RasterFile(_CheckedLater, QgsProcessingParameterRasterLayer):
     """A raster layer or file. QGIS's own parameter refuses a NetCDF or HDF file with several variables."""
 
 
-class RasterFiles(_CheckedLater, QgsProcessingParameterMultipleLayers):
-    """Several of the same."""
+class SeveralFiles(_CheckedLater, QgsProcessingParameterMultipleLayers):
+    """Several rasters or several tables, as layers or files."""
 
 
 class TableSource(_CheckedLater, QgsProcessingParameterFeatureSource):
@@ -78,7 +78,7 @@ def raster(name: str, label: str, text: str, *, optional: bool = False, advanced
 
 
 def rasters(name: str, label: str, text: str, *, optional: bool = False) -> Parameter:
-    return _described(RasterFiles(name, label, Qgis.ProcessingSourceType.Raster, optional=optional), text)
+    return _described(SeveralFiles(name, label, Qgis.ProcessingSourceType.Raster, optional=optional), text)
 
 
 def cube(name: str = "INPUT", label: str = "Cube") -> Parameter:
@@ -96,11 +96,18 @@ def areas(name: str, label: str, text: str) -> Parameter:
 
 
 def field(
-    name: str, label: str, text: str, parent: str = "INPUT", *, several: bool = False, advanced: bool = False
+    name: str,
+    label: str,
+    text: str,
+    parent: str = "INPUT",
+    *,
+    several: bool = False,
+    optional: bool = True,
+    advanced: bool = False,
 ) -> Parameter:
     """Of any type, because QGIS loads a CSV file's numbers and dates as text."""
     parameter = QgsProcessingParameterField(
-        name, label, parentLayerParameterName=parent, allowMultiple=several, optional=True
+        name, label, parentLayerParameterName=parent, allowMultiple=several, optional=optional
     )
     return _described(parameter, text, advanced=advanced)
 
@@ -127,6 +134,22 @@ def min_coverage(text: str) -> Parameter:
     return number("MIN_COVERAGE", "Least coverage", text, 0.5, 0.0, 1.0, advanced=True)
 
 
+def alpha(label: str, text: str) -> Parameter:
+    return number("ALPHA", label, text, 0.05, 0.000001, 0.5, advanced=True)
+
+
+def trend_limits(place: str) -> list[Parameter]:
+    years = f"A {place} needs values in this many years. By default, half of the record's and at least three."
+    return [
+        alpha("False discovery rate", "Also sets the slope's limits: 0.05 gives 95% limits."),
+        number("MIN_YEARS", "Fewest years", years, None, 3, 1000, advanced=True),
+    ]
+
+
+def tables(name: str, label: str, text: str) -> Parameter:
+    return _described(SeveralFiles(name, label, Qgis.ProcessingSourceType.Vector, optional=True), text)
+
+
 def variables() -> Parameter:
     return string("VARIABLE", "Variables", "For files that hold several: the names to read, separated by commas.")
 
@@ -144,8 +167,12 @@ def choice(
     )
 
 
-def choices(name: str, label: str, text: str, values: Sequence[str], default: Sequence[str] = ()) -> Parameter:
-    return _described(Choice(name, label, values, True, list(default) or None, not default, True), text)
+def choices(
+    name: str, label: str, text: str, values: Sequence[str], default: Sequence[str] = (), *, advanced: bool = False
+) -> Parameter:
+    return _described(
+        Choice(name, label, values, True, list(default) or None, not default, True), text, advanced=advanced
+    )
 
 
 def months(text: str) -> Parameter:
@@ -195,7 +222,9 @@ def raster_output(name: str, label: str, text: str) -> Parameter:
 
 
 def table_output(name: str, label: str, text: str) -> Parameter:
-    parameter = TableDestination(name, label, Qgis.ProcessingSourceType.Vector, optional=name != "OUTPUT")
+    parameter = TableDestination(
+        name, label, Qgis.ProcessingSourceType.Vector, optional=name != "OUTPUT", createByDefault=name == "OUTPUT"
+    )
     return _described(parameter, f"{text} GeoPackage, CSV or Excel.")
 
 

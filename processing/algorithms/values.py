@@ -45,7 +45,8 @@ def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingCo
         case "raster":
             return _raster_address(value, context)
         case "multilayer":
-            return [_raster_address(item, context) for item in _flatten(value, context)]
+            resolve = _raster_address if parameter.layerType() == Qgis.ProcessingSourceType.Raster else _table_or_raster
+            return [resolve(item, context) for item in _flatten(value, context)]
         case "source" | "layer":
             return _table_or_raster(value, context)
         case "field" if parameter.allowMultiple():

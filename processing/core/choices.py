@@ -17,6 +17,9 @@ ANOMALY_KINDS = ("difference", "standardised")
 INDICES = ("ndvi", "kndvi", "dvi", "evi", "msavi")
 ZONE_STATISTICS = ("mean", "sum", "min", "max", "std", "median", "valid")
 TESTS = ("autocorrelated", "original", "hamed-rao", "seasonal")
+TABLE_TESTS = (*TESTS, "yue-wang", "pre-whitening", "trend-free-pre-whitening", "correlated-seasonal")
+CLASS_METHODS = ("equal", "quantile", "natural", "geometric", "sd")
+SEASONS = {"all": (), "DJF": (0, 1, 11), "MAM": (2, 3, 4), "JJA": (5, 6, 7), "SON": (8, 9, 10)}
 
 
 def choose(name: str, value: object, options: Sequence[str]) -> str:

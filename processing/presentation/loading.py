@@ -94,5 +94,11 @@ def style_flags(layer: QgsRasterLayer) -> None:
     layer.setRenderer(class_renderer(1, {"Observed": "#dddddd", "Filled": "#0072b2", "Outlier": "#d55e00"}))
 
 
+def style_from_file(layer: QgsMapLayer) -> None:
+    """Processing does not look for the .qml file beside a result."""
+    if layer.isSpatial():
+        layer.loadDefaultStyle()
+
+
 def style_fraction(layer: QgsRasterLayer) -> None:
     layer.setRenderer(ramp_renderer(SEQUENTIAL, 0, 1))

@@ -31,8 +31,8 @@ from ..core.errors import InputError, OutputError
 from ..core.job import Job, writing
 from ..core.stats.trend_summary import RAMP, TrendSummary
 from .loading import read_trend_summary
-from .significance import hatch_symbol, hatching_layer
-from .styles import gradient, trend_renderer
+from .significance import hatching_layer
+from .styles import gradient, hatch_symbol, trend_renderer
 
 # Millimetres.
 _PAGE_WIDTH, _MARGIN, _MAP_TOP, _TALLEST_MAP, _BELOW_MAP = 200, 14, 24, 140, 40

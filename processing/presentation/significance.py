@@ -7,28 +7,17 @@ from affine import Affine
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
-    QgsFillSymbol,
     QgsGeometry,
-    QgsLinePatternFillSymbolLayer,
     QgsPointXY,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtGui import QColor
 from rasterio.features import shapes
 
 from ..core.stats.trend_summary import BANDS
+from .styles import hatch_symbol
 
 # Finer than this, cells are smaller than the gaps between the lines.
 _MOST_CELLS_ACROSS = 500
-
-
-def hatch_symbol() -> QgsFillSymbol:
-    lines = QgsLinePatternFillSymbolLayer()
-    lines.setLineAngle(45)
-    lines.setDistance(1.3)
-    lines.setLineWidth(0.14)
-    lines.setColor(QColor(20, 20, 20, 210))
-    return QgsFillSymbol([lines])
 
 
 def hatching_layer(trend: Path, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:

@@ -1,4 +1,4 @@
-"""Raster renderers, and the .qml files that keep them beside a result."""
+"""Renderers, and the .qml files that keep them beside a result."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,16 +7,21 @@ from qgis.core import (
     Qgis,
     QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
+    QgsFillSymbol,
     QgsGradientColorRamp,
     QgsGradientStop,
+    QgsLinePatternFillSymbolLayer,
     QgsPalettedRasterRenderer,
     QgsRasterRenderer,
     QgsRasterShader,
+    QgsReadWriteContext,
+    QgsRuleBasedRenderer,
     QgsSingleBandPseudoColorRenderer,
 )
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
+from ..core.choices import SEASONS
 from ..core.job import Job, writing
 from ..core.stats.trend_summary import BANDS, RAMP, TrendSummary
 
@@ -67,14 +72,53 @@ def veil_renderer() -> QgsRasterRenderer:
     return class_renderer(BANDS.index("significant") + 1, colours)
 
 
-def save_style(renderer: QgsRasterRenderer, raster: Path, job: Job) -> None:
-    """QGIS applies a .qml file of the same name whenever it opens the raster, with or without the plugin."""
+def hatch_symbol() -> QgsFillSymbol:
+    lines = QgsLinePatternFillSymbolLayer()
+    lines.setLineAngle(45)
+    lines.setDistance(1.3)
+    lines.setLineWidth(0.14)
+    lines.setColor(QColor(20, 20, 20, 210))
+    return QgsFillSymbol([lines])
+
+
+def zone_renderer(summary: TrendSummary) -> QgsRuleBasedRenderer:
+    """The whole year's slopes in classes about zero, hatched where they are not significant. Seasons start unticked."""
+    width = summary.colour_limit / (len(RAMP) // 2)
+    edges = [(index - len(RAMP) / 2 + 1) * width for index in range(len(RAMP) - 1)]
+    root = QgsRuleBasedRenderer.Rule(None)
+    for season in SEASONS:
+        label = f"{'Whole year' if season == 'all' else season}, {summary.rate_label}"
+        group = QgsRuleBasedRenderer.Rule(None, filterExp=f"season = '{season}'", label=label)
+        for colour, low, high in reversed(list(zip(RAMP, [None, *edges], [*edges, None], strict=True))):
+            tests = [f"slope {sign} {edge}" for sign, edge in ((">=", low), ("<", high)) if edge is not None]
+            label = (
+                f"below {high:+.3g}"
+                if low is None
+                else f"above {low:+.3g}"
+                if high is None
+                else f"{low:+.3g} to {high:+.3g}"
+            )
+            symbol = QgsFillSymbol.createSimple({"color": colour, "outline_color": "#555555", "outline_width": "0.15"})
+            group.appendChild(QgsRuleBasedRenderer.Rule(symbol, filterExp=" AND ".join(tests), label=label))
+        group.appendChild(
+            QgsRuleBasedRenderer.Rule(hatch_symbol(), filterExp="significant = 0", label="Not significant")
+        )
+        group.setActive(season == "all")
+        root.appendChild(group)
+    return QgsRuleBasedRenderer(root)
+
+
+def save_style(renderer: QgsRasterRenderer | QgsRuleBasedRenderer, layer: Path, job: Job) -> None:
+    """QGIS applies a .qml file of the same name whenever it opens the layer, with or without the plugin."""
     document = QDomDocument("qgis")
-    root, pipe = document.createElement("qgis"), document.createElement("pipe")
+    root = document.createElement("qgis")
     root.setAttribute("version", Qgis.version())
     root.setAttribute("styleCategories", "Symbology")
-    document.appendChild(root).appendChild(pipe)
-    renderer.writeXml(document, pipe)
-    path = raster.with_suffix(".qml")
+    document.appendChild(root)
+    if isinstance(renderer, QgsRasterRenderer):
+        renderer.writeXml(document, root.appendChild(document.createElement("pipe")).toElement())
+    else:
+        root.appendChild(renderer.save(document, QgsReadWriteContext()))
+    path = layer.with_suffix(".qml")
     with writing(path):
         job.draft(path).write_text(document.toString(2), encoding="utf-8")

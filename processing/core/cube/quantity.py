@@ -43,4 +43,4 @@ class Quantity:
 
     @property
     def rate_label(self) -> str:
-        return f"{self.units_label or 'change'} per decade"
+        return f"{self.units_label or 'units'} per decade"

@@ -65,7 +65,7 @@ def open_cube(
 def cube_of(
     name: str, selection: Selection, reading: Reading, job: Job, *, onto: Grid | None = None, resampling: str = "auto"
 ) -> Cube:
-    cube = _between(_assemble(name, selection, reading, job, onto, resampling), reading)
+    cube = between(_assemble(name, selection, reading, job, onto, resampling), reading)
     when = "no date" if cube.timeline.is_undated else cube.timeline.describe()
     units = f" in {cube.quantity.units_label}" if cube.quantity.units_label else ""
     job.info(
@@ -195,7 +195,7 @@ def _attach_climatology(parts: Sequence[DecodedLayer], selection: Selection, var
         part.climatology = Companion([(layers[part.layer.path], day - (day >= 59)) for day in leap_year_days.tolist()])
 
 
-def _between(cube: Cube, reading: Reading) -> Cube:
+def between(cube: Cube, reading: Reading) -> Cube:
     if cube.timeline.is_undated:
         return cube
     kept = cube.timeline.between(parse_bound("START", reading.start), parse_bound("END", reading.end, is_end=True))

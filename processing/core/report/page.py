@@ -32,9 +32,15 @@ class Page:
     def paragraph(self, text: str) -> None:
         self.items.append({"kind": "paragraph", "text": text})
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = "") -> None:
         cells = [[(_cell_text(value), not isinstance(value, str)) for value in row] for row in rows]
-        self.items.append({"kind": "table", "header": header, "rows": cells})
+        self.items.append({"kind": "table", "header": header, "rows": cells, "text": caption})
+
+    def frame(self, frame: Any, caption: str = "") -> None:
+        """A data frame as a table, without the columns that are empty throughout."""
+        frame = frame.astype(object).where(frame.notna(), math.nan)
+        frame = frame.loc[:, (frame != "").any()]
+        self.table(list(frame.columns), frame.to_numpy().tolist(), caption)
 
     def figure(self, figure: Figure, caption: str) -> None:
         image = io.BytesIO()
@@ -48,6 +54,8 @@ class Page:
 
 
 def _cell_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, float):
         return "n/a" if math.isnan(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     return f"{value:,}" if isinstance(value, int) else str(value)

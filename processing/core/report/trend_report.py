@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -11,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from ..job import Job
 from ..stats.trend import FEWEST_YEARS, TrendFitter
 from ..stats.trend_map import TrendMap
-from ..stats.trend_summary import RAMP
+from .figures import DIVERGING
 from .page import BLUE, GREY, ORANGE, Page, chart, literal
 
 _MOST_END_YEARS = 30
@@ -19,10 +18,7 @@ _MOST_END_YEARS = 30
 
 def write_trend_report(result: TrendMap, path: Path, job: Job) -> None:
     summary = result.summary
-    page = Page(
-        summary.title,
-        f"The median slope is {summary.median_slope:+.3g} {summary.rate_label}; {summary.significance_line}.",
-    )
+    page = Page(summary.title, summary.headline)
     page.figure(_map(result), summary.method_line)
     slopes = result.slopes[np.isfinite(result.slopes)]
     if len(slopes):
@@ -53,10 +49,9 @@ def _map(result: TrendMap) -> Figure:
     west, south, east, north = grid.bounds
     stretch = 1 / np.cos(np.radians(min(abs(south + north) / 2, 70))) if grid.is_geographic else 1.0
     figure, axes = chart(float(np.clip(6.6 * stretch * (north - south) / (east - west) + 0.7, 2.6, 6)))
-    ramp = LinearSegmentedColormap.from_list("trend", RAMP).with_extremes(bad="#d9d9d9")
     image = axes.imshow(
         result.slopes,
-        cmap=ramp,
+        cmap=DIVERGING,
         vmin=-limit,
         vmax=limit,
         extent=(west, east, south, north),

@@ -24,7 +24,7 @@ from ..kernels import kernel, slabs
 from .caveats import warn_about_record
 from .false_discovery import fdr_threshold
 from .trend import TrendFitter
-from .trend_summary import BANDS, TrendSummary, round_limit
+from .trend_summary import BANDS, TrendSummary
 
 _P, _SIGNIFICANT = BANDS.index("p"), BANDS.index("significant")
 _OVERVIEW_SIDE = 1000
@@ -78,30 +78,16 @@ def map_trend(
     threshold = fdr_threshold(p_values, alpha)
     slopes, p = _overview(results, 0), _overview(results, _P)
     discoveries = sum(int(np.count_nonzero(batch <= threshold)) for batch in p_values())
-    summary = _summarise(cube, fitter, slopes, sums.cells, discoveries)
+    summary = TrendSummary.of(
+        cube.quantity, cube.timeline.period_label, test, alpha, slopes[slopes == slopes], (sums.cells, discoveries)
+    )
 
     with job.phase(0.95, 1), output.open(Header(cube.grid, BANDS, summary.tags)) as write:
         map_bands(job, _Marked(results, threshold), write)
-    job.info(f"{summary.significance_line}. Median slope: {summary.median_slope:+.3g} {summary.rate_label}.")
+    job.info(summary.headline)
     with np.errstate(invalid="ignore"):
         mean_departures = sums.departures / sums.weights
     return TrendMap(summary, cube.timeline, cube.grid, slopes, p <= threshold, mean_departures)
-
-
-def _summarise(cube: Cube, fitter: TrendFitter, slopes: np.ndarray, cells: int, discoveries: int) -> TrendSummary:
-    sample = slopes[slopes == slopes] if (slopes == slopes).any() else np.zeros(1)
-    return TrendSummary(
-        variable=cube.quantity.variable,
-        rate_label=cube.quantity.rate_label,
-        period=cube.timeline.period_label,
-        test=fitter.test,
-        alpha=fitter.alpha,
-        cells=cells,
-        significant_cells=discoveries,
-        median_slope=float(np.median(sample)),
-        colour_limit=round_limit(float(np.percentile(np.abs(sample), 98))),
-        source=", ".join(filter(None, [cube.quantity.product, cube.quantity.credit])),
-    )
 
 
 class _Marked(Raster):

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from typing import Any
 
+from ..cube.quantity import Quantity
 from ..errors import InputError
 
 BANDS = ("slope", "slope_low", "slope_high", "p", "significant", "tau", "z", "level", "n")
@@ -14,6 +16,10 @@ _TEST_NAMES = {
     "original": "Mann-Kendall test",
     "hamed-rao": "Mann-Kendall test with Hamed and Rao's correction",
     "seasonal": "seasonal Mann-Kendall test",
+    "yue-wang": "Mann-Kendall test with Yue and Wang's correction",
+    "pre-whitening": "Mann-Kendall test after pre-whitening",
+    "trend-free-pre-whitening": "Mann-Kendall test after trend-free pre-whitening",
+    "correlated-seasonal": "correlated seasonal Mann-Kendall test",
 }
 
 
@@ -29,6 +35,26 @@ class TrendSummary:
     median_slope: float
     colour_limit: float
     source: str = ""
+    places: str = "cells"
+
+    @classmethod
+    def of(
+        cls,
+        quantity: Quantity,
+        period: str,
+        test: str,
+        alpha: float,
+        slopes: Any,
+        counts: tuple[int, int],
+        places: str = "cells",
+    ) -> "TrendSummary":
+        """`slopes` are a sample without gaps; `counts` are how many were tested and how many are significant."""
+        import numpy as np
+
+        slopes = slopes if len(slopes) else [0.0]
+        median, limit = float(np.median(slopes)), _round_up(float(np.percentile(np.abs(slopes), 98)))
+        source = ", ".join(filter(None, [quantity.product, quantity.credit]))
+        return cls(quantity.variable, quantity.rate_label, period, test, alpha, *counts, median, limit, source, places)
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, str], name: str) -> "TrendSummary":
@@ -47,7 +73,11 @@ class TrendSummary:
 
     @property
     def significance_line(self) -> str:
-        return f"{self.significant_cells:,} of {self.cells:,} cells significant"
+        return f"{self.significant_cells:,} of {self.cells:,} {self.places} significant"
+
+    @property
+    def headline(self) -> str:
+        return f"The median slope is {self.median_slope:+.3g} {self.rate_label}; {self.significance_line}."
 
     @property
     def method_line(self) -> str:
@@ -55,7 +85,7 @@ class TrendSummary:
         return f"Sen's slope; {_TEST_NAMES[self.test]}; false discovery rate {self.alpha * 100:g}%.{data}"
 
 
-def round_limit(value: float) -> float:
+def _round_up(value: float) -> float:
     """The next round number up, such that its quarters make tidy legend labels."""
     if value <= 0:
         return 1.0

@@ -1,11 +1,13 @@
 """Reads dated series by zone out of a table, long or wide."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..choices import SEASONS, ZONE_STATISTICS
 from ..cube import steps
 from ..cube.dates import parse_bound
 from ..cube.timeline import Timeline
@@ -30,6 +32,7 @@ _NOT_VALUES = (
     "month",
     "day",
 )
+_NAMELESS = ("value", "mean")
 _WHOLE = "all"
 MOST_VALUES = 200_000_000
 
@@ -45,8 +48,23 @@ class Series:
     """Steps by zones."""
     zone_field: str | None = None
 
+    @property
+    def label(self) -> str:
+        """The variable's name, or the file's where the field is only called mean or value."""
+        return Path(self.name).stem if self.variable.lower() in _NAMELESS else self.variable
+
     def keep_steps(self, kept: np.ndarray) -> "Series":
         return replace(self, timeline=self.timeline[kept], values=self.values[kept])
+
+    def seasons(self) -> dict[str, "Series"]:
+        """The whole record, then the steps in each season that it has."""
+        found = {"all": self}
+        for name, months in SEASONS.items() if self.timeline.step != "year" else ():
+            if months and len(kept := self.timeline.in_months(months)):
+                found[name] = replace(
+                    self, timeline=replace(self.timeline[kept], months=months), values=self.values[kept]
+                )
+        return found
 
 
 @dataclass(frozen=True)
@@ -106,17 +124,13 @@ def _by_date_columns(table: Table, columns: list[str], zone_field: str | None, v
 def _by_rows(table: Table, date_field: str | None, zone_field: str | None, value_field: str | None, job: Job) -> Series:
     date_field = date_field or (None if table.find("year") else _only_date_field(table))
     stamps, step = table.dates(date_field) if date_field else _from_parts(table)
-    skipped = {date_field, zone_field, *map(table.find, _NOT_VALUES)}
-    rest = [field for field in table.fields if field not in skipped]
-    numeric = [field for field in rest if table.is_numeric(field)]
-    # A series table's `lst_valid` and `lst_std` describe its `lst`.
-    numeric = [field for field in numeric if field.rpartition("_")[0] not in numeric]
+    rest, numeric = _free_fields(table, date_field, zone_field)
     words = [
         field for field in rest if not table.is_numeric(field) and table.frame[field].notna().any() and field != ".geo"
     ]
     if not zone_field and len(words) == 1 and len(np.unique(stamps)) < len(stamps):
         zone_field = words[0]
-    variable = table.field("VALUE_FIELD", value_field, ["value", "mean"])
+    variable = table.field("VALUE_FIELD", value_field, _NAMELESS)
     rows = table.frame.index
     if not variable and not zone_field and len(numeric) > 1 and len(np.unique(stamps)) > len(stamps) * 0.9:
         values = np.stack([table.numbers(field) for field in numeric], axis=1).ravel()
@@ -127,6 +141,25 @@ def _by_rows(table: Table, date_field: str | None, zone_field: str | None, value
     return replace(
         _pivot(table, variable, zones, stamps, step, table.numbers(variable), rows, job), zone_field=zone_field
     )
+
+
+def _free_fields(table: Table, *taken: str | None) -> tuple[list[str], list[str]]:
+    """The fields that place nothing in space or time, and those of them that hold a variable."""
+    skipped = {*taken, *map(table.find, _NOT_VALUES)}
+    rest = [field for field in table.fields if field not in skipped]
+    numeric = [field for field in rest if table.is_numeric(field)]
+    # A series table's `lst_valid` and `lst_std` describe its `lst`.
+    statistics = {f"{field}_{statistic}" for field in numeric for statistic in ZONE_STATISTICS}
+    return rest, [field for field in numeric if field not in statistics]
+
+
+def read_every_series(table: Table, fields: Fields, job: Job) -> list[Series]:
+    """One for each variable of a table that has a field for zones; otherwise the one that it holds."""
+    zone_field, names = table.field("ZONE_FIELD", fields.zone_field, ZONE_FIELDS), []
+    if zone_field and not table.find(*_NAMELESS):
+        numeric = _free_fields(table, zone_field, table.field("DATE_FIELD", fields.date_field, DATE_FIELDS))[1]
+        names = [field for field in numeric if not cells.is_date(field)]
+    return [read_series(table, replace(fields, value_field=name), job) for name in names or [None]]
 
 
 def _only_date_field(table: Table) -> str:

@@ -50,6 +50,12 @@ class Table:
             return found
         raise InputError(f"Set {parameter} to one of the fields of {self.name}: {listing(self.fields, 30)}.")
 
+    def several(self, parameter: str, names: str | Sequence[str] | None) -> list[str]:
+        """The fields of a list, or of a text with commas between them."""
+        names = [names] if isinstance(names, str) else names or []
+        parts = [part for name in names for part in ([name] if self.find(name) else name.split(",")) if part.strip()]
+        return [self.require(parameter, part.strip()) for part in parts]
+
     def numbers(self, field: str) -> np.ndarray:
         return cells.numbers(self.frame[field], self._where(field), self._decimal_mark)
 

@@ -16,15 +16,19 @@ MOST_CLASSES = 100_000
 _CELLS_AT_ONCE = 2**20
 
 
-def class_codes(raster: Cube, job: Job) -> np.ndarray:
+class NotClassesError(InputError):
+    pass
+
+
+def class_codes(raster: Cube, job: Job, most: int = MOST_CLASSES) -> np.ndarray:
     codes = np.empty(0, np.float32)
 
     def take(_: Block, values: np.ndarray) -> None:
         nonlocal codes
         codes = np.union1d(codes, values[values == values])
-        if len(codes) > MOST_CLASSES or (codes % 1).any() or np.abs(codes).max(initial=0) > 2**24:
-            raise InputError(
-                f"{raster.name} is not a class raster: it needs at most {MOST_CLASSES:,} different whole numbers, "
+        if len(codes) > most or (codes % 1).any() or np.abs(codes).max(initial=0) > 2**24:
+            raise NotClassesError(
+                f"{raster.name} is not a class raster: it needs at most {most:,} different whole numbers, "
                 f"none above {2**24:,}."
             )
 

@@ -130,3 +130,9 @@ def _around_the_world(parts: np.ndarray, zones: np.ndarray, grid: Grid) -> tuple
     parts, zones = map(np.concatenate, zip(*copies, strict=True))
     order = np.argsort(zones, kind="stable")
     return parts[order], zones[order]
+
+
+def polygons_only(geometry: np.ndarray) -> np.ndarray:
+    """Multipolygons, without the lines and points that a repair can leave."""
+    parts, zones = _polygon_parts(geometry)
+    return shapely.multipolygons(parts, indices=zones, out=np.full(len(geometry), None))

@@ -1,0 +1,32 @@
+"""LandTherm without QGIS: functions that take paths, xarray or (geo)pandas objects and return the latter.
+
+Arguments are the tools' parameters in lower case; docs/tools.md describes them. Without `output` the result is
+held in memory. With it, the file is written block by block, so it may be larger than memory. Messages go to the
+`landtherm` logger, and bad input raises `LandThermError`.
+"""
+
+from ..processing.core.errors import LandThermError
+from ._analyses import diagnostics, geodetector, geodetector_table, trend, trend_table
+from ._cubes import aggregate, albedo, anomalies, build_cube, fill_gaps, open_cube, sample_data, vegetation_index
+from ._tables import interpolate_stations, read_series, sample_stations, zonal_series
+
+__all__ = [
+    "LandThermError",
+    "aggregate",
+    "albedo",
+    "anomalies",
+    "build_cube",
+    "diagnostics",
+    "fill_gaps",
+    "geodetector",
+    "geodetector_table",
+    "interpolate_stations",
+    "open_cube",
+    "read_series",
+    "sample_data",
+    "sample_stations",
+    "trend",
+    "trend_table",
+    "vegetation_index",
+    "zonal_series",
+]

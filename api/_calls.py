@@ -1,0 +1,26 @@
+"""What the functions accept, and the job that each call runs as."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from ..processing.core.job import Job
+
+File = str | PathLike[str]
+Source = File | Sequence[File] | xr.DataArray | xr.Dataset
+Rows = File | pd.DataFrame
+Months = str | Iterable[str] | None
+
+
+def job_for(tool: str, arguments: dict[str, Any]) -> Job:
+    """A job that records the call's arguments under the tool's parameter names."""
+    arguments = dict(arguments)
+    for group in ("reading", "fields", "search"):
+        arguments |= arguments.pop(group, {})
+    return Job(
+        tool,
+        {"INPUT" if name in ("source", "cubes", "table") else name.upper(): value for name, value in arguments.items()},
+    )

@@ -1,0 +1,44 @@
+from ..core.job import Job
+from . import parameters as p
+from .detector import detector_parameters, run_detector
+from .tool import ANALYSE, Tool, Values, gather, options
+
+
+class GeoDetector(Tool):
+    """Finds how much of a map's variance each factor explains, alone and in pairs.
+
+    The factors are put on the target's grid, and a cube counts as its mean over time. q runs from 0 to 1. p compares
+    it with random maps as smooth as the target, because neighbouring cells are not independent. A factor is
+    selected if its q is above 0.15 or it is part of the strongest interaction.
+    """
+
+    title = "GeoDetector on rasters"
+    section = ANALYSE
+    keywords = "drivers, q statistic, geographical detector, interaction, stratified heterogeneity"
+
+    def declare(self) -> list[p.Parameter]:
+        return [
+            p.raster("TARGET", "Target", "What is to be explained: a map, a cube, or a trend raster for its slope."),
+            p.rasters(
+                "FACTORS",
+                "Factors",
+                "Land cover, and any raster of at most 32 whole numbers, counts as classes.",
+                optional=True,
+            ),
+            p.rasters(
+                "CATEGORICAL", "More categorical factors", "Rasters of class codes, however many.", optional=True
+            ),
+            p.areas("REGIONS", "Regions", "Polygons or a class raster. Each region is also analysed alone."),
+            p.field("REGION_FIELD", "Region name field", "By default, the field called region or zone.", "REGIONS"),
+            p.months("Cubes are averaged over these months."),
+            *p.reading(),
+            *detector_parameters(),
+        ]
+
+    def execute(self, values: Values, job: Job) -> None:
+        from ..core.cube.reader import Reading
+        from ..core.geodetector.on_rasters import detect_in_rasters
+
+        settings = options(values, "FACTORS", "CATEGORICAL", "REGIONS", "REGION_FIELD", "MONTHS")
+        reading = gather(Reading, values)
+        run_detector(lambda search: detect_in_rasters(values["TARGET"], reading, search, job, **settings), values, job)

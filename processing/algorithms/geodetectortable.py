@@ -1,0 +1,38 @@
+from ..core.job import Job
+from . import parameters as p
+from .detector import detector_parameters, run_detector
+from .tool import ANALYSE, Tool, Values, options
+
+
+class GeoDetectorTable(Tool):
+    """Finds how much of a field's variance each factor explains, alone and in pairs.
+
+    q runs from 0 to 1. A factor is selected if its q is above 0.15 or it is part of the strongest interaction. Rows
+    with a missing value are left out. p takes the rows as independent: for the cells of a map, use GeoDetector on
+    rasters.
+    """
+
+    title = "GeoDetector on a table"
+    section = ANALYSE
+    keywords = "drivers, q statistic, geographical detector, interaction, stratified heterogeneity"
+
+    def declare(self) -> list[p.Parameter]:
+        return [
+            p.table("INPUT", "Table", "A layer or a table with a row for each place."),
+            p.field("VALUE_FIELD", "Target field", "What is to be explained.", optional=False),
+            p.field("CATEGORICAL", "Categorical factors", "Each distinct value is a class.", several=True),
+            p.field(
+                "CONTINUOUS", "Continuous factors", "Each is cut into the classes that explain most.", several=True
+            ),
+            p.field("REGION_FIELD", "Region field", "Each region is also analysed alone."),
+            *detector_parameters(),
+        ]
+
+    def execute(self, values: Values, job: Job) -> None:
+        from ..core.geodetector.on_tables import detect_in_table
+        from ..core.table.reader import read_table
+
+        settings = options(values, "VALUE_FIELD", "CATEGORICAL", "CONTINUOUS", "REGION_FIELD")
+        run_detector(
+            lambda search: detect_in_table(read_table(values["INPUT"], job), search, job, **settings), values, job
+        )

@@ -1,0 +1,72 @@
+from typing import ClassVar
+
+from ..core.choices import TABLE_TESTS
+from ..core.job import Job
+from ..presentation.loading import style_from_file
+from ..presentation.styles import save_style, zone_renderer
+from . import parameters as p
+from .tool import ANALYSE, Tool, Values, gather, options
+
+
+class TrendTable(Tool):
+    """Gives the trend of each zone of a table, for the whole year and for each season.
+
+    Slopes, tests and fields are those of Warming trend, and the false discovery rate is held over the zones within
+    each season. change_year, change_u and change_p give Pettitt's change point in the yearly means: the last year
+    before the change.
+    """
+
+    title = "Trend by zone and season"
+    section = ANALYSE
+    keywords = "sen, slope, mann-kendall, pettitt, change point, urban heat island, basin, season"
+    styles: ClassVar = {"OUTPUT": style_from_file}
+
+    def declare(self) -> list[p.Parameter]:
+        return [
+            p.table("INPUT", "Table", "A series table, or any long or wide table of dated values."),
+            *p.series_fields(),
+            p.choice(
+                "TEST",
+                "Test",
+                "autocorrelated keeps its stated error rate. The last four are pymannkendall's, for comparison with "
+                "published work; with them, the slope's limits are the uncorrected test's.",
+                TABLE_TESTS,
+                "autocorrelated",
+            ),
+            p.string(
+                "REFERENCE_ZONE",
+                "Reference zone",
+                "Subtract this zone from each of the others first, as in city minus countryside.",
+            ),
+            p.table(
+                "ZONES", "Zone polygons", "Gives each row its polygon, styled by slope.", "VectorPolygon", optional=True
+            ),
+            p.field(
+                "POLYGON_FIELD",
+                "Polygon name field",
+                "By default, the field named like the table's zone field.",
+                "ZONES",
+            ),
+            *p.date_range(),
+            *p.trend_limits("zone"),
+            p.table_output("OUTPUT", "Trends", "A row for each zone and season: all, DJF, MAM, JJA and SON."),
+            p.report("The slopes by season, and each series with its line and limits."),
+        ]
+
+    def execute(self, values: Values, job: Job) -> None:
+        from ..core.stats.trend_table import write_zone_trends, zone_trends
+        from ..core.table.reader import read_table
+        from ..core.table.series import Fields, read_series
+        from ..core.table.writer import TableOutput
+
+        output, report = TableOutput(values["OUTPUT"], job), job.draft(values["REPORT"]) if values["REPORT"] else None
+        series = read_series(read_table(values["INPUT"], job), gather(Fields, values), job)
+        found = zone_trends(series, job, **options(values, "TEST", "REFERENCE_ZONE", "ALPHA", "MIN_YEARS"))
+        zones = values["ZONES"] and read_table(values["ZONES"], job)
+        write_zone_trends(found, output, zones, values["POLYGON_FIELD"], job)
+        if zones and values["OUTPUT"].suffix.lower() == ".gpkg":
+            save_style(zone_renderer(found.summary), values["OUTPUT"], job)
+        if report:
+            from ..core.report.trend_table_report import write_trend_table_report
+
+            write_trend_table_report(found, report, job)

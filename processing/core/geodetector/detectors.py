@@ -1,0 +1,173 @@
+"""The factor, interaction, risk and ecological detectors, from each region's sums."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..errors import InputError, listing
+from ..job import Job
+from .nulls import anova_p
+from .strata import Factor, Strata
+
+WHOLE = "all"
+STRONG_Q = 0.15
+_TOLERANCE = 1e-9
+_COLUMNS = {
+    "factors": "region factor q p p_noncentral selected classes method n note",
+    "interactions": "region factor1 factor2 q type q1 q2",
+    "risk": "region factor class n mean std",
+    "risk_tests": "region factor class1 class2 difference p significant",
+    "ecological": "region factor1 factor2 stronger f p significant",
+    "search": "region factor method classes q chosen breaks",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """GeoDetector's tables. docs/tools.md gives their fields."""
+
+    target: str
+    is_spatial: bool
+    factors: pd.DataFrame
+    interactions: pd.DataFrame
+    risk: pd.DataFrame
+    risk_tests: pd.DataFrame
+    ecological: pd.DataFrame
+    search: pd.DataFrame
+
+
+def detect(
+    target: str, factors: Sequence[Factor], regions: Mapping[str, Strata], alpha: float, job: Job, *, is_spatial: bool
+) -> Detection:
+    rows: dict[str, list[tuple]] = defaultdict(list)
+    for region, strata in regions.items():
+        for table, own in _Region([factor.name for factor in factors], strata, alpha).tables().items():
+            rows[table] += [(region, *row) for row in own]
+    tables = {name: pd.DataFrame(rows[name], columns=columns.split()) for name, columns in _COLUMNS.items()}
+    noted = tables["factors"][tables["factors"].note != ""]
+    problems = [
+        f"{listing(group.factor.unique())} in {listing(group.region.unique())}: {note}"
+        for note, group in noted.groupby("note", sort=False)
+    ]
+    if tables["factors"].q.isna().all():
+        raise InputError(f"{target} cannot be analysed: {regions[WHOLE].note or '; '.join(problems[:5])}.")
+    for problem in problems[:20]:
+        job.warn(f"{problem}.")
+    return Detection(target, is_spatial, **tables)
+
+
+def interaction_type(both: float, first: float, second: float) -> str:
+    if abs(both - first - second) <= _TOLERANCE:
+        return "independent"
+    if both > first + second:
+        return "nonlinear enhancement"
+    if both > max(first, second) + _TOLERANCE:
+        return "two-factor enhancement"
+    return "nonlinear attenuation" if both < min(first, second) - _TOLERANCE else "single-factor attenuation"
+
+
+class _Region:
+    def __init__(self, names: Sequence[str], strata: Strata, alpha: float) -> None:
+        self.names, self.strata, self.alpha = names, strata, alpha
+        count, self.sum, squares = strata.singles[0].sum(axis=0)
+        self.rows = int(count)
+        self.total = squares - self.sum**2 / max(count, 1)
+        self.classes = np.count_nonzero(strata.singles[:, :, 0], axis=1).tolist()
+        self.problems = [self._problem(index) for index in range(len(names))]
+        self.q = {
+            index: self._explained(strata.singles[index]) for index, problem in enumerate(self.problems) if not problem
+        }
+
+    def _problem(self, index: int) -> str:
+        classing, classes = self.strata.classings[index], self.classes[index]
+        if classes < 2 or self.strata.note:
+            return self.strata.note or classing.note or "the factor has only one class"
+        return f"{self.rows} rows are too few for {classes} classes" if classes > self.rows / 2 else ""
+
+    def _explained(self, sums: np.ndarray) -> float:
+        """q = 1 - SSW / SST, with one-member strata kept."""
+        between = (sums[:, 1] ** 2 / np.maximum(sums[:, 0], 1)).sum() - self.sum**2 / self.rows
+        return float(np.clip(between / self.total, 0, 1))
+
+    def tables(self) -> dict[str, list[tuple]]:
+        names, q = self.names, self.q
+        joint = {pair: self._explained(self.strata.pair(*pair)) for pair in itertools.combinations(q, 2)}
+        strongest = max(joint, key=lambda pair: joint[pair], default=())
+        tables: dict[str, list[tuple]] = defaultdict(list)
+        for index, name in enumerate(names):
+            tables["factors"].append((name, *self._factor(index, selected=index in strongest)))
+            if index in q:
+                for table, rows in self._classes(index).items():
+                    tables[table] += [(name, *row) for row in rows]
+        for (a, b), both in joint.items():
+            tables["interactions"].append((names[a], names[b], both, interaction_type(both, q[a], q[b]), q[a], q[b]))
+            tables["ecological"].append((names[a], names[b], *self._ecological(a, b)))
+        return tables
+
+    def _factor(self, index: int, *, selected: bool) -> tuple:
+        classing, classes = self.strata.classings[index], self.classes[index]
+        method = classing.cut.method if classing.cut else "given" if classing.labels else ""
+        if index not in self.q:
+            return np.nan, np.nan, np.nan, False, classes, method, self.rows, self.problems[index]
+        q = self.q[index]
+        p = float(anova_p(q, classes, self.rows)) if classing.p is None else classing.p
+        return q, p, self._noncentral_p(index), selected or q > STRONG_Q, classes, method, self.rows, classing.note
+
+    def _noncentral_p(self, index: int) -> float:
+        """As R's geodetector prints it. It changes when a constant is added to the target."""
+        counts, sums, _ = self.strata.singles[index][self.strata.singles[index, :, 0] > 0].T
+        means, between, within = sums / counts + self.strata.centre, len(counts) - 1, self.rows - len(counts)
+        shift = max(means @ means - (np.sqrt(counts) @ means) ** 2 / self.rows, 0) / (self.total / (self.rows - 1))
+        f = within / between * self.q[index] / max(1 - self.q[index], 1e-300)
+        # Far out in either tail the series does not converge, and the answer is plain.
+        p = 1 - special.ncfdtr(between, within, shift, f) if shift < 1e8 else np.nan
+        return float(f * between < shift + between) if np.isnan(p) else float(p)
+
+    def _classes(self, index: int) -> dict[str, list[tuple]]:
+        """Class means, Welch's test of each pair of them, and the cuts that were tried."""
+        classing = self.strata.classings[index]
+        present = np.flatnonzero(self.strata.singles[index, :, 0])
+        labels, (counts, sums, squares) = (
+            np.array(classing.labels, object)[present],
+            self.strata.singles[index, present].T,
+        )
+        a, b = np.triu_indices(len(present), 1)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means, variances = (
+                sums / counts,
+                np.where(counts > 1, np.maximum(squares - sums**2 / counts, 0) / (counts - 1), np.nan),
+            )
+            effective = counts * self._worth(index) / self.rows
+            errors = np.where(effective > 1, variances / effective, np.nan)
+            freedom = (errors[a] + errors[b]) ** 2 / (
+                errors[a] ** 2 / (effective[a] - 1) + errors[b] ** 2 / (effective[b] - 1)
+            )
+            p = 2 * special.stdtr(freedom, -np.abs(means[a] - means[b]) / np.sqrt(errors[a] + errors[b]))
+        return {
+            "risk": list(zip(labels, counts.astype(int), means + self.strata.centre, np.sqrt(variances), strict=True)),
+            "risk_tests": list(zip(labels[a], labels[b], means[a] - means[b], p, p < self.alpha, strict=True)),
+            "search": [
+                (cut.method, cut.asked, q, cut is classing.cut, ", ".join(f"{edge:.6g}" for edge in cut.breaks))
+                for cut, q in classing.tried
+            ],
+        }
+
+    def _worth(self, *indices: int) -> float:
+        return float(np.min([self.rows, *(self.strata.classings[index].worth for index in indices)]))
+
+    def _ecological(self, a: int, b: int) -> tuple:
+        """The larger unexplained variance over the smaller, tested both ways, so the order does not matter."""
+        weaker, stronger = sorted((a, b), key=lambda index: (self.q[index], self.names[index]))
+        f, freedom = max(1 - self.q[weaker], 1e-15) / max(1 - self.q[stronger], 1e-15), self._worth(a, b) - 1
+        p = min(2 * float(special.fdtrc(freedom, freedom, f)), 1.0)
+        return self.names[stronger], f, p, p < self.alpha
+
+
+def region_names(names: Sequence[str]) -> list[str]:
+    """The whole area, then each region."""
+    return [WHOLE, *(f"{name} (region)" if name == WHOLE else name for name in names)]

@@ -1,0 +1,71 @@
+"""GeoDetector on the rows of a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing
+from ..job import Job
+from ..table import cells
+from ..table.table import Table
+from .detectors import Detection, detect, region_names
+from .strata import Factor, Search, Strata, check_factors
+
+
+def detect_in_table(
+    table: Table,
+    search: Search,
+    job: Job,
+    *,
+    value_field: str | None,
+    categorical: Sequence[str] | None,
+    continuous: Sequence[str] | None,
+    region_field: str | None,
+) -> Detection:
+    name = table.require("VALUE_FIELD", value_field)
+    target, factors, columns = table.numbers(name), [], []
+    missing = {name: np.isnan(target)}
+    for field in table.several("CATEGORICAL", categorical):
+        codes, labels = _categories(table, field)
+        factors.append(Factor(field, labels))
+        columns.append(codes)
+        missing[field] = codes < 0
+    for field in table.several("CONTINUOUS", continuous):
+        factors.append(Factor(field))
+        columns.append(table.numbers(field))
+        missing[field] = np.isnan(columns[-1])
+    if len(missing) <= len(factors):
+        raise InputError("Each field can be only one of the target, a categorical factor and a continuous one.")
+    found = table.field("REGION_FIELD", region_field)
+    region_of, regions = _categories(table, found) if found else (np.zeros(0), [])
+    check_factors(factors, len(regions))
+
+    complete = ~np.logical_or.reduce(list(missing.values()))
+    if not complete.all():
+        counts = (f"{field} ({gaps.sum():,})" for field, gaps in missing.items() if gaps.any())
+        job.warn(f"Left out {(~complete).sum():,} of {len(table):,} rows for a missing {listing(counts)}.")
+    strata = {}
+    for index, region in enumerate(region_names(regions)):
+        job.check_cancelled()
+        job.progress(index / (len(regions) + 1))
+        kept = complete & (region_of == index - 1) if index else complete
+        own, *values = (column if kept.all() else column[kept] for column in (target, *columns))
+        strata[region] = Strata(factors, own, values, search)
+        strata[region].add(strata[region].sums(own, values))
+    return detect(name, factors, strata, search.alpha, job, is_spatial=False)
+
+
+def _categories(table: Table, field: str) -> tuple[np.ndarray, list[str]]:
+    """Each row's class, or -1 if it is missing, and the classes' names, with numbers in numerical order."""
+    codes, uniques = pd.factorize(table.frame[field])
+    names = cells.texts(pd.Series(uniques), from_text_file=bool(table.separator)).tolist()
+    if is_numeric := table.is_numeric(field):
+        # 1 and 1.0 are one class.
+        names = [name.removesuffix(".0") for name in names]
+    absent = cells.MISSING_WORDS | {"-999", "-9999"} if is_numeric else {""}
+    labels = sorted(
+        {name for name in names if name.lower() not in absent},
+        key=lambda name: (float(name) if name.lstrip("-").isdecimal() else np.inf, name),
+    )
+    return np.append(pd.Index(labels).get_indexer(pd.Index(names)), -1)[codes], labels

@@ -1,0 +1,171 @@
+"""One region's classes for each factor, chosen on a sample, and the target's sums within them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..choices import CLASS_METHODS, choose_several, require_between
+from ..errors import InputError
+from ..kernels import kernel
+from .classes import Cut, Partitions, candidate_cuts
+from .nulls import SpatialNull, shuffled_p
+
+MOST_CLASSES, MOST_FACTORS, MOST_REGIONS = 250, 50, 1000
+FEWEST_ROWS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    name: str
+    labels: Sequence[str] | None = None
+    """For a categorical factor, whose values are then positions in this list."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """The tools' parameters of the same names."""
+
+    methods: str | Iterable[str] = CLASS_METHODS
+    min_classes: int = 3
+    max_classes: int = 8
+    alpha: float = 0.05
+
+    def __post_init__(self) -> None:
+        require_between("MIN_CLASSES", self.min_classes, 2, 30)
+        require_between("MAX_CLASSES", self.max_classes, self.min_classes, 30)
+        require_between("ALPHA", self.alpha, 1e-6, 0.5)
+        object.__setattr__(self, "methods", choose_several("METHODS", self.methods, CLASS_METHODS) or CLASS_METHODS)
+
+
+def check_factors(factors: Sequence[Factor], regions: int) -> None:
+    if not 0 < len(factors) <= MOST_FACTORS:
+        raise InputError(f"GeoDetector needs from 1 to {MOST_FACTORS} factors, not {len(factors)}.")
+    if regions > MOST_REGIONS:
+        raise InputError(f"There are {regions:,} regions; the limit is {MOST_REGIONS:,}.")
+    for factor in factors:
+        if factor.labels is not None and len(factor.labels) > MOST_CLASSES:
+            raise InputError(
+                f"{factor.name} has {len(factor.labels):,} classes; the limit is {MOST_CLASSES}. "
+                "If it is a measurement, give it as a continuous factor."
+            )
+
+
+@dataclass(eq=False)
+class Classing:
+    """How one factor is cut in one region."""
+
+    labels: Sequence[str] = ()
+    cut: Cut | None = None
+    tried: list[tuple[Cut, float]] = field(default_factory=list)
+    p: float | None = None
+    """None where the plain F test holds."""
+    worth: float = np.inf
+    """How many independent rows the region's are worth."""
+    note: str = ""
+
+
+class Strata:
+    def __init__(
+        self,
+        factors: Sequence[Factor],
+        target: np.ndarray,
+        columns: Sequence[np.ndarray],
+        search: Search,
+        places: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> None:
+        """Takes a sample of complete rows; for cells of a map, in random order and with their rows and columns."""
+        self.centre = float(target.mean()) if len(target) else 0.0
+        self.classings = [Classing(factor.labels or ()) for factor in factors]
+        self.note = ""
+        if len(target) < FEWEST_ROWS:
+            self.note = (
+                f"only {len(target)} complete rows; {FEWEST_ROWS} are needed" if len(target) else "no complete rows"
+            )
+        elif target.min() == target.max():
+            self.note = "the target is constant"
+        else:
+            self._choose(factors, target - self.centre, columns, search, places and SpatialNull(target, *places))
+        self.sizes = np.array([max(len(classing.labels), 1) for classing in self.classings])
+        self.offsets = np.append(0, np.cumsum(np.triu(np.outer(self.sizes, self.sizes), 1)))
+        self.singles = np.zeros((len(factors), self.sizes.max(), 3))
+        """Each class's count, and the sum and sum of squares of the target less `centre`."""
+        self.pairs = np.zeros((self.offsets[-1], 2))
+
+    def _choose(
+        self,
+        factors: Sequence[Factor],
+        centred: np.ndarray,
+        columns: Sequence[np.ndarray],
+        search: Search,
+        spatial: SpatialNull | None,
+    ) -> None:
+        # With fewer than two rows a class, q would mostly count the classes.
+        counts = range(search.min_classes, min(search.max_classes, len(centred) // 2) + 1)
+        searches = {}
+        for factor, classing, values in zip(factors, self.classings, columns, strict=True):
+            if factor.labels is not None:
+                if spatial:
+                    classing.p, classing.worth = spatial.test(values, [np.arange(len(factor.labels))], 0)
+                continue
+            order = np.argsort(values)
+            ordered = values[order].astype(float)
+            if counts.stop <= search.max_classes:
+                classing.note = f"{len(centred)} rows are too few for {max(counts.stop, counts.start)} classes"
+            if not (cuts := candidate_cuts(ordered, list(search.methods), counts)):
+                classing.note = classing.note if not counts else ""
+                continue
+            partitions = Partitions(ordered, [cut.breaks for cut in cuts])
+            q = partitions.of(centred[order]) / (centred @ centred)
+            best = int(np.argmax(q >= q.max() - 1e-9))
+            classing.cut, classing.labels, classing.tried = (
+                cuts[best],
+                cuts[best].labels(),
+                list(zip(cuts, q, strict=True)),
+            )
+            if spatial:
+                classing.p, classing.worth = spatial.test(values, [cut.breaks for cut in cuts], best)
+            else:
+                searches[classing] = partitions, q
+        for classing, p in zip(searches, shuffled_p(centred, list(searches.values())), strict=True):
+            classing.p = p
+
+    def sums(self, target: np.ndarray, columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """What these complete rows add to `singles` and `pairs`."""
+        codes = np.zeros((len(columns), len(target)), np.uint8)
+        for own, classing, values in zip(codes, self.classings, columns, strict=True):
+            if classing.cut:
+                for edge in classing.cut.breaks:
+                    own += values.astype(float, copy=False) > edge
+            elif classing.labels:
+                own[:] = values
+        return _sum_by_class(target.astype(float) - self.centre, codes, self.sizes, self.offsets)
+
+    def add(self, sums: tuple[np.ndarray, np.ndarray]) -> None:
+        self.singles += sums[0]
+        self.pairs += sums[1]
+
+    def pair(self, first: int, second: int) -> np.ndarray:
+        """The count and the sum of each combination of two factors' classes."""
+        index = first * len(self.sizes) + second
+        return self.pairs[self.offsets[index] : self.offsets[index + 1]]
+
+
+@kernel
+def _sum_by_class(
+    target: np.ndarray, codes: np.ndarray, sizes: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    singles, pairs = np.zeros((len(codes), sizes.max(), 3)), np.zeros((offsets[-1], 2))
+    for first in range(len(codes)):
+        own = codes[first]
+        for row in range(len(target)):
+            singles[first, own[row], 0] += 1
+            singles[first, own[row], 1] += target[row]
+            singles[first, own[row], 2] += target[row] ** 2
+        for second in range(first + 1, len(codes)):
+            table, other, width = pairs[offsets[first * len(codes) + second] :], codes[second], np.uint64(sizes[second])
+            for row in range(len(target)):
+                stratum = np.uint64(own[row]) * width + np.uint64(other[row])
+                table[stratum, 0] += 1
+                table[stratum, 1] += target[row]
+    return singles, pairs

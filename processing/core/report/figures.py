@@ -1,0 +1,69 @@
+"""Figures that several reports draw."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from ..stats.trend_summary import RAMP
+from .page import literal
+
+DIVERGING = LinearSegmentedColormap.from_list("diverging", RAMP).with_extremes(bad="#d9d9d9")
+
+
+def panels(count: int, columns: int, height: float) -> tuple[Figure, Iterator[Axes]]:
+    """Small charts in rows, each `height` inches tall."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(8, rows * height), layout="constrained")
+    axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+    for own in axes:
+        own.spines[["top", "right"]].set_visible(False)
+        own.tick_params(labelsize=8)
+    return figure, iter(axes)
+
+
+def shortened(names: Sequence[object], most: int = 28) -> list[str]:
+    """Labels that leave room for the chart. The middle goes, because names often differ at either end."""
+    return [
+        literal(text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}") for text in map(str, names)
+    ]
+
+
+def heat_map(
+    values: np.ndarray,
+    texts: np.ndarray,
+    rows: Sequence[object],
+    columns: Sequence[object],
+    colours: Colormap,
+    limits: tuple[float, float],
+    label: str,
+) -> Figure:
+    """Every cell carries its number, so the colours are never the only guide."""
+    slanted = max(len(line) for name in shortened(columns) for line in name.split("\n")) * len(columns) > 72
+    figure = Figure(figsize=(8, 0.9 + 0.32 * max(len(rows), 3) + slanted), layout="constrained")
+    axes = figure.subplots()
+    image = axes.imshow(values, cmap=colours, vmin=limits[0], vmax=limits[1], aspect="auto")
+    for (row, column), text in np.ndenumerate(texts):
+        is_dark = np.dot(image.to_rgba(np.array([values[row, column]]))[0, :3], [0.3, 0.59, 0.11]) < 0.5
+        size = min(9, 90 / len(columns))
+        axes.text(
+            column,
+            row,
+            text,
+            ha="center",
+            va="center",
+            color="white" if is_dark and text else "black",
+            size=size,
+            in_layout=False,
+        )
+    axes.set_yticks(range(len(rows)), shortened(rows), size=9)
+    axes.set_xticks(
+        range(len(columns)), shortened(columns), size=9, rotation=35 * slanted, ha="right" if slanted else "center"
+    )
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    figure.colorbar(image, label=literal(label), shrink=min(1, 12 / len(rows)), aspect=12)
+    return figure

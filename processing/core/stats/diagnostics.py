@@ -1,0 +1,118 @@
+"""Describes each zone's series and its relation to drivers, by season, with a sentence on each result."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..choices import require_between
+from ..errors import InputError, listing
+from ..job import Job
+from ..prepare.climatology import FEWEST_YEARS, Cycle
+from ..table.reader import read_table
+from ..table.series import Fields, Series, read_every_series, read_series
+from ..table.table import Table
+from . import series_tests
+
+MOST_ZONES, MOST_DRIVERS = 2000, 30
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """The tables. docs/tools.md gives their fields."""
+
+    target: str
+    descriptive: pd.DataFrame
+    correlations: pd.DataFrame
+    regression: pd.DataFrame
+    normality: pd.DataFrame
+    stationarity: pd.DataFrame
+
+
+def diagnose(
+    source: object,
+    fields: Fields,
+    job: Job,
+    *,
+    drivers: Sequence[str] | None,
+    driver_tables: Sequence[object] | None,
+    alpha: float,
+) -> Diagnosis:
+    require_between("ALPHA", alpha, 1e-6, 0.5)
+    table = read_table(source, job)
+    target = read_series(table, fields, job)
+    others = [
+        read_series(table, replace(fields, value_field=field), job) for field in table.several("DRIVERS", drivers)
+    ]
+    for extra in driver_tables or ():
+        others += _driver_series(read_table(extra, job), fields, job)
+    if len(target.zones) > MOST_ZONES or len(others) > MOST_DRIVERS:
+        raise InputError(
+            f"There are {len(target.zones):,} zones and {len(others)} drivers; the limits are {MOST_ZONES:,} and {MOST_DRIVERS}."
+        )
+    names = [series.label for series in (target, *others)]
+    if len(set(names)) < len(names):
+        raise InputError(f"The value and each driver need different names, but they are: {listing(names)}.")
+    bases = {"raw": np.stack([target.values, *(_aligned(driver, target, job) for driver in others)])}
+    if (cycle := Cycle.of(target.timeline)).has_enough_years:
+        bases["anomaly"] = np.stack([_anomalies(values, cycle) for values in bases["raw"]])
+    else:
+        job.warn(f"Anomalies need {FEWEST_YEARS} years. The raw values' correlations mostly show the seasonal cycle.")
+    if len(cycle) == 1:
+        bases.pop("anomaly", None)
+
+    seasons = {
+        name: np.searchsorted(target.timeline.starts, own.timeline.starts) for name, own in target.seasons().items()
+    }
+    rows: dict[str, list[dict]] = defaultdict(list)
+    for index, zone in enumerate(target.zones):
+        job.progress(index / len(target.zones))
+        for season, steps in seasons.items():
+            job.check_cancelled()
+            place = {"zone": zone, "season": season}
+            rows["descriptive"] += [place | row for row in series_tests.describe(names, bases["raw"][:, steps, index])]
+            for basis, values in bases.items():
+                sample = series_tests.Sample(
+                    names, values[:, steps, index], alpha, is_seasonal=basis == "raw" and len(cycle) > 1
+                )
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    for name in ("correlations", "regression", "normality", "stationarity"):
+                        rows[name] += [place | {"basis": basis} | row for row in getattr(sample, name)()]
+    tables = {name: pd.DataFrame(rows[name], columns=columns.split()) for name, columns in series_tests.COLUMNS.items()}
+    return Diagnosis(names[0], **tables)
+
+
+def _driver_series(table: Table, fields: Fields, job: Job) -> list[Series]:
+    """A driver's table may call its zones and dates by the usual names instead of the main table's."""
+    zone_field, date_field = (name and table.find(name) for name in (fields.zone_field, fields.date_field))
+    return read_every_series(table, replace(fields, zone_field=zone_field, date_field=date_field), job)
+
+
+def _aligned(driver: Series, target: Series, job: Job) -> np.ndarray:
+    if driver.timeline.step != target.timeline.step:
+        raise InputError(
+            f"{driver.name} has {driver.timeline.step} steps but {target.name} has {target.timeline.step} steps. "
+            "Aggregate them to one PERIOD."
+        )
+    frame = pd.DataFrame(driver.values, driver.timeline.starts, driver.zones)
+    # One series, such as a climate index, drives every zone.
+    zones = [driver.zones[0]] * len(target.zones) if list(driver.zones) == ["all"] else target.zones
+    values = frame.reindex(index=target.timeline.starts, columns=zones).to_numpy()
+    if (absent := np.isnan(values).all(axis=0)).all():
+        raise InputError(
+            f"{driver.name} ({listing(driver.zones, 3)}; {driver.timeline.describe()}) shares no zone and date with "
+            f"{target.name} ({listing(target.zones, 3)}; {target.timeline.describe()})."
+        )
+    if absent.any():
+        job.warn(f"{driver.label} has no values for {listing(target.zones[absent])}.")
+    return values
+
+
+def _anomalies(values: np.ndarray, cycle: Cycle) -> np.ndarray:
+    anomalies = values - cycle.means(values)[cycle.of_band]
+    # What is left of a perfectly regular series is rounding, and must not be tested as if it were data.
+    return np.where(np.abs(anomalies) <= 1e-12 * np.abs(values), 0, anomalies)

@@ -1,0 +1,167 @@
+"""The trend of each zone of a table, overall and by season."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..choices import TABLE_TESTS, TESTS, choose
+from ..cube.quantity import CELSIUS, Quantity
+from ..errors import InputError, listing
+from ..job import Job
+from ..kernels import slabs
+from ..products import catalogue
+from ..table.series import Series
+from ..table.table import Table
+from ..table.writer import TableOutput
+from ..zones.polygons import dissolve, polygons_only
+from .caveats import warn_about_record
+from .change_point import pettitt
+from .false_discovery import fdr_threshold
+from .trend import FEWEST_YEARS, TrendFitter
+from .trend_summary import BANDS, TrendSummary
+
+_VARIANTS = {
+    "yue-wang": "yue_wang_modification_test",
+    "pre-whitening": "pre_whitening_modification_test",
+    "trend-free-pre-whitening": "trend_free_pre_whitening_modification_test",
+    "correlated-seasonal": "correlated_multivariate_test",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ZoneTrends:
+    table: pd.DataFrame
+    summary: TrendSummary
+    """Of the whole year."""
+    series: Series
+    """The series less their seasonal cycles, about their own levels."""
+
+
+def zone_trends(
+    series: Series, job: Job, *, test: str, reference_zone: str | None, alpha: float, min_years: int | None
+) -> ZoneTrends:
+    choose("TEST", test, TABLE_TESTS)
+    quantity = _quantity(series)
+    if reference_zone:
+        series = _less_reference(series, str(reference_zone))
+        quantity = replace(quantity, variable=f"{quantity.variable} minus {reference_zone}")
+    tables, seasons = [], series.seasons()
+    for index, (season, own) in enumerate(seasons.items()):
+        job.progress(index / len(seasons))
+        if season != "all" and len(set(own.timeline.years)) < (min_years or FEWEST_YEARS):
+            job.info(f"{season} has too few years for a trend.")
+            continue
+        table, levelled = _fit(own, test, alpha, min_years, job)
+        tables.append(table.assign(season=season))
+        job.info(f"{season}: {table.significant.sum():,} of {table.p.count():,} zones significant.")
+        if season == "all":
+            whole, deseasonalised = table, replace(series, values=levelled)
+    if whole.p.isna().all():
+        raise InputError(f"{series.name} has too little data for a trend: every zone has {whole.note[0]}.")
+    if whole.p.isna().any():
+        job.warn(f"Too few years for a trend: {listing(whole.zone[whole.p.isna()])}.")
+    warn_about_record(series.timeline, quantity, job)
+    table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+    table.insert(1, "season", table.pop("season"))
+    if reference_zone:
+        table["reference"] = str(reference_zone)
+    counts = int(whole.p.count()), int(whole.significant.sum())
+    summary = TrendSummary.of(
+        quantity, series.timeline.period_label, test, alpha, whole.slope.dropna(), counts, "zones"
+    )
+    return ZoneTrends(table, summary, deseasonalised)
+
+
+def _quantity(series: Series) -> Quantity:
+    """What the names of the field and the file say of the values. Temperatures in tables are degrees C."""
+    product = catalogue.product_in(series.name)
+    entry = catalogue.find_variable(series.label, product)
+    name = entry.standard_name if entry else ""
+    platform = product.platform if product else entry.platform if entry else ""
+    return Quantity(series.label, name, CELSIUS if "temperature" in name else "", platform=platform)
+
+
+def _less_reference(series: Series, reference: str) -> Series:
+    is_reference = series.zones == reference
+    if not is_reference.any() or is_reference.all():
+        raise InputError(
+            f"REFERENCE_ZONE {reference!r} must be one of several zones. {series.name} has: {listing(series.zones, 30)}."
+        )
+    values = series.values[:, ~is_reference] - series.values[:, is_reference]
+    return replace(series, zones=series.zones[~is_reference], values=values)
+
+
+def _fit(series: Series, test: str, alpha: float, min_years: int | None, job: Job) -> tuple[pd.DataFrame, np.ndarray]:
+    """The zones' rows, and their series without the seasonal cycle."""
+    own_test = test if test in TESTS else "seasonal" if test == "correlated-seasonal" else "original"
+    fitter = TrendFitter(series.timeline, series.name, test=own_test, alpha=alpha, min_years=min_years)
+    parts = []
+    for zones in slabs(*series.values.shape):
+        job.check_cancelled()
+        parts.append(fitter(series.values[:, zones]))
+    table = pd.concat([pd.DataFrame(part.fields) for part in parts], ignore_index=True)
+    levelled = np.concatenate([part.departures for part in parts]).T + table.level.to_numpy()
+    if test in _VARIANTS:
+        for zone in np.flatnonzero(table.p.notna()):
+            job.check_cancelled()
+            values = series.values[:, zone] if fitter.is_yearly or own_test == "seasonal" else levelled[:, zone]
+            found = _variant(test, values, fitter)
+            table.loc[zone, ["z", "p", "tau"] if found else ["uncorrected"]] = found or 1.0
+
+    tested = table.p.notna()
+    table["significant"] = (table.p <= fdr_threshold(lambda: [table.p.to_numpy()], alpha)).astype("Int64").where(tested)
+    table["n"] = np.isfinite(series.values).sum(axis=0)
+    # Yearly means are close to independent, as the test assumes.
+    yearly = pd.DataFrame(series.values if fitter.is_yearly else levelled).groupby(series.timeline.years).mean()
+    last_before, u, p = pettitt(yearly.to_numpy())
+    changes = pd.DataFrame({"change_year": pd.array(yearly.index[last_before], "Int64"), "change_u": u, "change_p": p})
+    notes = np.select(
+        [~tested, table.uncorrected == 1],
+        [f"values in fewer than {fitter.min_years} years", f"the {test} variance is not positive; p is uncorrected"],
+        "",
+    )
+    rows = pd.concat([pd.DataFrame({"zone": series.zones}), table[list(BANDS)], changes[tested & (u > 0)]], axis=1)
+    return rows.assign(note=notes), levelled
+
+
+def _variant(test: str, values: np.ndarray, fitter: TrendFitter) -> list[float] | None:
+    """z, p and tau from pymannkendall, or None where its variance fails."""
+    import pymannkendall
+
+    if test == "correlated-seasonal":
+        by_season = np.full((fitter.years[-1] + 1, fitter.slots.max() + 1), np.nan)
+        by_season[fitter.years, fitter.slots] = values
+        values = by_season
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        try:
+            found = getattr(pymannkendall, _VARIANTS[test])(values)
+        except (ZeroDivisionError, IndexError, ValueError):
+            return None
+    return [found.z, found.p, found.Tau] if found.var_s > 0 and np.isfinite(found.p) else None
+
+
+def write_zone_trends(
+    found: ZoneTrends, output: TableOutput, zones: Table | None, field: str | None, job: Job
+) -> np.ndarray | None:
+    """With each zone's polygon, if `zones` are given. Returns the rows' geometry."""
+    table = found.table
+    if zones is None:
+        output.write(table)
+        return None
+    names, shapes = dissolve(
+        zones, zones.labels(field, job, "POLYGON_FIELD", (found.series.zone_field or "zone", "zone", "name")), job
+    )
+    positions = pd.Index(names).get_indexer(pd.Index(table.zone))
+    if (positions < 0).all():
+        raise InputError(
+            f"No polygon of {zones.name} ({listing(names, 3)}) is named like a zone ({listing(table.zone.unique(), 3)}). "
+            "Set POLYGON_FIELD."
+        )
+    if (positions < 0).any():
+        job.warn(f"{zones.name} has no polygon for {listing(table.zone[positions < 0].unique())}.")
+    geometry = np.append(polygons_only(shapes), None)[positions]
+    output.write(table, geometry, zones.crs)
+    return geometry
