@@ -52,6 +52,21 @@ def zonal_means(raster: str, zones: str) -> list[float]:
     return table["mean"].tolist()
 
 
+def geodetector(path: str) -> dict[str, float]:
+    """Seconds for py-geodetector's factor and interaction detectors on a table in memory, and one q to compare."""
+    import pandas as pd
+    from geodetector import GeoDetector
+
+    table, times = pd.read_csv(path), []
+    for _ in range(2):
+        start = time.perf_counter()
+        detector = GeoDetector(table, "y")
+        detector.factor_detector()
+        joint = detector.interaction_detector()
+        times.append(time.perf_counter() - start)
+    return {"seconds": min(times), "q": float(joint.loc["x1", "x0"])}
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(json.dumps(globals()[sys.argv[1]](*json.loads(sys.argv[2]))))

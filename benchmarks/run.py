@@ -8,12 +8,14 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent))
 
 from cubes import cubes
+from drivers import drivers
 from preparation import preparation
 from trends import interfaces, memory, trend
 from zonal import agreement, zones
 
 BENCHMARKS = {
-    benchmark.__name__: benchmark for benchmark in (trend, cubes, zones, agreement, preparation, interfaces, memory)
+    benchmark.__name__: benchmark
+    for benchmark in (trend, cubes, zones, agreement, preparation, drivers, interfaces, memory)
 }
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ from .classes import Partitions
 
 _SHUFFLES, _TURNS = 50, 20
 _SURROGATES = 199
+# The map's edges and gaps spread its power over more patterns than it really has, which would make p too small.
+_SHARPENING = 1.15
 _LATTICE_CELLS = 100**2
 
 
@@ -61,7 +63,8 @@ class SpatialNull:
         lattice = np.full(self.shape, np.nan)
         lattice.flat[self.places] = self.centred
         nearest = ndimage.distance_transform_edt(np.isnan(lattice), return_distances=False, return_indices=True)
-        spectrum = fft.dctn(lattice[tuple(nearest)], norm="ortho").astype(np.float32)
+        spectrum = np.abs(fft.dctn(lattice[tuple(nearest)], norm="ortho"))
+        spectrum = ((spectrum / spectrum.max()) ** _SHARPENING).astype(np.float32)
         signs = np.random.default_rng(0).integers(2, size=(_SURROGATES, *self.shape), dtype=np.int8) * 2 - 1
         maps = fft.idctn(spectrum * signs, axes=(1, 2), norm="ortho").reshape(_SURROGATES, -1)[:, self.places]
         surrogates = np.empty(maps.shape)

@@ -40,13 +40,15 @@ def write_geodetector_report(found: Detection, path: Path, job: Job) -> None:
     ranked = factors.dropna(subset="q")
     lead = "No factor could be tested over the whole area."
     if len(ranked):
-        lead = f"{ranked.factor.iloc[0]} explains most: {ranked.q.iloc[0]:.0%} of the variance among {ranked.n.iloc[0]:,} {'cells' if found.is_spatial else 'rows'}."
+        best, unit = ranked.iloc[0], "cells" if found.is_spatial else "rows"
+        lead = f"{best.factor} explains most: {best.q:.0%} of the variance among {best.n:,} {unit}."
     page = Page(f"What explains {found.target}", lead)
     page.heading("Each factor alone")
     if len(ranked):
         page.figure(
             _bars(ranked),
-            f"q is the share of the variance that lies between a factor's classes. Dark bars are selected: q above {STRONG_Q}, or part of the strongest interaction.",
+            f"q is the share of the variance that lies between a factor's classes. "
+            f"Dark bars are selected: q above {STRONG_Q}, or part of the strongest interaction.",
         )
     page.frame(factors.drop(columns="n"))
     chance = "random maps as smooth as the target, so 0.005 is its floor" if found.is_spatial else "independent rows"

@@ -51,7 +51,8 @@ def diagnose(
         others += _driver_series(read_table(extra, job), fields, job)
     if len(target.zones) > MOST_ZONES or len(others) > MOST_DRIVERS:
         raise InputError(
-            f"There are {len(target.zones):,} zones and {len(others)} drivers; the limits are {MOST_ZONES:,} and {MOST_DRIVERS}."
+            f"There are {len(target.zones):,} zones and {len(others)} drivers; "
+            f"the limits are {MOST_ZONES:,} and {MOST_DRIVERS}."
         )
     names = [series.label for series in (target, *others)]
     if len(set(names)) < len(names):

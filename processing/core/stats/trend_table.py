@@ -87,7 +87,8 @@ def _less_reference(series: Series, reference: str) -> Series:
     is_reference = series.zones == reference
     if not is_reference.any() or is_reference.all():
         raise InputError(
-            f"REFERENCE_ZONE {reference!r} must be one of several zones. {series.name} has: {listing(series.zones, 30)}."
+            f"REFERENCE_ZONE {reference!r} must be one of several zones. "
+            f"{series.name} has: {listing(series.zones, 30)}."
         )
     values = series.values[:, ~is_reference] - series.values[:, is_reference]
     return replace(series, zones=series.zones[~is_reference], values=values)
@@ -157,7 +158,8 @@ def write_zone_trends(
     positions = pd.Index(names).get_indexer(pd.Index(table.zone))
     if (positions < 0).all():
         raise InputError(
-            f"No polygon of {zones.name} ({listing(names, 3)}) is named like a zone ({listing(table.zone.unique(), 3)}). "
+            f"No polygon of {zones.name} ({listing(names, 3)}) is named like a zone "
+            f"({listing(table.zone.unique(), 3)}). "
             "Set POLYGON_FIELD."
         )
     if (positions < 0).any():
