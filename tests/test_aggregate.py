@@ -79,6 +79,12 @@ def test_december_belongs_to_the_next_winter():
     assert aggregate(values, dates, PERIOD="season")["2001-12-01"] == 1
 
 
+def test_a_download_of_winters_gives_winter_means():
+    dates = [date for date in days("2000-12", 39, "MS") if date[5:7] in ("12", "01", "02")]
+    result = aggregate(np.arange(12) // 3, dates, PERIOD="year")
+    assert (result.flat.tolist(), result.names[0], result.ends[0]) == ([0, 1, 2, 3], "2000-12-01", "2001-03-01")
+
+
 def test_too_little_coverage_is_nodata_and_a_short_record_gets_the_plain_mean():
     values, log = np.tile(np.arange(12.0)[:, None], 2), Log()
     values[:7, 0], values[:2, 1] = np.nan, np.nan

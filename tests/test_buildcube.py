@@ -181,6 +181,13 @@ def test_calendars_keep_their_labels(calendar):
     assert build(write_nc("c.nc", dataset({"v": (np.arange(26.0), {})}, time))).names == days("2004", 26, "MS")
 
 
+def test_half_hourly_rates_are_refused_rather_than_doubled():
+    with pytest.raises(api.LandThermError, match="30 minutes long"):
+        api.open_cube(
+            dataset({"precip": (np.ones(4), {"units": "mm/hr"})}, pd.date_range("2020", periods=4, freq="30min"))
+        )
+
+
 def test_mid_month_stamps_are_months():
     cube = build(write_nc("c.nc", dataset({"v": ([1.0, 2, 3], {})}, ["2001-01-16", "2001-02-15", "2001-03-16"])))
     assert (cube.names, cube.tags["step"]) == (days("2001", 3, "MS"), "month")

@@ -210,6 +210,16 @@ def test_a_loaded_trend_shows_which_cells_are_significant(qgis_app, monkeypatch)
     assert [drawn.color(0, column) >> 24 > 0 for column in (0, 1)] == [False, True]
 
 
+@pytest.mark.parametrize("name", ["cube.tif", "cube.nc"])
+def test_a_loaded_cube_shows_a_date_that_has_values(name, monkeypatch):
+    monkeypatch.setattr("processing.gui.Postprocessing.iface", None)
+    source = write_cube("in.tif", [[[np.nan] * 2] * 2, [[1, 2], [3, 4]]], ["2000", "2001"])
+    processing.runAndLoadResults("landtherm:buildcube", {"INPUT": [str(source)], "OUTPUT": plain(Path(name))})
+    [layer] = QgsProject.instance().mapLayers().values()
+    assert layer.renderer().inputBand() == 2
+    assert layer.renderer().shader().rasterShaderFunction().legendSettings().maximumLabel() == "3.94 °C"
+
+
 def test_the_map_has_both_colours_of_its_legend(examples):
     image = QImage(run("exportmap", **examples["exportmap"], OUTPUT=Path("map.png"))["OUTPUT"])
     row = [image.pixelColor(column, int(173 / 25.4 * 200) + 15) for column in range(image.width())]

@@ -87,6 +87,10 @@ def test_tests_equal_pymannkendall(test, step, steps, oracle):
             assert ours == pytest.approx([expected.z, expected.p, expected.Tau, expected.slope], abs=1e-9)
 
 
+def test_infinities_are_gaps():
+    assert fit([0, 1, np.inf, 3, -np.inf, 5])["slope"][0] == 10
+
+
 def test_negative_hamed_rao_variance_falls_back_to_the_original_test():
     values = np.random.default_rng(2).normal(size=(24, 1000)) + 0.3 * np.arange(24)[:, None]
     corrected, original = fit(values, test="hamed-rao"), fit(values)

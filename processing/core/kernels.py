@@ -28,5 +28,8 @@ def slabs(steps: int, cells: int) -> Iterator[slice]:
 
 
 def by_cell(values: np.ndarray) -> np.ndarray:
-    """Steps by cells as float64 cells by steps. Packing first keeps the transposition within the cache."""
-    return np.ascontiguousarray(values).T.astype(np.float64, order="C")
+    """Steps by cells as float64 cells by steps, with infinities as gaps. Packing first keeps the work in the cache."""
+    packed = np.ascontiguousarray(values)
+    if np.isinf(packed).any():
+        packed = np.where(np.isinf(packed), np.nan, packed)
+    return packed.T.astype(np.float64, order="C")

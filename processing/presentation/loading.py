@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qgis.core import (
-    Qgis,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -15,8 +14,10 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QTimer
 
-from ..core.stats.trend_summary import TrendSummary
+from ..core.stats.trend_summary import RAMP, TrendSummary
 from .styles import SEQUENTIAL, class_renderer, ramp_renderer, trend_renderer, veil_renderer
+
+_BANDS_TO_TRY, _SAMPLE_SIDE = 8, 200
 
 Styler = Callable[[QgsMapLayer], None]
 
@@ -75,19 +76,22 @@ def _place_above(project: QgsProject, upper: QgsMapLayer, lower: QgsMapLayer, *,
 
 def style_cube(layer: QgsRasterLayer) -> None:
     """Shows the fullest of the first dates. QGIS would draw three dates as red, green and blue."""
-    from ..core.cube.gdal_layers import read_tags
+    import numpy as np
+    import rasterio
+
     from ..core.cube.quantity import Quantity
 
-    provider = layer.dataProvider()
-    counted = Qgis.RasterBandStatistic.Mean
-    band = max(
-        range(1, min(layer.bandCount(), 12) + 1),
-        key=lambda own: provider.bandStatistics(own, counted, sampleSize=2500).elementCount,
-    )
-    low, high = provider.cumulativeCut(band, 0.02, 0.98, sampleSize=250_000)
-    low, high = (low, high) if low < high else (0.0, 1.0)
-    units = Quantity("", units=read_tags(Path(layer.source())).get("units", "")).units_label
-    layer.setRenderer(ramp_renderer(SEQUENTIAL, low, high, units, band))
+    with rasterio.open(layer.source()) as file:
+        first = list(range(1, min(file.count, _BANDS_TO_TRY) + 1))
+        sample = file.read(first, out_shape=(len(first), *(min(size, _SAMPLE_SIDE) for size in file.shape)))
+        quantity = Quantity.from_tags({"variable": "", **file.tags(), **file.tags(1)})
+    band = int(np.isfinite(sample).sum(axis=(1, 2)).argmax())
+    values = sample[band][np.isfinite(sample[band])]
+    low, high = np.percentile(values, [2, 98]).tolist() if len(values) else (0.0, 1.0)
+    colours = RAMP if quantity.variable.endswith("_anomaly") else SEQUENTIAL
+    if colours is RAMP:
+        low, high = -max(-low, high), max(-low, high)
+    layer.setRenderer(ramp_renderer(colours, low, high if high > low else low + 1, quantity.units_label, band + 1))
 
 
 def style_flags(layer: QgsRasterLayer) -> None:

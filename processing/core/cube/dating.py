@@ -55,7 +55,8 @@ def _step_lasting(length: np.timedelta64, stamps: np.ndarray) -> str:
     for step, months in MONTHS_IN.items():
         if abs(length / DAY - 30.44 * months) < 6:
             return step
-    hours = max(round(length / HOUR), 1)
+    steps.require_an_hour(length / HOUR)
+    hours = round(length / HOUR)
     if hours <= 24:
         return {1: "hour", 24: "day"}.get(hours, f"{hours}-hour")
     return steps.infer_step(

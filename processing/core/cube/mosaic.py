@@ -26,7 +26,7 @@ class Mosaic(Cube):
         self.chunk, self.weight = parts[0].chunk, parts[0].weight + (len(parts) > 1)
         self.grid, self.places = _arrange(name, parts)
         _, first, step_of_band = np.unique(dates.starts, return_index=True, return_inverse=True)
-        self.timeline = dates[first]
+        self.timeline = dates[first].with_own_months()
         self.pieces: list[list[tuple[int, int]]] = [[] for _ in first]
         bands = ((index, band) for index, part in enumerate(parts) for band in range(len(part)))
         for step, piece in zip(step_of_band.tolist(), bands, strict=True):

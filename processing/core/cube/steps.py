@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from ..errors import InputError
+
 HOUR = np.timedelta64(3600, "s")
 DAY = 24 * HOUR
 IRREGULAR = "irregular"
@@ -85,10 +87,13 @@ def period_start(dates: np.ndarray, step: str) -> np.ndarray:
 def infer_step(stamps: np.ndarray) -> str:
     """The step of two or more distinct, sorted time stamps. Some steps may be missing."""
     gaps = np.diff(stamps)
-    if gaps.min() < DAY - HOUR:
+    if gaps.min() < DAY - HOUR and np.median(gaps / DAY) < 0.9:
+        require_an_hour(np.median(gaps / HOUR))
         hours = int(np.gcd.reduce(np.rint(gaps / HOUR).astype(np.int64)))
         return "hour" if hours <= 1 else f"{hours}-hour"
-    days = np.rint(gaps / DAY).astype(np.int64)
+    days = np.diff(floor(stamps, "D")) // DAY
+    if days.min() == 0:
+        return IRREGULAR
     if days.min() >= 28 and _keep_their_place_in_the_month(stamps):
         return _infer_long_step(stamps)
     day_of_year = days_into(stamps, "Y")
@@ -100,6 +105,11 @@ def infer_step(stamps: np.ndarray) -> str:
     if common != days.min() or np.median(days) > 4 * common:
         return IRREGULAR
     return {1: "day", 7: "week"}.get(common, f"{common}-day")
+
+
+def require_an_hour(hours: float) -> None:
+    if hours < 0.99:
+        raise InputError(f"The steps are {hours * 60:.0f} minutes long, and the shortest that can be read is an hour.")
 
 
 def _keep_their_place_in_the_month(stamps: np.ndarray) -> bool:

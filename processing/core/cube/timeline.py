@@ -38,6 +38,14 @@ class Timeline:
         starts, ends = np.concatenate([part.starts for part in parts]), np.concatenate([part.ends for part in parts])
         return replace(parts[0], starts=starts, ends=ends)
 
+    def with_own_months(self) -> "Timeline":
+        """Notes the months of a record that holds the same part of every year, such as a download of summers."""
+        if self.months or self.step in ("season", "year", IRREGULAR):
+            return self
+        years_with = np.bincount(np.unique(steps.month_index(self.middles)) % 12, minlength=12)
+        is_partial = (years_with == 0).any() and (years_with > 1).sum() > (years_with == 1).sum()
+        return replace(self, months=tuple(np.flatnonzero(years_with).tolist())) if is_partial else self
+
     @property
     def is_undated(self) -> bool:
         return bool(self.starts[0] == UNDATED)

@@ -28,13 +28,13 @@ def shuffled_p(centred: np.ndarray, searches: list[tuple[Partitions, np.ndarray]
     Turning a shuffled target round the rows gives a further permutation for the price of a look-up.
     """
     random, rows, total = np.random.default_rng(0), len(centred), centred @ centred
-    nulls: list[list[np.ndarray]] = [[] for _ in searches]
+    draws: list[list[np.ndarray]] = [[] for _ in searches]
     for _ in range(_SHUFFLES if searches else 0):
         running, turns = np.append(0, random.permutation(centred).cumsum()), random.integers(rows, size=(_TURNS, 1))
-        for null, (partitions, _q) in zip(nulls, searches, strict=True):
-            null.append(partitions.explained(running[(partitions.edges + turns) % rows]).max(axis=1) / total)
+        for own, (partitions, _q) in zip(draws, searches, strict=True):
+            own.append(partitions.explained(running[(partitions.edges + turns) % rows]).max(axis=1) / total)
     answers = []
-    for null, (partitions, q) in zip(map(np.concatenate, nulls), searches, strict=True):
+    for null, (partitions, q) in zip(map(np.concatenate, draws), searches, strict=True):
         p = _share_reaching(null, q.max())
         if null.max() < q.max():
             # Beyond every draw, Bonferroni's bound says how far.

@@ -70,7 +70,7 @@ def detect_in_rasters(
         _Layer(target, None),
         *(_Layer.onto(cube, own, target.grid) for cube, own in zip(maps, codes, strict=True)),
     ]
-    stack = _Stack([*layers, *filter(None, [areas])], target.grid)
+    stack = _Stack([*layers, areas] if areas else layers, target.grid)
 
     aligned, samples = Scratch(stack.grid, len(stack), job), Samples(len(layers), len(names), stack.grid)
     shape = blocks.series_shape(stack, job.settings, bytes_per_cell=8 * len(stack) + 64)
@@ -176,4 +176,4 @@ def _sums(
 ) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     values = values.reshape(len(values), -1)
     rows = {region: values[:variables].take(cells, axis=1) for region, cells in by_region(values, variables).items()}
-    return {region: strata[region].sums(own[0], own[1:]) for region, own in rows.items()}
+    return {region: strata[region].sums(own[0], list(own[1:])) for region, own in rows.items()}

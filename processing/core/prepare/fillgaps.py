@@ -79,7 +79,7 @@ class _Filler:
         """The filled values and their flags, without the halo."""
         values = block.reshape(len(block), -1)
         flags = np.isnan(values).astype(np.float32)
-        usual = np.zeros((len(self.cycle) if self.cycle else 1, values.shape[1]), np.float32)
+        usual: np.ndarray = np.zeros((len(self.cycle) if self.cycle else 1, values.shape[1]), np.float32)
         slots = self.cycle.of_band if self.cycle else np.zeros(len(values), np.int64)
         for cells in slabs(*values.shape):
             slab = np.ascontiguousarray(values[:, cells])

@@ -93,7 +93,7 @@ def _write_ndvi(path: Path, land: _Landscape, random: np.random.Generator, job: 
     )
     reliability = np.where(random.random(ndvi.shape) < 0.08, 3, 0).astype(np.int8)
     stored = np.where(land.lake, -3000, np.rint(np.where(reliability, 0.05, ndvi) * 10000)).astype(np.int16)
-    variables = {
+    variables: dict[str, tuple[np.ndarray, dict]] = {
         "_1_km_16_days_NDVI": (stored, {"units": "NDVI", "scale_factor": 0.0001, "_FillValue": np.int16(-3000)}),
         "_1_km_16_days_pixel_reliability": (reliability, {}),
     }

@@ -35,7 +35,7 @@ def write_diagnostics_report(found: Diagnosis, alpha: float, path: Path, job: Jo
         page.heading(f"Correlation with {driver}")
         page.figure(
             _correlations(rows, zones, alpha),
-            f"Pearson's r. * marks p below {alpha:g}, allowing for the series' memory.",
+            f"Pearson's r of raw values and anomalies. * marks p below {alpha:g}, allowing for the series' memory.",
         )
     page.paragraph("The tables below are for the whole year. The output tables also hold each season.")
     for zone in zones:
@@ -48,7 +48,7 @@ def write_diagnostics_report(found: Diagnosis, alpha: float, path: Path, job: Jo
 
 def _correlations(rows: pd.DataFrame, zones: list[str], alpha: float) -> Figure:
     texts = rows.r.map("{:+.2f}".format).replace("+nan", "n/a") + np.where(rows.p_adjusted < alpha, "*", "")
-    rows = rows.assign(text=texts, column=rows.season + "\n" + rows.basis).sort_values(
+    rows = rows.assign(text=texts, column=rows.season + "\n" + rows.basis.replace("anomaly", "anom.")).sort_values(
         "basis", ascending=False, kind="stable"
     )
     columns, grid = (

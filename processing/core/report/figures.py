@@ -15,7 +15,6 @@ DIVERGING = LinearSegmentedColormap.from_list("diverging", RAMP).with_extremes(b
 
 def panels(count: int, columns: int, height: float) -> tuple[Figure, Iterator[Axes]]:
     """Small charts in rows, each `height` inches tall."""
-    columns = min(columns, count)
     rows = -(-count // columns)
     figure = Figure(figsize=(8, rows * height), layout="constrained")
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]

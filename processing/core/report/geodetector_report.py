@@ -142,7 +142,7 @@ def _searches(search: pd.DataFrame, names: list[str]) -> Figure:
         )
         own.set_title(shortened([name])[0], size=10)
         own.set(xlabel="classes", ylabel="q")
-        own.xaxis.get_major_locator().set_params(integer=True)
+        own.locator_params("x", integer=True)
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=5, frameon=False)
     return figure
 

@@ -55,7 +55,7 @@ def _series(found: ZoneTrends, whole: pd.DataFrame, positions: range) -> Figure:
     years = found.series.timeline.decimal_years
     ends = np.array([years[0], (years[0] + years[-1]) / 2, years[-1]])
     decades = (ends - ends[1]) / 10
-    figure, axes = panels(len(positions), 3 if len(whole) > 4 else 2, 1.9 if len(whole) > 4 else 2.6)
+    figure, axes = panels(len(positions), 3 if len(whole) > 4 else min(len(whole), 2), 1.9 if len(whole) > 4 else 2.6)
     for position, own in zip(positions, axes, strict=True):
         row = whole.iloc[position]
         own.plot(years, found.series.values[:, position], ".-" if len(years) < 80 else "-", color=BLUE, linewidth=0.5)
@@ -69,5 +69,5 @@ def _series(found: ZoneTrends, whole: pd.DataFrame, positions: range) -> Figure:
         )
         own.plot(ends, row.level + row.slope * decades, color=ORANGE)
         own.set_title(shortened([row.name])[0], size=10)
-        own.xaxis.get_major_locator().set_params(integer=True, nbins=4)
+        own.locator_params("x", integer=True, nbins=4)
     return figure

@@ -97,7 +97,7 @@ class Sample:
             "HAC", maxlags=int(4 * (count / 100) ** (2 / 9)), use_correction=True
         ).pvalues
         inflation = [np.nan, *np.diag(np.linalg.inv(correlation))]
-        for index, term in enumerate(["intercept", *(self.names[1 + own] for own in varying)]):
+        for index, term in enumerate(["intercept", *(self.names[1 + own] for own in varying.tolist())]):
             meaning = f"Together the drivers account for {fit.rsquared:.0%} of the variance."
             if index:
                 effect = (

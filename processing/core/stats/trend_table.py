@@ -80,7 +80,8 @@ def _quantity(series: Series) -> Quantity:
     entry = catalogue.find_variable(series.label, product)
     name = entry.standard_name if entry else ""
     platform = product.platform if product else entry.platform if entry else ""
-    return Quantity(series.label, name, CELSIUS if "temperature" in name else "", platform=platform)
+    in_degrees = "temperature" in name and not catalogue.matches(r"(?i).*_(z|z_?score|valid)(_.*)?", series.label)
+    return Quantity(series.label, name, CELSIUS if in_degrees else "", platform=platform)
 
 
 def _less_reference(series: Series, reference: str) -> Series:
@@ -164,6 +165,6 @@ def write_zone_trends(
         )
     if (positions < 0).any():
         job.warn(f"{zones.name} has no polygon for {listing(table.zone[positions < 0].unique())}.")
-    geometry = np.append(polygons_only(shapes), None)[positions]
+    geometry = np.array([*polygons_only(shapes), None], object)[positions]
     output.write(table, geometry, zones.crs)
     return geometry

@@ -56,7 +56,7 @@ def _of_frame(frame: pd.DataFrame) -> Table:
 
 
 def _read_text(path: Path) -> Table:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:  # type: ignore[operator]
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
         text = file.read()
     lines = list(itertools.islice(io.StringIO(text), HEAD_ROWS))
     separator = _separator(lines)

@@ -159,7 +159,7 @@ def read_every_series(table: Table, fields: Fields, job: Job) -> list[Series]:
     if zone_field and not table.find(*_NAMELESS):
         numeric = _free_fields(table, zone_field, table.field("DATE_FIELD", fields.date_field, DATE_FIELDS))[1]
         names = [field for field in numeric if not cells.is_date(field)]
-    return [read_series(table, replace(fields, value_field=name), job) for name in names or [None]]
+    return [read_series(table, replace(fields, value_field=name), job) for name in names or [""]]
 
 
 def _only_date_field(table: Table) -> str:
@@ -236,4 +236,4 @@ def _pivot(
         )
     if repeats := len(valid) - np.count_nonzero(grid == grid):
         job.info(f"{table.name}: {repeats:,} repeated values count once.")
-    return Series(table.name, variable, names, timeline[first], grid)
+    return Series(table.name, variable, names, timeline[first].with_own_months(), grid)

@@ -91,7 +91,7 @@ def _write_csv(frame: pd.DataFrame, path: Path, job: Job) -> None:
     header = [_as_text(name) for name in frame.columns]
     words = {name: _spell(frame[name]) for name in frame if frame[name].dtype.kind != "f"}
     # Without the byte-order mark, Excel garbles other scripts.
-    is_ascii = all(text.isascii() for texts in (header, *(spelt for spelt, _ in words.values())) for text in texts)
+    is_ascii = "".join([*header, *(text for spelt, _ in words.values() for text in spelt)]).isascii()
     with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(header)

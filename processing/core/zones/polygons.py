@@ -21,7 +21,7 @@ def dissolve(table: Table, labels: np.ndarray, job: Job) -> tuple[np.ndarray, np
         raise InputError(f"{table.name} has no polygons.")
     geometry = table.geometry.copy()
     invalid = np.flatnonzero(~shapely.is_valid(geometry) & ~shapely.is_missing(geometry))
-    for index in invalid:
+    for index in invalid.tolist():
         # Part by part, so that where two parts overlap the area is kept.
         geometry[index] = shapely.union_all(shapely.make_valid(shapely.get_parts(geometry[index])))
     if len(invalid):

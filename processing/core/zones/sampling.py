@@ -50,7 +50,8 @@ def sample_stations(
             (observations.variable, timeline, observed_in(timeline, observations, stations, min_coverage, job).T)
         )
     table = long_table(stations.names, columns, job)
-    points = np.where(np.isnan(stations.x + stations.y), None, shapely.points(stations.x, stations.y))
+    points = shapely.points(stations.x, stations.y)
+    points[np.isnan(stations.x + stations.y)] = None
     output.write(table, points.repeat(len(table) // len(points)), stations.crs)
     return table
 

@@ -31,7 +31,7 @@ class Stations:
 def read_stations(table: Table, field: str | None, raster_crs: str, job: Job, observations: Series | None) -> Stations:
     """From points, or from coordinate fields. A station may fill many rows, as in a table of its observations."""
     x, y, crs = _positions(table, raster_crs, job)
-    usual = (*ZONE_FIELDS, *filter(None, [observations and observations.zone_field]), "id", "name")
+    usual = (*ZONE_FIELDS, (observations.zone_field if observations else None) or "id", "name")
     codes, names = pd.factorize(table.labels(field, job, "STATION_FIELD", usual))
     first = np.unique(codes, return_index=True)[1]
     moved = ~(

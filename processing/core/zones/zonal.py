@@ -1,6 +1,6 @@
 """Statistics of cubes by zone, for all their dates in one pass."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -42,10 +42,11 @@ def zonal_series(
 ) -> pd.DataFrame:
     wanted = choose_several("STATISTICS", statistics, ZONE_STATISTICS) or ("mean",)
     choose("GAPS", gaps, GAP_RULES)
+    place: Callable[[Grid], Zones]
     if isinstance(zones, Cube):
         place = partial(ClassZones, zones, class_codes(zones, job))
     else:
-        place = partial(PolygonZones, *dissolve(zones, zones.labels(zone_field, job), job), zones.crs)  # type: ignore[arg-type]
+        place = partial(PolygonZones, *dissolve(zones, zones.labels(zone_field, job), job), zones.crs)
     weighers: dict[Grid, _Weigher] = {}
     columns = []
     for index, (cube, name) in enumerate(zip(cubes, column_names(cubes, ["zone", "date"]), strict=True)):
