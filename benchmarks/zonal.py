@@ -37,11 +37,14 @@ def zones(folder: Path) -> None:
         for count in (400, 5, 50_000):
             polygons = make_zones(folder / f"{count}.gpkg", count, 800)
             ours = seconds(run_tool, "zonalseries", INPUT=[cube], ZONES=polygons, OUTPUT=output)
+            packaged = seconds(
+                run_tool, "zonalseries", repeats=1, INPUT=[cube], ZONES=polygons, OUTPUT=folder / "series.gpkg"
+            )
             peer = run_peer("zonal", cube, polygons, output, count <= 400)
             native = seconds(band_by_band, polygons, repeats=1) * 288 / _BANDS_FOR_QGIS
-            yield [f"{count:,}", ours, peer, peer / ours, native, native / ours]
+            yield [f"{count:,}", ours, packaged, peer, peer / ours, native, native / ours]
 
-    header = ["polygons", "LandTherm", "exactextract", "ratio", "QGIS, band by band", "ratio"]
+    header = ["polygons", "to CSV", "to GeoPackage", "exactextract", "ratio", "QGIS, band by band", "ratio"]
     print_table("Zonal series, seconds for 800 x 800 x 288", header, rows())
 
 

@@ -108,6 +108,7 @@ def test_amounts_are_summed_and_their_mean_is_a_daily_rate():
         ({"PERIOD": "year"}, "too short to hold a whole year"),
         ({"PERIOD": "decade"}, "Choose from: week, month"),
         ({"MONTHS": [6, 7, 8]}, "Choose from: jan"),
+        ({"MIN_COVERAGE": 50}, "between 0 and 1, not 50"),
         ({"MONTHS": "dec"}, "no steps in dec"),
     ],
 )

@@ -57,6 +57,10 @@ class TableDestination(QgsProcessingParameterVectorDestination):
         return "gpkg"
 
 
+class Number(_CheckedLater, QgsProcessingParameterNumber):
+    """QGIS's own refuses a value without saying what the limits are."""
+
+
 class Choice(_CheckedLater, QgsProcessingParameterEnum):
     """One or several of a list of words."""
 
@@ -185,7 +189,7 @@ def number(
     """Whole if its limits are, and optional if it has no default."""
     kinds = Qgis.ProcessingNumberParameterType
     kind = kinds.Integer if isinstance(low, int) else kinds.Double
-    parameter = QgsProcessingParameterNumber(name, label, kind, default, default is None, low, high)
+    parameter = Number(name, label, kind, default, default is None, low, high)
     parameter.setMetadata({"widget_wrapper": {"decimals": 3}})
     return _described(parameter, text, advanced=advanced)
 

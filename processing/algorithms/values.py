@@ -20,7 +20,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime
 
-from ..core.choices import choose, choose_several
+from ..core.choices import choose, choose_several, require_between
 from ..core.cube.address import Address
 from ..core.errors import InputError
 from .features import LayerTable
@@ -54,10 +54,7 @@ def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingCo
         case "enum":
             return _choice(parameter, value, context)
         case "number":
-            whole = parameter.dataType() == Qgis.ProcessingNumberParameterType.Integer
-            return (QgsProcessingParameters.parameterAsInt if whole else QgsProcessingParameters.parameterAsDouble)(
-                *given
-            )
+            return _number(parameter, value)
         case "boolean":
             return QgsProcessingParameters.parameterAsBoolean(*given)
         case "file":
@@ -124,6 +121,16 @@ def _table_or_raster(value: Any, context: QgsProcessingContext) -> Address | Lay
     if as_saved and not has_virtual_fields and layer.providerType() == "ogr" and Path(path).is_file():
         return Address(Path(path), parts.get("layerName") or None)
     return LayerTable(QgsProcessingUtils.variantToSource(layer if whole else given, context), path)
+
+
+def _number(parameter: Parameter, value: Any) -> float:
+    is_whole = parameter.dataType() == Qgis.ProcessingNumberParameterType.Integer
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{parameter.name()} must be a number, not {value!r}.") from None
+    require_between(parameter.name(), number, parameter.minimum(), parameter.maximum())
+    return round(number) if is_whole else number
 
 
 def _choice(parameter: Parameter, value: Any, context: QgsProcessingContext) -> str | list[str]:

@@ -68,6 +68,8 @@ class DecodedLayer(Raster):
 
     def _decode(self, stored: np.ndarray, codes: np.ndarray | None, out: np.ndarray, tally: Tally) -> None:
         encoding = self.encoding
+        if codes is None and encoding.leaves_alone(stored):
+            return
         missing = encoding.missing(stored)
         with np.errstate(over="ignore"):
             np.add(np.multiply(stored, encoding.scale, dtype=np.float64), encoding.offset, out=out, casting="same_kind")

@@ -20,7 +20,7 @@ from .selection import Selection
 _SOIL_WATER = "volume_fraction_of_condensed_water_in_soil"
 _UNDECLARED_FILL = -9999.0
 _MODIS_LST_SCALE = 0.02
-_SAMPLED_BANDS, _SAMPLED_SIDE, _ENOUGH_VALUES = 12, 1500, 1000
+_FEWEST_BANDS, _MOST_BANDS, _SAMPLED_VALUES, _SAMPLED_SIDE, _ENOUGH_VALUES = 12, 300, 2**22, 1500, 1000
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,16 @@ class Encoding:
 
     def then(self, scale: float, offset: float = 0.0) -> "Encoding":
         return replace(self, scale=self.scale * scale, offset=self.offset * scale + offset)
+
+    def leaves_alone(self, stored: np.ndarray) -> bool:
+        """A quick look that spares clean float32 values the decoding."""
+        if stored.dtype != np.float32 or (self.scale, self.offset) != (1, 0) or self.valid:
+            return False
+        low, high = np.fmin.reduce(stored), np.fmax.reduce(stored)
+        lowest, highest = self.possible or (-1e29, 1e29)
+        return bool(lowest <= low and high <= min(highest, 1e29)) and not any(
+            low <= fill <= high for fill in self.fills
+        )
 
     def missing(self, stored: np.ndarray) -> np.ndarray:
         if self.valid:
@@ -142,7 +152,8 @@ class _Judge:
         bands = [(layer, band) for layer in self.layers for band in range(layer.count)]
         # Without a declared fill, zeros may stand for it in the cloudy bands alone.
         enough = _ENOUGH_VALUES if _declares_fill(self.first) or self.entry.scale else np.inf
-        picks = np.unique(np.linspace(0, len(bands) - 1, _SAMPLED_BANDS).astype(int)).tolist()
+        count = int(np.clip(_SAMPLED_VALUES // self.first.grid.whole.cells, _FEWEST_BANDS, _MOST_BANDS))
+        picks = np.unique(np.linspace(0, len(bands) - 1, count).astype(int)).tolist()
         spare = [index for index in range(0, len(bands), len(bands) // 200 + 1) if index not in picks]
         values, informative = [], 0
         for turn, index in enumerate(picks + spare):

@@ -12,6 +12,7 @@ from .classes import Cut, Partitions, candidate_cuts
 from .nulls import SpatialNull, shuffled_p
 
 MOST_CLASSES, MOST_FACTORS, MOST_REGIONS = 250, 50, 1000
+_MOST_STRATA = 20_000_000
 FEWEST_ROWS = 6
 
 
@@ -49,6 +50,12 @@ def check_factors(factors: Sequence[Factor], regions: int) -> None:
                 f"{factor.name} has {len(factor.labels):,} classes; the limit is {MOST_CLASSES}. "
                 "If it is a measurement, give it as a continuous factor."
             )
+    sizes = np.array([len(factor.labels) if factor.labels else Search.max_classes for factor in factors])
+    if (strata := (sizes.sum() ** 2 - sizes @ sizes) // 2 * (regions + 1)) > _MOST_STRATA:
+        raise InputError(
+            f"The pairs of factors have {strata:,} combinations of class and region; the limit is {_MOST_STRATA:,}. "
+            "Use fewer factors, classes or regions."
+        )
 
 
 @dataclass(eq=False)
