@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from qgis.core import QgsVectorLayer
+from qgis.core import NULL, QgsVectorLayer
 from shapely import box
 
 from helpers import run, table_of, write_cube, write_zones
@@ -153,6 +153,15 @@ def test_names_stay_text_and_our_tables_read_back(suffix):
         assert Path(path).read_text("utf-8-sig").splitlines()[1].startswith("'=1+1,2000-01-01,")
     elif suffix == "xlsx":
         assert openpyxl.load_workbook(path).active["A2"].data_type == "s"
+
+
+@pytest.mark.parametrize("times", [["2000-01-01", "2000-01-02"], ["2000-01-01T03:00", "2000-01-01T06:00"]])
+def test_qgis_reads_a_geopackages_dates_and_gaps(times):
+    cube, zones = write_cube("v.tif", [1.5, np.nan], times), write_zones({"7": box(10, 49, 11, 50)})
+    layer = QgsVectorLayer(run("zonalseries", INPUT=[cube], ZONES=zones, OUTPUT=Path('the "series".gpkg'))["OUTPUT"])
+    first, second = layer.getFeatures()
+    assert (layer.featureCount(), first["zone"], first["v"], second["v"]) == (2, "7", 1.5, NULL)
+    assert second["date"].toString("yyyy-MM-ddTHH:mm").startswith(times[1])
 
 
 @pytest.mark.parametrize("provider", ["ogr", "delimitedtext"])

@@ -16,8 +16,8 @@ from .settings import Settings
 
 logger = logging.getLogger("landtherm")
 
-# GDAL keeps statistics and overviews here. Left beside a new raster, they would describe the old one.
-_SIDECARS = (".aux.xml", ".ovr")
+# GDAL's statistics and overviews, and SQLite's journal. Left beside a new file, they would describe the old one.
+_SIDECARS = (".aux.xml", ".ovr", "-wal", "-shm")
 
 
 class Feedback:

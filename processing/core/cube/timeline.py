@@ -43,7 +43,7 @@ class Timeline:
         if self.months or self.step in ("season", "year", IRREGULAR):
             return self
         years_with = np.bincount(np.unique(steps.month_index(self.middles)) % 12, minlength=12)
-        is_partial = (years_with == 0).any() and (years_with > 1).sum() > (years_with == 1).sum()
+        is_partial = (years_with == 0).sum() >= 3 and (years_with > 1).sum() > (years_with == 1).sum()
         return replace(self, months=tuple(np.flatnonzero(years_with).tolist())) if is_partial else self
 
     @property
@@ -74,7 +74,9 @@ class Timeline:
 
     def describe(self) -> str:
         first, last = np.datetime_as_string([self.starts[0], self.ends[-1] - HOUR], unit="D")
-        return f"{len(self):,} {self.step} steps from {first} to {last}"
+        return f"{len(self):,} {self.step} steps from {first} to {last}" + (
+            f" ({month_names(self.months)})" if self.months else ""
+        )
 
     @property
     def period_label(self) -> str:

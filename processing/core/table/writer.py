@@ -1,7 +1,11 @@
 """The one way out for tables: GeoPackage, CSV or an Excel workbook."""
 
 import csv
+import itertools
+import sqlite3
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
@@ -41,17 +45,26 @@ class TableOutput:
         with writing(self.path):
             if driver == "CSV":
                 _write_csv(frame, self.draft, self.job)
+            elif driver == "GPKG" and geometry is None:
+                self._write_with_gdal(frame, driver, None, "", self.path.stem, rows=slice(0))
+                _insert_rows(frame, self.draft, self.job)
             else:
                 self._write_with_gdal(frame, driver, geometry if driver == "GPKG" else None, crs, self.path.stem)
 
     def _write_with_gdal(
-        self, frame: pd.DataFrame, driver: str, geometry: np.ndarray | None, crs: str, layer: str
+        self,
+        frame: pd.DataFrame,
+        driver: str,
+        geometry: np.ndarray | None,
+        crs: str,
+        layer: str,
+        rows: slice = slice(None),
     ) -> None:
         import pyogrio
 
         # GDAL wants the right ending on the name, and only there.
         target = self.draft.with_name(f".{self.draft.name.replace('.', '-')}.{driver.lower()}")
-        columns = [_plain_array(frame[name]) for name in frame]
+        columns = [_plain_array(frame[name])[rows] for name in frame]
         is_points = geometry is not None and (shapely.get_type_id(geometry) <= 0).all()
         try:
             with warnings.catch_warnings():
@@ -61,12 +74,13 @@ class TableOutput:
                     None if geometry is None else shapely.to_wkb(geometry),
                     columns,
                     list(frame.columns),
-                    field_mask=[frame[name].isna().to_numpy() for name in frame],
+                    field_mask=[frame[name].iloc[rows].isna().to_numpy() for name in frame],
                     layer=layer[:31] if driver == "XLSX" else layer,
                     driver=driver,
                     geometry_type=None if geometry is None else "Point" if is_points else "MultiPolygon",
                     crs=crs or None if geometry is not None else None,
                     promote_to_multi=not is_points,
+                    dataset_options={"ADD_GPKG_OGR_CONTENTS": "NO"} if driver == "GPKG" else None,
                     layer_metadata=self.job.provenance if driver == "GPKG" else None,
                 )
             target.replace(self.draft)
@@ -86,32 +100,51 @@ def _plain_array(column: pd.Series) -> np.ndarray:
     return column.to_numpy(float if column.dtype.kind == "f" else object)
 
 
+def _insert_rows(frame: pd.DataFrame, path: Path, job: Job) -> None:
+    """Fills a GeoPackage's empty table, several times quicker than GDAL does row by row. SQLite stores NaN as NULL."""
+    try:
+        with closing(sqlite3.connect(path)) as database, database:
+            [(table,)] = database.execute("SELECT table_name FROM gpkg_contents")
+            quoted = table.replace('"', '""')
+            statement = f'INSERT INTO "{quoted}" VALUES (NULL{", ?" * frame.shape[1]})'  # nosec B608: it is quoted
+            database.executemany(statement, _rows(frame, str, np.ndarray.tolist, job))
+    except sqlite3.Error as error:
+        raise OSError(str(error)) from error
+
+
 def _write_csv(frame: pd.DataFrame, path: Path, job: Job) -> None:
-    """Each distinct name or date is spelt once, which makes this several times quicker than pandas."""
-    header = [_as_text(name) for name in frame.columns]
-    words = {name: _spell(frame[name]) for name in frame if frame[name].dtype.kind != "f"}
+    texts = [frame.columns, *(frame[name].dropna().unique() for name in frame if frame[name].dtype.kind not in "iufbM")]
     # Without the byte-order mark, Excel garbles other scripts.
-    is_ascii = "".join([*header, *(text for spelt, _ in words.values() for text in spelt)]).isascii()
+    is_ascii = all(str(text).isascii() for own in texts for text in own)
     with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
-        for start in range(0, len(frame), _ROWS_AT_ONCE):
-            job.check_cancelled()
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            columns = [
-                words[name][0][words[name][1][rows]].tolist()
-                if name in words
-                else _spell_numbers(frame[name].to_numpy()[rows])
-                for name in frame
-            ]
-            writer.writerows(zip(*columns, strict=True))
+        writer.writerow(map(_as_text, frame.columns))
+        writer.writerows(_rows(frame, _as_text, _spell_numbers, job))
 
 
-def _spell(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct texts, ending with an empty one, and each row's index into them."""
-    codes, uniques = pd.factorize(column)
-    texts = [_as_text(str(value)) for value in _plain_array(pd.Series(uniques))]
-    return np.array([*texts, ""], object), codes
+def _rows(
+    frame: pd.DataFrame, text: Callable[[str], str], numbers: Callable[[np.ndarray], list], job: Job
+) -> Iterator[tuple]:
+    """Each distinct name or date is spelt once, which makes this several times quicker than pandas."""
+    words = {}
+    for name in frame:
+        if frame[name].dtype.kind != "f":
+            codes, uniques = pd.factorize(frame[name])
+            words[name] = (
+                np.array([*(text(str(value)) for value in _plain_array(pd.Series(uniques))), None], object),
+                codes,
+            )
+
+    def part(start: int) -> Iterator[tuple]:
+        job.check_cancelled()
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        columns = [
+            words[name][0][words[name][1][rows]].tolist() if name in words else numbers(frame[name].to_numpy()[rows])
+            for name in frame
+        ]
+        return zip(*columns, strict=True)
+
+    return itertools.chain.from_iterable(map(part, range(0, len(frame), _ROWS_AT_ONCE)))
 
 
 def _spell_numbers(values: np.ndarray) -> list[str]:
