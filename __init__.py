@@ -2,10 +2,6 @@
 
 from typing import Any
 
-from .version import __version__
-
-__all__ = ["__version__", "classFactory"]
-
 
 def classFactory(iface: Any) -> Any:  # noqa: N802
     """QGIS's entry point. The import is deferred so that the API works without QGIS."""

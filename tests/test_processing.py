@@ -30,9 +30,9 @@ from qgis.PyQt.QtCore import QEventLoop
 from qgis.PyQt.QtGui import QImage
 
 from helpers import Log, Result, dataset, days, plain, run, table_of, write_cube, write_nc, write_zones
-from landtherm import __version__
 from landtherm.processing.core.choices import MONTHS, PERIODS
 from landtherm.processing.provider import TOOLS
+from landtherm.version import __version__
 
 ROOT = Path(__file__).parents[1]
 NAMES = [tool.__name__.lower() for tool in TOOLS]
