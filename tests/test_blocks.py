@@ -77,8 +77,9 @@ def test_blocks_fit_the_budget_whatever_the_raster(extent, chunk, threads, memor
 
 
 @pytest.mark.parametrize("tool", ["buildcube", "aggregate", "trend"])
-def test_a_cancel_stops_the_run_and_keeps_the_earlier_output(values, tool):
-    cube, log, seen = write_cube("cube.tif", values, DATES), Log(), []
+def test_a_cancel_stops_the_run_and_keeps_the_earlier_output(values, tool, monkeypatch):
+    monkeypatch.setenv("LANDTHERM_THREADS", "1")
+    cube, log, seen = write_cube("cube.tif", values, DATES, interleave="band"), Log(), []
     Path("out.tif").write_text("earlier")
     log.progressChanged.connect(lambda percent: (seen.append(percent), percent > 5 and log.cancel()))
     with pytest.raises(QgsProcessingException, match="Cancelled"):

@@ -171,7 +171,7 @@ def smooth(random, sigma, side=70):
 @pytest.mark.parametrize(("sigma", "masked"), [(2, False), (8, False), (20, False), (8, True)])
 def test_p_holds_its_size_on_smooth_random_rasters(sigma, masked, record_property):
     random, p = np.random.default_rng(sigma), []
-    for _ in range(40):
+    for _ in range(120):
         target = np.where(masked & (smooth(random, 10) > 0.3), np.nan, smooth(random, sigma))
         if np.isfinite(target).sum() > 500:
             factors = [as_map(smooth(random, sigma), f"x{index}") for index in range(6)]
