@@ -18,6 +18,9 @@ class OutputError(LandThermError, OSError):
 class CancelledError(LandThermError):
     """The user stopped the run."""
 
+    def __init__(self, message: str = "Cancelled. Nothing was written.") -> None:
+        super().__init__(message)
+
 
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Joins names for a message, cutting a long list short."""

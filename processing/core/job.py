@@ -75,7 +75,7 @@ class Job:
 
     def check_cancelled(self) -> None:
         if self.feedback.cancelled():
-            raise CancelledError("Cancelled. Nothing was written.")
+            raise CancelledError
 
     def progress(self, fraction: float) -> None:
         start, length = self._span

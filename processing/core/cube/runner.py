@@ -31,7 +31,7 @@ _worker = threading.local()
 def checkpoint() -> None:
     """Long tasks call this often, so that a cancel or another task's failure stops them soon."""
     if getattr(_worker, "should_stop", bool)():
-        raise CancelledError("Cancelled. Nothing was written.")
+        raise CancelledError
 
 
 def run_tasks(

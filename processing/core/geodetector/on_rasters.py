@@ -60,16 +60,16 @@ def detect_in_rasters(
         target, *maps = (_one_map(cube, reading, month_numbers(months), job) for cube in (target, *cubes))
         codes = [_codes(cube, job, is_declared=index >= len(given)) for index, cube in enumerate(maps)]
         areas = _regions(open_areas(regions, job), region_field, target.grid, job) if regions is not None else None
-    described = [
-        Factor(name, None if own is None else own.astype(str).tolist())
-        for name, own in zip(column_names(cubes), codes, strict=True)
-    ]
-    names = region_names(areas.names if areas else [])
-    check_factors(described, len(names) - 1)
     layers = [
         _Layer(target, None),
         *(_Layer.onto(cube, own, target.grid) for cube, own in zip(maps, codes, strict=True)),
     ]
+    described = [
+        Factor(name, None if layer.codes is None else layer.names)
+        for name, layer in zip(column_names(cubes), layers[1:], strict=True)
+    ]
+    names = region_names(areas.names if areas else [])
+    check_factors(described, len(names) - 1)
     stack = _Stack([*layers, areas] if areas else layers, target.grid)
 
     aligned, samples = Scratch(stack.grid, len(stack), job), Samples(len(layers), len(names), stack.grid)
