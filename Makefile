@@ -16,7 +16,7 @@ lint: $(ENV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	cd .conda/qgis-plugins && ../../$(RUN) mypy --config-file landtherm/pyproject.toml \
-		$(addprefix landtherm/,__init__.py api version.py plugin processing scripts benchmarks)
+		$(addprefix landtherm/,__init__.py api version.py plugin processing training scripts benchmarks)
 	$(RUN) lint-imports --no-cache
 
 env: $(ENV)

@@ -13,6 +13,7 @@ dependencies:
   - netcdf4=1.7
   - numba=0.68
   - numpy=2.5
+  - onnxruntime=1.24
   - openpyxl=3.1
   - pandas=3.0
   - pyyaml=6.0
@@ -21,6 +22,10 @@ dependencies:
   - shapely=2.2
   - statsmodels=0.15
   - xarray=2026.9
+  - onnx=1.20
+  - pytorch-cpu=2.10
+  - scikit-learn=1.9
+  - tqdm=4
   - hypothesis=6
   - mypy=1.20
   - pytest=9.1

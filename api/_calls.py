@@ -18,7 +18,7 @@ Months = str | Iterable[str] | None
 def job_for(tool: str, arguments: dict[str, Any]) -> Job:
     """A job that records the call's arguments under the tool's parameter names."""
     arguments = dict(arguments)
-    for group in ("reading", "fields", "search"):
+    for group in ("reading", "fields", "search", "options"):
         arguments |= arguments.pop(group, {})
     return Job(
         tool,

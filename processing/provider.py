@@ -9,13 +9,18 @@ from .algorithms.aggregate import Aggregate
 from .algorithms.albedo import Albedo
 from .algorithms.anomalies import Anomalies
 from .algorithms.buildcube import BuildCube
+from .algorithms.checkenvironment import CheckEnvironment
 from .algorithms.diagnostics import Diagnostics
+from .algorithms.evaluate import Evaluate
 from .algorithms.exportmap import ExportMap
 from .algorithms.fillgaps import FillGaps
+from .algorithms.forecast import Forecast
+from .algorithms.forecasttable import ForecastTable
 from .algorithms.geodetector import GeoDetector
 from .algorithms.geodetectortable import GeoDetectorTable
 from .algorithms.interpolatestations import InterpolateStations
 from .algorithms.options import OPTIONS
+from .algorithms.projecttrend import ProjectTrend
 from .algorithms.sampledata import SampleData
 from .algorithms.samplestations import SampleStations
 from .algorithms.tool import ICON
@@ -25,6 +30,7 @@ from .algorithms.vegetationindex import VegetationIndex
 from .algorithms.zonalseries import ZonalSeries
 
 TOOLS = (
+    CheckEnvironment,
     SampleData,
     BuildCube,
     Aggregate,
@@ -40,6 +46,10 @@ TOOLS = (
     Diagnostics,
     GeoDetector,
     GeoDetectorTable,
+    Forecast,
+    ForecastTable,
+    ProjectTrend,
+    Evaluate,
     ExportMap,
 )
 

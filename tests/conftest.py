@@ -41,3 +41,18 @@ def plugin(qgis_app, qgis_processing):
 @pytest.fixture(autouse=True)
 def _work_in_a_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def bad_model():
+    """A monthly network that always answers two standard deviations too warm."""
+    from landtherm.processing.core.inference.card import Card, Channel, Sequencing
+    from landtherm.training.export import export
+    from landtherm.training.networks import make_network
+
+    channel = Channel("lst", "temperature", target=True)
+    card = Card("bad", "series", (channel,), Sequencing("month", 12, 4, default_steps=12, backtest_leads=12))
+    network = make_network({"name": "linear"}, card)
+    network.head.bias.data[:] = 2
+    Path("bad.onnx").write_bytes(export(network, card).graph)
+    return Path("bad.onnx")

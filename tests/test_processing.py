@@ -72,6 +72,11 @@ def examples(tmp_path_factory):
             "CONTINUOUS": ["lon", "lat"],
             **report,
         },
+        "forecast": {"INPUT": cube, "LOWER": "TEMPORARY_OUTPUT", "SKILL": "TEMPORARY_OUTPUT", **report},
+        "forecasttable": {"INPUT": run("zonalseries", INPUT=[cube], ZONES=zones)["OUTPUT"], **report},
+        "projecttrend": {"INPUT": cube},
+        "evaluate": {"PREDICTED": [cube], "OBSERVED": cube, "ZONES": zones, **report},
+        "checkenvironment": {},
         "fillgaps": {"INPUT": cube},
         "anomalies": {"INPUT": cube},
         "vegetationindex": {"RED": reflectance, "NIR": reflectance},
@@ -90,7 +95,7 @@ def examples(tmp_path_factory):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_tool_runs_twice_in_a_worker_thread(name, examples):
     parameters = {key: plain(value) for key, value in examples[name].items()}
-    is_layer = name not in ("sampledata", "exportmap")
+    is_layer = name not in ("sampledata", "exportmap", "checkenvironment")
     loaded = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", QgsProject.instance())
     parameters["OUTPUT"] = loaded if is_layer else "TEMPORARY_OUTPUT"
     for _ in range(2):

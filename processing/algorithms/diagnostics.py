@@ -25,14 +25,8 @@ class Diagnostics(Tool):
 
     def declare(self) -> list[p.Parameter]:
         return [
-            p.table("INPUT", "Table", "A series table, or any long or wide table of dated values."),
-            *p.series_fields(),
-            p.field("DRIVERS", "Driver fields", "Further fields of the same table.", several=True),
-            p.tables(
-                "DRIVER_TABLES",
-                "Driver tables",
-                "Further tables, joined on zone and date. Each variable in them is a driver.",
-            ),
+            *p.series_table(),
+            *p.table_drivers(),
             *p.date_range(),
             p.alpha("Significance level", "The sentences call a result clear when its p is below this."),
             *(p.table_output(name, label, text) for name, (label, text) in _TABLES.items()),

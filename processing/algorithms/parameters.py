@@ -94,6 +94,34 @@ def table(name: str, label: str, text: str, kind: str = "Vector", *, optional: b
     return _described(TableSource(name, label, [getattr(Qgis.ProcessingSourceType, kind)], optional=optional), text)
 
 
+def layer(name: str, label: str, text: str) -> Parameter:
+    """A raster or a table."""
+    return _described(AnyLayer(name, label), text)
+
+
+def layers(name: str, label: str, text: str) -> Parameter:
+    return _described(SeveralFiles(name, label, Qgis.ProcessingSourceType.MapLayer), text)
+
+
+def series_table() -> list[Parameter]:
+    return [table("INPUT", "Table", "A series table, or any long or wide table of dated values."), *series_fields()]
+
+
+def table_drivers() -> list[Parameter]:
+    return [
+        field("DRIVERS", "Driver fields", "Further fields of the same table.", several=True),
+        tables(
+            "DRIVER_TABLES",
+            "Driver tables",
+            "Further tables, joined on zone and date. Each variable in them is a driver.",
+        ),
+    ]
+
+
+def file(name: str, label: str, text: str, extension: str) -> Parameter:
+    return _described(QgsProcessingParameterFile(name, label, extension=extension, optional=True), text)
+
+
 def areas(name: str, label: str, text: str) -> Parameter:
     kinds = [Qgis.ProcessingSourceType.VectorPolygon, Qgis.ProcessingSourceType.Raster]
     return _described(AnyLayer(name, label, optional=True, types=kinds), text)
@@ -142,12 +170,13 @@ def alpha(label: str, text: str) -> Parameter:
     return number("ALPHA", label, text, 0.05, 0.000001, 0.5, advanced=True)
 
 
+def min_years(place: str) -> Parameter:
+    text = f"A {place} needs values in this many years. By default, half of the record's and at least three."
+    return number("MIN_YEARS", "Fewest years", text, None, 3, 1000, advanced=True)
+
+
 def trend_limits(place: str) -> list[Parameter]:
-    years = f"A {place} needs values in this many years. By default, half of the record's and at least three."
-    return [
-        alpha("False discovery rate", "Also sets the slope's limits: 0.05 gives 95% limits."),
-        number("MIN_YEARS", "Fewest years", years, None, 3, 1000, advanced=True),
-    ]
+    return [alpha("False discovery rate", "Also sets the slope's limits: 0.05 gives 95% limits."), min_years(place)]
 
 
 def tables(name: str, label: str, text: str) -> Parameter:
@@ -232,12 +261,12 @@ def table_output(name: str, label: str, text: str) -> Parameter:
     return _described(parameter, f"{text} GeoPackage, CSV or Excel.")
 
 
-def file_output(label: str, text: str, file_filter: str) -> Parameter:
-    return _described(QgsProcessingParameterFileDestination("OUTPUT", label, file_filter), text)
+def file_output(label: str, text: str, file_filter: str, *, optional: bool = False) -> Parameter:
+    return _described(QgsProcessingParameterFileDestination("OUTPUT", label, file_filter, optional=optional), text)
 
 
-def folder_output(label: str, text: str) -> Parameter:
-    return _described(QgsProcessingParameterFolderDestination("OUTPUT", label), text)
+def folder_output(label: str, text: str, name: str = "OUTPUT") -> Parameter:
+    return _described(QgsProcessingParameterFolderDestination(name, label, optional=name != "OUTPUT"), text)
 
 
 def report(text: str) -> Parameter:

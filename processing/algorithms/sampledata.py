@@ -20,13 +20,14 @@ class SampleData(Tool):
 
     def declare(self) -> list[Any]:
         return [
-            p.boolean("DRIVERS", "Also NDVI, rain and zones", "For trying the zonal and driver tools."),
+            p.boolean("DRIVERS", "Also NDVI, rain, soil moisture and zones", "For trying the zonal and driver tools."),
             p.number("SEED", "Random seed", "The same seed gives the same files.", 0, 0, 10**9, advanced=True),
             p.folder_output("Folder", "Where to write the files. Their names begin with SYNTHETIC."),
             QgsProcessingOutputFile("LST", "Land surface temperature"),
             QgsProcessingOutputRasterLayer("PLANTED_TREND", "Planted trend, °C per decade"),
             QgsProcessingOutputFile("NDVI", "NDVI, with DRIVERS"),
             QgsProcessingOutputFile("RAIN", "Rain, with DRIVERS"),
+            QgsProcessingOutputFile("MOISTURE", "Soil moisture, with DRIVERS"),
             QgsProcessingOutputVectorLayer("ZONES", "Zones, with DRIVERS"),
         ]
 

@@ -15,8 +15,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.errors import LandThermError
+from ..core.errors import LandThermError, listing
 from ..core.job import Feedback, Job
+from ..core.packages import missing
 from ..presentation.loading import Styler, style_when_loaded
 from .options import current_settings
 from .values import plain_value
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from ..core.cube.cube import Cube
 
 ICON = str(Path(__file__).parents[2] / "icon.svg")
-PREPARE, ANALYSE, PRESENT = "1 Prepare", "2 Analyse", "3 Present"
+SET_UP, PREPARE, ANALYSE, FORECAST, PRESENT = "0 Setup", "1 Prepare", "2 Analyse", "3 Forecast", "4 Present"
 
 Options = TypeVar("Options")
 Values = dict[str, Any]
@@ -43,6 +44,7 @@ class Tool(QgsProcessingAlgorithm):
     keywords: ClassVar[str]
     styles: ClassVar[dict[str, Styler]] = {}
     """How to style each output that is loaded into the project."""
+    needs_packages: ClassVar[bool] = True
 
     def declare(self) -> Sequence[Any]:
         """The parameters, and any outputs that are not parameters."""
@@ -90,6 +92,9 @@ class Tool(QgsProcessingAlgorithm):
         # QGIS drops the text of an error raised here, so it waits for processAlgorithm.
         self._failure: LandThermError | None = None
         try:
+            if self.needs_packages and (lacking := missing()):
+                names = listing(package.name for package in lacking)
+                raise LandThermError(f"LandTherm needs these Python packages: {names}. Run Install dependencies first.")
             self._settings = current_settings()
             inputs = [item for item in self.parameterDefinitions() if not item.isDestination()]
             self._inputs = {item.name(): plain_value(item, parameters, context) for item in inputs}

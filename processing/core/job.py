@@ -14,6 +14,7 @@ from ...version import __version__
 from .errors import CancelledError, InputError, OutputError
 from .settings import Settings
 
+File = str | PathLike[str]
 logger = logging.getLogger("landtherm")
 
 # GDAL's statistics and overviews, and SQLite's journal. Left beside a new file, they would describe the old one.
@@ -104,7 +105,7 @@ class Job:
         self._inputs.update(map(_identity, paths))
         self._protect_inputs()
 
-    def draft(self, output: str | PathLike[str]) -> Path:
+    def draft(self, output: File) -> Path:
         """The temporary path to write `output` under. Creating it now finds an unwritable folder early."""
         final = Path(output).resolve()
         if final in self._drafts:

@@ -74,7 +74,7 @@ def _place_above(project: QgsProject, upper: QgsMapLayer, lower: QgsMapLayer, *,
         root.insertLayer(0, upper)
 
 
-def style_cube(layer: QgsRasterLayer) -> None:
+def style_cube(layer: QgsRasterLayer, bands: int = _BANDS_TO_TRY) -> None:
     """Shows the fullest of the first dates. QGIS would draw three dates as red, green and blue."""
     import numpy as np
     import rasterio
@@ -82,7 +82,7 @@ def style_cube(layer: QgsRasterLayer) -> None:
     from ..core.cube.quantity import Quantity
 
     with rasterio.open(layer.source()) as file:
-        first = list(range(1, min(file.count, _BANDS_TO_TRY) + 1))
+        first = list(range(1, min(file.count, bands) + 1))
         sample = file.read(first, out_shape=(len(first), *(min(size, _SAMPLE_SIDE) for size in file.shape)))
         quantity = Quantity.from_tags({"variable": "", **file.tags(), **file.tags(1)})
     band = int(np.isfinite(sample).sum(axis=(1, 2)).argmax())
@@ -92,6 +92,15 @@ def style_cube(layer: QgsRasterLayer) -> None:
     if colours is RAMP:
         low, high = -max(-low, high), max(-low, high)
     layer.setRenderer(ramp_renderer(colours, low, high if high > low else low + 1, quantity.units_label, band + 1))
+
+
+def style_first_band(layer: QgsRasterLayer) -> None:
+    style_cube(layer, bands=1)
+
+
+def style_skill(layer: QgsRasterLayer) -> None:
+    """Blue where the network beats the climatology."""
+    layer.setRenderer(ramp_renderer(RAMP[::-1], -0.5, 0.5, "skill"))
 
 
 def style_flags(layer: QgsRasterLayer) -> None:

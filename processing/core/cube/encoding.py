@@ -75,7 +75,9 @@ def resolve(selection: Selection, units: str | None, job: Job) -> tuple[Quantity
         quantities[judge.quantity.units] = layers[0].path.name, judge.quantity
     if len(stated := [f"{name} is in {unit}" for unit, (name, _) in quantities.items() if unit]) > 1:
         raise InputError(f"The files are in different units: {', '.join(stated)}.")
-    return quantities[max(quantities)][1], encodings
+    # A record joined to its forecast is in part a forecast.
+    origin = max(str(layer.attributes.get("origin", "")) if layer.is_ours else "" for layer in selection.layers)
+    return replace(quantities[max(quantities)][1], origin=origin), encodings
 
 
 class _Judge:

@@ -54,6 +54,11 @@ def gdal_environment() -> AbstractContextManager:
     return nullcontext() if hasenv() else rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE")
 
 
+def has_driver(name: str) -> bool:
+    with rasterio.Env() as environment:
+        return name in environment.drivers()
+
+
 def create_geotiff(path: Path, **profile: Any) -> Writer:
     return Writer(rasterio._path._UnparsedPath(str(path)), "w", driver="GTiff", **profile)
 

@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
-import rasterio
 from rasterio.errors import RasterioError
 
 from ..errors import InputError
 from ..products import catalogue
 from .cube import FORMAT_TAG
 from .dates import NamedDate, find_date
-from .gdal_io import Reader, gdal_environment
+from .gdal_io import Reader, gdal_environment, has_driver
 from .grid import WGS84, Grid, Window
 from .layer import Layer, unreadable
 from .steps import seconds
@@ -76,17 +75,12 @@ def _opened(path: Path, address: str) -> Iterator[Reader]:
         with gdal_environment(), Reader(address) as dataset:
             yield dataset
     except RasterioError as error:
-        if path.suffix.lower() == ".hdf" and not _has_hdf4_driver():
+        if path.suffix.lower() == ".hdf" and not has_driver("HDF4"):
             raise InputError(
                 f"Cannot read {path}: this build of GDAL has no HDF4 driver. Order the product as GeoTIFF or NetCDF "
                 "from AppEEARS, or use conda-forge's rasterio with libgdal-hdf4."
             ) from error
         raise unreadable(path, error) from error
-
-
-def _has_hdf4_driver() -> bool:
-    with rasterio.Env() as environment:
-        return "HDF4" in environment.drivers()
 
 
 def _layers_of(dataset: Reader, path: Path, address: str, variable: str | None = None) -> list[Layer]:

@@ -23,6 +23,8 @@ class Quantity:
     credit: str = ""
     gaps_filled: str = ""
     """The method, where some values were filled in rather than observed."""
+    origin: str = ""
+    """Where the values are a forecast: the last step that it was made from."""
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, str]) -> "Quantity":

@@ -55,7 +55,7 @@ def grid_of(source: Any, job: Job) -> Grid:
 
 def column_names(cubes: Sequence[Cube], taken: Sequence[str] = ()) -> list[str]:
     """Each cube's variable, with its file's name or a number where that would clash."""
-    variables = [cube.quantity.variable for cube in cubes]
+    variables = [cube.quantity.variable + "_forecast" * bool(cube.quantity.origin) for cube in cubes]
     names = list(taken)
     for cube, variable in zip(cubes, variables, strict=True):
         name = variable if variables.count(variable) == 1 else f"{variable}_{Path(cube.name).stem}"

@@ -46,6 +46,10 @@ class Timeline:
         is_partial = (years_with == 0).sum() >= 3 and (years_with > 1).sum() > (years_with == 1).sum()
         return replace(self, months=tuple(np.flatnonzero(years_with).tolist())) if is_partial else self
 
+    def only(self, months: tuple[int, ...]) -> "Timeline":
+        """The same steps, noted as covering just these months."""
+        return replace(self, months=months)
+
     @property
     def is_undated(self) -> bool:
         return bool(self.starts[0] == UNDATED)

@@ -12,9 +12,10 @@ from ..errors import InputError
 from ..job import Job, writing
 from . import blocks
 from .blocks import Block
-from .cube import FORMAT_TAG, FORMAT_VERSION, Cube
+from .cube import FORMAT_TAG, FORMAT_VERSION, Cube, Raster
 from .gdal_io import gdal_environment
 from .geotiff_writer import GeoTiffSink
+from .grid import Window
 from .runner import map_bands, map_blocks
 from .scratch import Scratch
 from .sink import Header, Sink
@@ -92,15 +93,21 @@ def write_cube(cube: Cube, output: Output, job: Job) -> None:
 
 def map_series(
     job: Job,
-    cube: Cube,
+    cube: Raster,
     compute: Callable[[np.ndarray], Sequence[np.ndarray]],
     outputs: Sequence[tuple[Header, Output | None]],
-    watch: Callable[[Sequence[np.ndarray]], None] | None = None,
+    watch: Callable[[Window, Sequence[np.ndarray]], None] | None = None,
     halo: int = 0,
+    *,
+    whole: bool = False,
 ) -> None:
-    """Writes the rasters that `compute` makes from each block's whole series: an array for each of `outputs`."""
+    """Writes the rasters that `compute` makes from each block's whole series: an array for each of `outputs`.
+
+    `watch` sees each block's results, and any further ones that `compute` returns. `whole` makes the map one block.
+    """
     counts = [len(header.band_names) for header, _ in outputs]
     shape = blocks.series_shape(cube, job.settings, bytes_per_cell=8 * sum(counts))
+    shape = blocks.Shape(len(cube), *cube.grid.whole.shape) if whole else shape
     with ExitStack() as files:
         writers = {
             index: files.enter_context(output.open(header)) for index, (header, output) in enumerate(outputs) if output
@@ -116,7 +123,7 @@ def map_series(
                 store = gathered[index].write if index in gathered else write
                 store(Block(block.window, np.arange(counts[index])), results[index].reshape(-1, *block.window.shape))
             if watch:
-                watch(results)
+                watch(block.window, results)
 
         stages = np.linspace(0.7, 1, len(gathered) + 1) if gathered else [1.0]
         with job.phase(0, stages[0]):

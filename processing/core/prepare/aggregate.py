@@ -56,7 +56,7 @@ def aggregate(
 
     written = possible = 0
 
-    def count(results: Sequence[np.ndarray]) -> None:
+    def count(_: object, results: Sequence[np.ndarray]) -> None:
         nonlocal written, possible
         values = results[0]
         valid = values == values

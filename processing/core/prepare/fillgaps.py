@@ -53,7 +53,7 @@ def fill_gaps(
     )
     counts = np.zeros(3, np.int64)
 
-    def count(results: Sequence[np.ndarray]) -> None:
+    def count(_: object, results: Sequence[np.ndarray]) -> None:
         counts[:] += [np.count_nonzero(results[1] == flag) for flag in (OBSERVED, FILLED, REPLACED)]
 
     headers = [

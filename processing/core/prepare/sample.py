@@ -35,6 +35,7 @@ def write_sample_data(folder: Path, job: Job, *, seed: int = 0, drivers: bool = 
     if drivers:
         paths["NDVI"] = _write_ndvi(folder / "SYNTHETIC_MOD13A2.061_aid0001.nc", land, random, job)
         paths["RAIN"] = _write_rain(folder / "SYNTHETIC_chirps-v2.0.monthly.nc", random, job)
+        paths["MOISTURE"] = _write_moisture(folder / "SYNTHETIC_ERA5-Land_monthly.nc", random, job)
         paths["ZONES"] = _write_zones(folder / "SYNTHETIC_zones.gpkg", job)
     job.info(f"Wrote synthetic data to {folder}. The planted trend is in {paths['PLANTED_TREND'].name}.")
     return paths
@@ -107,6 +108,15 @@ def _write_rain(path: Path, random: np.random.Generator, job: Job) -> Path:
     rain = (usual * random.gamma(4, 0.25, len(usual)))[:, None, None] * np.linspace(1.4, 0.8, grid.height)[:, None]
     rain = rain * random.gamma(100, 0.01, (len(usual), *grid.whole.shape))
     _write_download(path, grid, timeline, {"precip": (rain.astype(np.float32), {"units": "mm/month"})}, job)
+    return path
+
+
+def _write_moisture(path: Path, random: np.random.Generator, job: Job) -> Path:
+    timeline, grid = _timeline("month"), Grid(WGS84, 9.9, 45.7, 0.1, 0.1, 8, 12)
+    usual = 0.28 + 0.06 * np.cos(2 * np.pi * (timeline.decimal_years - 0.1))
+    spells = np.convolve(random.normal(0, 0.02, len(usual)), [1, 0.6, 0.3])[: len(usual)]
+    water = (usual + spells)[:, None, None] + random.normal(0, 0.005, (len(usual), *grid.whole.shape))
+    _write_download(path, grid, timeline, {"swvl1": (water.astype(np.float32), {"units": "m**3 m**-3"})}, job)
     return path
 
 

@@ -105,6 +105,18 @@ def find_variable(name: str, product: Product | None) -> Variable | None:
     return next((variable for variable in own + _unnamed() if variable.matches(name)), None)
 
 
+def find_column(name: str) -> Variable | None:
+    """What a name says of a model's input. It decides nothing about how the values are read."""
+    for entry in _document()["model_inputs"]:
+        if found := re.fullmatch(entry["names"], plain(name)):
+            return Variable(**entry | {"depth": found.expand(entry.get("depth", ""))})
+    return find_variable(name, None) or next((own for own in _loose_inputs() if own.matches(name)), None)
+
+
+def _loose_inputs() -> list[Variable]:
+    return [Variable(**entry) for entry in _document()["loose_model_inputs"]]
+
+
 def variable_in(text: str) -> str | None:
     """The name of a known layer within a file's or a band's name."""
     found = re.search(f"(?<![A-Za-z])(?:{'|'.join(_document()['names_in_files'])})(?![A-Za-z])", plain(text))

@@ -116,6 +116,20 @@ variables:
 # A `loose` pattern needs its product, except in the last.
 unnamed: [*mod11, *mod21, *mod13, *mcd43, *landsat, *noah, *era5, *common]
 
+# Further names by which a model finds its inputs: the first list before the ones above, the second after them.
+model_inputs:
+  - {<<: *soil, names: "(?i)soil_?temp(?:erature)?_(\\d+)_?(?:cm|daily)", depth: "\\1 cm"}
+  - {<<: *water, names: "(?i)soil_?moisture_(\\d+)_?(?:cm|daily)", depth: "\\1 cm"}
+  - {<<: *air, names: T_DAILY_AVG}
+  - {names: SUR_TEMP_DAILY_AVG, standard_name: surface_temperature}
+  - {names: "(SUR_TEMP|T)_DAILY_(MAX|MIN|MEAN|TYPE)"}
+  - {<<: *rain, names: P_DAILY_CALC}
+loose_model_inputs:
+  - {names: "(?i)(.*_)?ndvi(_.*)?", standard_name: normalized_difference_vegetation_index}
+  - {<<: *water, names: "(?i)(.*_)?(sm|soil_?moist(ure)?|soil_?water)(_.*)?"}
+  - {<<: *rain, names: "(?i)spi_?\\d*"}
+  - {names: "(?i)psl|msl|m?slp|prmsl|mean_sea_level_pressure", standard_name: air_pressure_at_mean_sea_level}
+
 # Layer names that are recognised inside a longer file name.
 names_in_files:
   - LST_(Day|Night)_(6km_Aggregated_from_1km|1km|1KM|6km|CMG)|LST_1KM|QC_(Day|Night)|QC$

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from ..cube.grid import Grid
 from ..stats.trend_summary import RAMP
-from .page import literal
+from .page import chart, literal
 
 DIVERGING = LinearSegmentedColormap.from_list("diverging", RAMP).with_extremes(bad="#d9d9d9")
 
@@ -22,6 +23,22 @@ def panels(count: int, columns: int, height: float) -> tuple[Figure, Iterator[Ax
         own.spines[["top", "right"]].set_visible(False)
         own.tick_params(labelsize=8)
     return figure, iter(axes)
+
+
+def map_figure(values: np.ndarray, grid: Grid, colours: Colormap, limit: float, label: str) -> tuple[Figure, Axes]:
+    """A map whose colours run from minus `limit` to `limit`."""
+    west, south, east, north = grid.bounds
+    stretch = 1 / np.cos(np.radians(min(abs(south + north) / 2, 70))) if grid.is_geographic else 1.0
+    figure, axes = chart(float(np.clip(6.6 * stretch * (north - south) / (east - west) + 0.7, 2.6, 6)))
+    extent = west, east, south, north
+    image = axes.imshow(
+        values, colours, vmin=-limit, vmax=limit, extent=extent, aspect=stretch, interpolation="nearest"
+    )
+    figure.colorbar(image, label=literal(label), shrink=0.8, extend="both")
+    if not grid.is_geographic:
+        axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(True)
+    return figure, axes
 
 
 def shortened(names: Sequence[object], most: int = 28) -> list[str]:

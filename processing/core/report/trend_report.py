@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from ..job import Job
 from ..stats.trend import FEWEST_YEARS, TrendFitter
 from ..stats.trend_map import TrendMap
-from .figures import DIVERGING
+from ..stats.trend_summary import UNTESTED
+from .figures import DIVERGING, map_figure
 from .page import BLUE, GREY, ORANGE, Page, chart, literal
 
 _MOST_END_YEARS = 30
@@ -26,6 +27,9 @@ def write_trend_report(result: TrendMap, path: Path, job: Job) -> None:
             [f"Slope, {summary.rate_label}", "5%", "25%", "Median", "75%", "95%", "Rising"],
             [["Across cells", *np.percentile(slopes, [5, 25, 50, 75, 95]).tolist(), f"{np.mean(slopes > 0):.0%}"]],
         )
+    if summary.test == UNTESTED:
+        page.save(path, job)
+        return
     page.paragraph(
         "A cell that is not significant may still be changing: its record is too short or too noisy to tell. "
         "Swings of climate that last decades can read as a trend, however significant."
@@ -45,21 +49,11 @@ def write_trend_report(result: TrendMap, path: Path, job: Job) -> None:
 
 
 def _map(result: TrendMap) -> Figure:
-    grid, limit = result.grid, result.summary.colour_limit
-    west, south, east, north = grid.bounds
-    stretch = 1 / np.cos(np.radians(min(abs(south + north) / 2, 70))) if grid.is_geographic else 1.0
-    figure, axes = chart(float(np.clip(6.6 * stretch * (north - south) / (east - west) + 0.7, 2.6, 6)))
-    image = axes.imshow(
-        result.slopes,
-        cmap=DIVERGING,
-        vmin=-limit,
-        vmax=limit,
-        extent=(west, east, south, north),
-        aspect=stretch,
-        interpolation="nearest",
+    west, south, east, north = result.grid.bounds
+    figure, axes = map_figure(
+        result.slopes, result.grid, DIVERGING, result.summary.colour_limit, result.summary.rate_label
     )
-    figure.colorbar(image, label=literal(result.summary.rate_label), shrink=0.8, extend="both")
-    doubtful = np.pad(np.isfinite(result.slopes) & ~result.significant, 1)
+    doubtful = np.pad(np.isfinite(result.slopes) & ~result.significant & (result.summary.test != UNTESTED), 1)
     if doubtful.any():
         rows, columns = result.slopes.shape
         x = west + (np.arange(columns + 2) - 0.5) * (east - west) / columns
@@ -69,9 +63,6 @@ def _map(result: TrendMap) -> Figure:
     keys = [Patch(fc="white", ec=GREY, hatch="///", label="Not significant"), Patch(fc="#d9d9d9", label="No data")]
     figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
     axes.set(xlim=(west, east), ylim=(south, north))
-    if not grid.is_geographic:
-        axes.set(xticks=[], yticks=[])
-    axes.spines[:].set_visible(True)
     return figure
 
 

@@ -13,6 +13,8 @@ def warn_about_record(timeline: Timeline, quantity: Quantity, job: Job) -> None:
         job.warn(
             f"The record has only {count} years. Over less than {_YEARS_FOR_CLIMATE}, a slope mostly reflects weather."
         )
+    if quantity.origin:
+        job.warn("These values are a forecast, whose trend the model put in. It gets a slope, but no p and no limits.")
     if quantity.gaps_filled:
         job.warn("Filled values count as observed, which makes p too small. The trend needs no filling of gaps.")
     drifts = quantity.platform in ("Terra", "Aqua", "Terra or Aqua") and quantity.standard_name.startswith(

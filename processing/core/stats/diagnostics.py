@@ -12,9 +12,9 @@ from ..choices import require_between
 from ..errors import InputError, listing
 from ..job import Job
 from ..prepare.climatology import FEWEST_YEARS, Cycle
+from ..table.joining import aligned, driver_series
 from ..table.reader import read_table
-from ..table.series import Fields, Series, read_every_series, read_series
-from ..table.table import Table
+from ..table.series import Fields, read_series
 from . import series_tests
 
 MOST_ZONES, MOST_DRIVERS = 2000, 30
@@ -48,7 +48,7 @@ def diagnose(
         read_series(table, replace(fields, value_field=field), job) for field in table.several("DRIVERS", drivers)
     ]
     for extra in driver_tables or ():
-        others += _driver_series(read_table(extra, job), fields, job)
+        others += driver_series(read_table(extra, job), fields, job)
     if len(target.zones) > MOST_ZONES or len(others) > MOST_DRIVERS:
         raise InputError(
             f"There are {len(target.zones):,} zones and {len(others)} drivers; "
@@ -57,7 +57,7 @@ def diagnose(
     names = [series.label for series in (target, *others)]
     if len(set(names)) < len(names):
         raise InputError(f"The value and each driver need different names, but they are: {listing(names)}.")
-    bases = {"raw": np.stack([target.values, *(_aligned(driver, target, job) for driver in others)])}
+    bases = {"raw": np.stack([target.values, *(aligned(driver, target, job) for driver in others)])}
     if (cycle := Cycle.of(target.timeline)).has_enough_years:
         bases["anomaly"] = np.stack([_anomalies(values, cycle) for values in bases["raw"]])
     else:
@@ -85,32 +85,6 @@ def diagnose(
                         rows[name] += [place | {"basis": basis} | row for row in getattr(sample, name)()]
     tables = {name: pd.DataFrame(rows[name], columns=columns.split()) for name, columns in series_tests.COLUMNS.items()}
     return Diagnosis(names[0], **tables)
-
-
-def _driver_series(table: Table, fields: Fields, job: Job) -> list[Series]:
-    """A driver's table may call its zones and dates by the usual names instead of the main table's."""
-    zone_field, date_field = (name and table.find(name) for name in (fields.zone_field, fields.date_field))
-    return read_every_series(table, replace(fields, zone_field=zone_field, date_field=date_field), job)
-
-
-def _aligned(driver: Series, target: Series, job: Job) -> np.ndarray:
-    if driver.timeline.step != target.timeline.step:
-        raise InputError(
-            f"{driver.name} has {driver.timeline.step} steps but {target.name} has {target.timeline.step} steps. "
-            "Aggregate them to one PERIOD."
-        )
-    frame = pd.DataFrame(driver.values, driver.timeline.starts, driver.zones)
-    # One series, such as a climate index, drives every zone.
-    zones = [driver.zones[0]] * len(target.zones) if list(driver.zones) == ["all"] else target.zones
-    values = frame.reindex(index=target.timeline.starts, columns=zones).to_numpy()
-    if (absent := np.isnan(values).all(axis=0)).all():
-        raise InputError(
-            f"{driver.name} ({listing(driver.zones, 3)}; {driver.timeline.describe()}) shares no zone and date with "
-            f"{target.name} ({listing(target.zones, 3)}; {target.timeline.describe()})."
-        )
-    if absent.any():
-        job.warn(f"{driver.label} has no values for {listing(target.zones[absent])}.")
-    return values
 
 
 def _anomalies(values: np.ndarray, cycle: Cycle) -> np.ndarray:

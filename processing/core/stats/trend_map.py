@@ -11,6 +11,7 @@ from ..cube import blocks
 from ..cube.blocks import Block
 from ..cube.cube import Cube, Raster
 from ..cube.grid import Grid, Window
+from ..cube.overview import Overview
 from ..cube.projection import cell_areas
 from ..cube.runner import map_bands, map_blocks
 from ..cube.scratch import Scratch
@@ -24,10 +25,9 @@ from ..kernels import kernel, slabs
 from .caveats import warn_about_record
 from .false_discovery import fdr_threshold
 from .trend import TrendFitter
-from .trend_summary import BANDS, TrendSummary
+from .trend_summary import BANDS, TEST_BANDS, TrendSummary
 
 _P, _SIGNIFICANT = BANDS.index("p"), BANDS.index("significant")
-_OVERVIEW_SIDE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,8 @@ def map_trend(
     sums = _Sums.zero(len(cube))
 
     def take(block: Block, outcome: tuple[np.ndarray, _Sums]) -> None:
+        if cube.quantity.origin:
+            outcome[0][[BANDS.index(name) for name in TEST_BANDS]] = np.nan
         results.write(Block(block.window, results.bands), outcome[0])
         sums.add(outcome[1])
 
@@ -164,10 +166,7 @@ def _add_weighted(series: np.ndarray, areas: np.ndarray, totals: np.ndarray, wei
 
 
 def _overview(results: Scratch, band: int) -> np.ndarray:
-    stride = -(-max(results.grid.whole.shape) // _OVERVIEW_SIDE)
-    side = stride * -(-4 * blocks.TILE // stride)
-    overview = np.empty([-(-size // stride) for size in results.grid.whole.shape], np.float32)
-    for window in results.grid.whole.split(side, side):
-        thinned = results.read(window, np.array([band]), Tally())[0, ::stride, ::stride]
-        overview[Window(window.row // stride, window.column // stride, *thinned.shape).slices] = thinned
-    return overview
+    overview = Overview(results.grid)
+    for window in results.grid.whole.split(4 * blocks.TILE, 4 * blocks.TILE):
+        overview.add(window, results.read(window, np.array([band]), Tally())[0])
+    return overview.values

@@ -9,6 +9,9 @@ from ..cube.quantity import Quantity
 from ..errors import InputError
 
 BANDS = ("slope", "slope_low", "slope_high", "p", "significant", "tau", "z", "level", "n")
+UNTESTED = "none"
+"""The test of a forecast's trend, which the model itself put in."""
+TEST_BANDS = ("slope_low", "slope_high", "p", "significant", "z")
 # ColorBrewer's RdBu, which stays readable with the common forms of colour blindness.
 RAMP = ("#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d", "#b2182b")
 _TEST_NAMES = {
@@ -54,6 +57,7 @@ class TrendSummary:
         slopes = slopes if len(slopes) else [0.0]
         median, limit = float(np.median(slopes)), _round_up(float(np.percentile(np.abs(slopes), 98)))
         source = ", ".join(filter(None, [quantity.product, quantity.credit]))
+        test = UNTESTED if quantity.origin else test
         return cls(quantity.variable, quantity.rate_label, period, test, alpha, *counts, median, limit, source, places)
 
     @classmethod
@@ -73,6 +77,8 @@ class TrendSummary:
 
     @property
     def significance_line(self) -> str:
+        if self.test == UNTESTED:
+            return "a forecast's trend, so not tested"
         return f"{self.significant_cells:,} of {self.cells:,} {self.places} significant"
 
     @property
@@ -82,6 +88,8 @@ class TrendSummary:
     @property
     def method_line(self) -> str:
         data = f" Data: {self.source}." if self.source else ""
+        if self.test == UNTESTED:
+            return f"Sen's slope of a forecast.{data}"
         return f"Sen's slope; {_TEST_NAMES[self.test]}; false discovery rate {self.alpha * 100:g}%.{data}"
 
 

@@ -20,7 +20,7 @@ from .caveats import warn_about_record
 from .change_point import pettitt
 from .false_discovery import fdr_threshold
 from .trend import FEWEST_YEARS, TrendFitter
-from .trend_summary import BANDS, TrendSummary
+from .trend_summary import BANDS, TEST_BANDS, TrendSummary
 
 _VARIANTS = {
     "yue-wang": "yue_wang_modification_test",
@@ -55,7 +55,8 @@ def zone_trends(
             continue
         table, levelled = _fit(own, test, alpha, min_years, job)
         tables.append(table.assign(season=season))
-        job.info(f"{season}: {table.significant.sum():,} of {table.p.count():,} zones significant.")
+        if not quantity.origin:
+            job.info(f"{season}: {table.significant.sum():,} of {table.p.count():,} zones significant.")
         if season == "all":
             whole, deseasonalised = table, replace(series, values=levelled)
     if whole.p.isna().all():
@@ -67,6 +68,9 @@ def zone_trends(
     table.insert(1, "season", table.pop("season"))
     if reference_zone:
         table["reference"] = str(reference_zone)
+    if quantity.origin:
+        for name in (*TEST_BANDS, "change_year", "change_u", "change_p"):
+            table[name] = table[name].where(table.index < 0)
     counts = int(whole.p.count()), int(whole.significant.sum())
     summary = TrendSummary.of(
         quantity, series.timeline.period_label, test, alpha, whole.slope.dropna(), counts, "zones"
@@ -81,7 +85,8 @@ def _quantity(series: Series) -> Quantity:
     name = entry.standard_name if entry else ""
     platform = product.platform if product else entry.platform if entry else ""
     in_degrees = "temperature" in name and not catalogue.matches(r"(?i).*_(z|z_?score|valid)(_.*)?", series.label)
-    return Quantity(series.label, name, CELSIUS if in_degrees else "", platform=platform)
+    origin = "unknown" if catalogue.matches(r"(?i)(.*_)?forecast(_.*)?", series.variable) else ""
+    return Quantity(series.label, name, CELSIUS if in_degrees else "", platform=platform, origin=origin)
 
 
 def _less_reference(series: Series, reference: str) -> Series:

@@ -61,9 +61,7 @@ class Series:
         found = {"all": self}
         for name, months in SEASONS.items() if self.timeline.step != "year" else ():
             if months and len(kept := self.timeline.in_months(months)):
-                found[name] = replace(
-                    self, timeline=replace(self.timeline[kept], months=months), values=self.values[kept]
-                )
+                found[name] = replace(self, timeline=self.timeline[kept].only(months), values=self.values[kept])
         return found
 
 

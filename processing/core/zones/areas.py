@@ -12,7 +12,9 @@ from ..table.reader import read_table
 from ..table.table import Table
 
 
+def is_raster_source(source: Any) -> bool:
+    return hasattr(source, "dims") or (isinstance(source, str | PathLike) and is_raster(Path(source)))
+
+
 def open_areas(source: Any, job: Job) -> Table | Cube:
-    if hasattr(source, "dims") or (isinstance(source, str | PathLike) and is_raster(Path(source))):
-        return open_map(source, job)
-    return read_table(source, job)
+    return open_map(source, job) if is_raster_source(source) else read_table(source, job)

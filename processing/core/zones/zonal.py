@@ -31,6 +31,13 @@ Zones = PolygonZones | ClassZones
 MOST_ROWS = 100_000_000
 
 
+def placer(zones: Table | Cube, field: str | None, job: Job) -> Callable[[Grid], Zones]:
+    """What lays the zones over a grid."""
+    if isinstance(zones, Cube):
+        return partial(ClassZones, zones, class_codes(zones, job))
+    return partial(PolygonZones, *dissolve(zones, zones.labels(field, job), job), zones.crs)
+
+
 def zonal_series(
     cubes: Sequence[Cube],
     zones: Table | Cube,
@@ -42,11 +49,7 @@ def zonal_series(
 ) -> pd.DataFrame:
     wanted = choose_several("STATISTICS", statistics, ZONE_STATISTICS) or ("mean",)
     choose("GAPS", gaps, GAP_RULES)
-    place: Callable[[Grid], Zones]
-    if isinstance(zones, Cube):
-        place = partial(ClassZones, zones, class_codes(zones, job))
-    else:
-        place = partial(PolygonZones, *dissolve(zones, zones.labels(zone_field, job), job), zones.crs)
+    place = placer(zones, zone_field, job)
     weighers: dict[Grid, _Weigher] = {}
     columns = []
     for index, (cube, name) in enumerate(zip(cubes, column_names(cubes, ["zone", "date"]), strict=True)):

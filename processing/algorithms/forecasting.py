@@ -1,0 +1,42 @@
+"""The parameters that the forecasting tools share."""
+
+from collections.abc import Sequence
+
+from ..core.choices import DEVICES, TEMPERATURE_UNITS
+from . import parameters as p
+
+
+def model_parameters(models: Sequence[str]) -> list[p.Parameter]:
+    return [
+        p.choice("MODEL", "Model", "auto picks by the step and the inputs, and the log says which.", models, "auto"),
+        model_file(),
+        p.number("STEPS", "Steps ahead", "By default, the model's own: 12 months, 5 years or 30 days.", None, 1, 5000),
+        p.string("ORIGIN", "Forecast from", "The last step to use, such as 2019-12. By default, the record's end."),
+        p.number("LEVEL", "Level of the limits", "The share of outcomes that they should hold.", 0.9, 0.5, 0.99),
+        p.boolean(
+            "FALLBACK",
+            "Fall back where the network is clearly worse",
+            "Gives the best baseline instead, wherever the backtest finds the network clearly worse than it.",
+            default=True,
+        ),
+        mapping(),
+        device(),
+    ]
+
+
+def model_file() -> p.Parameter:
+    return p.file("MODEL_FILE", "Your own model", "An .onnx file from landtherm-train. It wins over MODEL.", "onnx")
+
+
+def mapping() -> p.Parameter:
+    text = "For inputs that are not found by themselves: the model's name, then yours. ndvi=greenness, rain=P"
+    return p.string("MAPPING", "Names of the inputs", text, advanced=True)
+
+
+def device() -> p.Parameter:
+    text = "auto uses a GPU if ONNX Runtime can (CUDA, DirectML or CoreML), and otherwise the CPU."
+    return p.choice("DEVICE", "Device", text, DEVICES, "auto", advanced=True)
+
+
+def table_units(text: str) -> p.Parameter:
+    return p.choice("UNITS", "Unit of temperatures", text, TEMPERATURE_UNITS, "degC", advanced=True)

@@ -1,0 +1,52 @@
+"""What this installation has, for a user or a bug report."""
+
+import platform
+
+from ...version import __version__
+from . import packages
+from .choices import MODELS
+from .job import Job
+
+_DRIVERS = {"GTiff": "GeoTIFF", "HDF4": "HDF4 (MODIS granules)"}
+
+
+def describe_environment(job: Job) -> dict[str, str]:
+    """It works with packages missing, and warns of each."""
+    facts = {
+        "LandTherm": __version__,
+        "Python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+        "Threads": str(job.settings.threads),
+        "Memory budget": f"{job.settings.memory_mb:,} MB",
+    }
+    missing = packages.missing()
+    for package in packages.NEEDED:
+        facts[package.name] = "missing" if package in missing else packages.version(package) or "present"
+        if packages.is_too_old(package):
+            job.warn(f"{package.name} {packages.version(package)} is older than {package.least}. Upgrade it, or QGIS.")
+    if missing:
+        job.warn(f"Missing: {', '.join(package.name for package in missing)}. Run Install dependencies.")
+        return facts
+    return facts | _raster_facts() | _model_facts(job)
+
+
+def _raster_facts() -> dict[str, str]:
+    import rasterio
+
+    from .cube.gdal_io import has_driver
+
+    drivers = {label: "read" if has_driver(name) else "no driver" for name, label in _DRIVERS.items()}
+    return {"GDAL in rasterio": rasterio.__gdal_version__, **drivers}
+
+
+def _model_facts(job: Job) -> dict[str, str]:
+    import onnxruntime
+
+    from .inference.model import read_model, shipped, working_provider
+
+    present, failures = [name for name in MODELS if shipped(name).is_file()], []  # type: ignore[var-annotated]
+    provider = working_provider(read_model(shipped(present[0]), job), failures) if present else "none: no models"
+    return {
+        "Models": ", ".join(present),
+        "ONNX providers in this build": ", ".join(onnxruntime.get_available_providers()),
+        "ONNX provider": "; ".join([provider, *failures]),
+    }

@@ -1,0 +1,1 @@
+"""Scores predictions against observations, by lead, season and zone."""

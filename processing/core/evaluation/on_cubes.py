@@ -1,0 +1,63 @@
+"""Scores predicted cubes against an observed one, cell by cell."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from ..cube import blocks, steps
+from ..cube.blocks import Block
+from ..cube.cube import Cube
+from ..cube.joined import Joined
+from ..cube.regrid import regrid
+from ..cube.runner import map_blocks
+from ..cube.timeline import Timeline
+from ..errors import InputError
+from ..inference.axis import model_step
+from ..job import Job
+from ..zones.zonal import Zones
+from .tallies import Observed, Panel, Sums, Tallies, require_same_step
+
+
+def leads_of(cube: Cube) -> np.ndarray | None:
+    if not cube.quantity.origin:
+        return None
+    hours = (cube.timeline.starts - np.datetime64(cube.quantity.origin)) / steps.HOUR
+    return np.maximum(np.rint(hours / steps.hours_in(model_step(cube.timeline))), 1).astype(int)
+
+
+def tally_cubes(predicted: Sequence[Cube], observed: Cube, zones: Zones | None, job: Job) -> Tallies:
+    """On the first predicted cube's grid."""
+    for cube in predicted:
+        require_same_step(cube.timeline, observed.timeline, (cube.name, observed.name))
+        if len(units := {cube.quantity.units, observed.quantity.units} - {""}) > 1:
+            raise InputError(f"{cube.name} and {observed.name} are in different units: {' and '.join(sorted(units))}.")
+    pairs = [(cube, Panel.of(cube.timeline, observed.timeline, leads_of(cube))) for cube in predicted]
+    panels = [panel for _, panel in pairs if len(panel.kept)]
+    cubes = [regrid(observed, predicted[0].grid), *(cube for cube, panel in pairs if len(panel.kept))]
+    raster = Joined(cubes, [observed.bands, *(panel.kept for panel in panels)])
+    quantity = predicted[0].quantity
+    tallies = Tallies(
+        quantity.variable, quantity.standard_name, observed.timeline, zones.names if zones else np.array([])
+    )
+
+    def take(block: Block, found: list[Sums]) -> None:
+        for panel, sums in zip(panels, found, strict=True):
+            tallies.add(panel, sums)
+        if zones and found and zones.touches(block.window):
+            near, weights = zones.weights(block.window)
+            shares = sum(sums.by_place for sums in found)[:, weights.cells] * weights.weights  # type: ignore[index]
+            np.add.at(tallies.by_zone, (slice(None), near[weights.targets]), shares)
+
+    shape = blocks.series_shape(raster, job.settings, bytes_per_cell=56 * len(raster))
+    map_blocks(job, raster, shape, partial(_tally_block, observed.timeline, quantity.standard_name, panels), take)
+    return tallies
+
+
+def _tally_block(
+    timeline: Timeline, standard_name: str, panels: list[Panel], _: Block, values: np.ndarray
+) -> list[Sums]:
+    ends = np.cumsum([len(timeline), *(len(panel.kept) for panel in panels)])
+    record, *predicted = np.split(values.reshape(len(values), -1), ends[:-1])
+    observed = Observed(timeline, record, standard_name)
+    return [observed.tally(panel, own) for panel, own in zip(panels, predicted, strict=True)]

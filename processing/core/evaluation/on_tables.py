@@ -1,0 +1,96 @@
+"""Scores predicted series against observed ones: a forecast table, any other table, or a cube at stations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..cube.cube import Cube
+from ..cube.quantity import Quantity
+from ..cube.timeline import Timeline
+from ..errors import InputError, listing
+from ..inference.offers import described
+from ..job import Job
+from ..table.series import Fields, Series, read_series
+from ..table.table import Table
+from ..zones.sampling import values_at
+from ..zones.stations import observed_in, read_stations
+from .on_cubes import leads_of
+from .tallies import Observed, Panel, Tallies, require_same_step
+
+Prediction = tuple[Series, np.ndarray | None]
+"""With each step's lead, if it is a forecast."""
+
+
+def is_forecast_table(table: Table) -> bool:
+    return all(map(table.find, ("zone", "origin", "lead", "date", "variable", "forecast")))
+
+
+def forecasts_in(table: Table, step: str) -> Iterator[Prediction]:
+    """One for each variable and origin of Forecast table's output. `step` is the observations'."""
+    columns = {name: table.texts(name) for name in ("variable", "zone", "origin")}
+    columns |= {"date": table.dates("date")[0], "lead": table.numbers("lead"), "forecast": table.numbers("forecast")}
+    rows = pd.DataFrame(columns).dropna().drop_duplicates()
+    if (repeated := rows.duplicated(["variable", "zone", "origin", "date"])).any():
+        raise InputError(
+            f"{table.name}, row {table.frame.index[repeated.idxmax()]}: it is a second forecast for its zone and date."
+        )
+    for (variable, _), own in rows.groupby(["variable", "origin"], sort=False):
+        wide = own.pivot(index="date", columns="zone", values="forecast")
+        timeline = Timeline.of(wide.index.to_numpy(), step)
+        leads = own.groupby("date")["lead"].first().to_numpy(int)
+        yield Series(table.name, str(variable), wide.columns.to_numpy(object), timeline, wide.to_numpy()), leads
+
+
+def at_stations(
+    cubes: Sequence[Cube], places: Table, observed: Series, field: str | None, job: Job
+) -> tuple[list[Prediction], Series]:
+    """The cubes' values at the stations, and the observations averaged over the cubes' steps."""
+    stations = read_stations(places, field, cubes[0].grid.crs, job, observed)
+    predictions = [
+        (
+            Series(cube.name, cube.quantity.variable, stations.names, cube.timeline, values_at(cube, stations, job)),
+            leads_of(cube),
+        )
+        for cube in cubes
+    ]
+    if cubes[0].timeline.step != observed.timeline.step:
+        joined = Timeline.joined([cube.timeline for cube in cubes])
+        timeline = joined[np.unique(joined.starts, return_index=True)[1]]
+        values = observed_in(timeline, observed, stations, 0.5, job)
+        observed = replace(observed, zones=stations.names, timeline=timeline, values=values)
+    return predictions, observed
+
+
+def tally_series(predictions: Sequence[Prediction], observed: Series) -> Tallies:
+    variable = predictions[0][0].label
+    standard_name = described(Quantity(observed.label)).standard_name or described(Quantity(variable)).standard_name
+    tallies = Tallies(variable, standard_name, observed.timeline, observed.zones)
+    record = Observed(observed.timeline, observed.values, standard_name)
+    for series, leads in predictions:
+        require_same_step(series.timeline, observed.timeline, (series.name, observed.name))
+        is_pair = len(series.zones) == len(observed.zones) == 1
+        columns = np.zeros(1, int) if is_pair else pd.Index(series.zones).get_indexer(pd.Index(observed.zones))
+        if (columns < 0).all():
+            raise InputError(
+                f"{series.name} ({listing(series.zones, 3)}) and {observed.name} ({listing(observed.zones, 3)}) share "
+                "no zone. Set ZONE_FIELD to the observations' field with the same names."
+            )
+        panel = Panel.of(series.timeline, observed.timeline, leads)
+        if len(panel.kept):
+            sums = record.tally(panel, np.where(columns >= 0, series.values[panel.kept][:, columns], np.nan))
+            tallies.add(panel, sums)
+            tallies.by_zone += sums.by_place
+    return tallies
+
+
+def plain_series(table: Table, field: str | None, fields: Fields, job: Job) -> Prediction:
+    """It may call its zones and dates as the observations do, or by the usual names."""
+    zone_field, date_field = (name and table.find(name) for name in (fields.zone_field, fields.date_field))
+    value_field = table.field(
+        "PREDICTED_FIELD", field, ("predicted", "prediction", "forecast", *filter(None, [fields.value_field]))
+    )
+    return read_series(
+        table, replace(fields, value_field=value_field, zone_field=zone_field, date_field=date_field), job
+    ), None

@@ -1,0 +1,138 @@
+"""Lines predictions up with an observed record, and adds up their errors by step and by place."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..choices import SEASONS
+from ..cube import steps
+from ..cube.timeline import Timeline
+from ..errors import InputError
+from ..prepare.climatology import Cycle
+from . import scores
+from .extremes import extreme_days, extreme_kind
+
+ALL = "all"
+KEYS = ("variable", "zone", "season", "lead", "days")
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One run of predictions, such as the forecast from one origin, among the steps that were observed."""
+
+    kept: np.ndarray
+    """Its steps that have an observed one."""
+    rows: np.ndarray
+    """Those observed steps."""
+    leads: np.ndarray
+    """0 where the predictions are no forecast."""
+    earlier: int
+    """How many observed steps came before it, to make its climatology from."""
+
+    @classmethod
+    def of(cls, predicted: Timeline, observed: Timeline, leads: np.ndarray | None) -> "Panel":
+        _, kept, rows = np.intersect1d(predicted.starts, observed.starts, return_indices=True)
+        leads = np.zeros(len(predicted), int) if leads is None else leads
+        return cls(kept, rows, leads[kept], int(np.searchsorted(observed.starts, predicted.starts[0])))
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """scores.SUMS down the first axis."""
+
+    by_step: np.ndarray
+    by_place: np.ndarray
+    """Two further rows: the sum of the warping distances, and their number."""
+    extreme: np.ndarray
+
+
+class Observed:
+    """Some places' observations, as steps by places."""
+
+    def __init__(self, timeline: Timeline, values: np.ndarray, standard_name: str) -> None:
+        self.timeline, self.values, self.cycle = timeline, values, Cycle.of(timeline)
+        kind = extreme_kind(timeline.step, standard_name)
+        self.extreme = extreme_days(values, timeline.starts.astype("datetime64[D]").astype(int), kind) if kind else None
+
+    def tally(self, panel: Panel, predicted: np.ndarray) -> Sums:
+        observed, usual = self.values[panel.rows], self._usual(panel)
+        by_step, by_place = scores.sums(predicted, observed, usual), scores.sums(predicted.T, observed.T, usual.T)
+        distances = scores.warped_distances(predicted.T.astype(float), observed.T.astype(float))
+        marked = np.zeros(observed.shape, bool) if self.extreme is None else self.extreme[panel.rows]
+        extreme = scores.sums(predicted[marked], observed[marked], usual[marked])
+        return Sums(by_step, np.vstack([by_place, np.nan_to_num(distances), np.isfinite(distances)]), extreme)
+
+    def _usual(self, panel: Panel) -> np.ndarray:
+        """The climatology of the years before the predictions or, with too few of them, of the whole record."""
+        for count in (panel.earlier, len(self.values)):
+            cycle = Cycle(self.cycle.known, self.cycle.of_band[:count], self.cycle.reach)
+            if count and cycle.has_enough_years:
+                return cycle.means(self.values[:count])[self.cycle.of_band[panel.rows]]
+        return np.full((len(panel.rows), self.values.shape[1]), np.nan)
+
+
+@dataclass(eq=False)
+class Tallies:
+    """One variable's sums so far."""
+
+    variable: str
+    standard_name: str
+    timeline: Timeline
+    zones: np.ndarray
+    by_zone: np.ndarray = field(init=False)
+    overall: np.ndarray = field(default_factory=lambda: np.zeros(len(scores.SUMS) + 2))
+    extreme: np.ndarray = field(default_factory=lambda: np.zeros(len(scores.SUMS)))
+    by_step: dict[Panel, np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.by_zone = np.zeros((len(self.overall), len(self.zones)))
+
+    def add(self, panel: Panel, sums: Sums) -> None:
+        """The caller adds `sums.by_place` to `by_zone`, as only it knows which place is in which zone."""
+        self.by_step[panel] = self.by_step.get(panel, 0) + sums.by_step
+        self.overall += sums.by_place.sum(axis=1)
+        self.extreme += sums.extreme
+
+    def table(self) -> pd.DataFrame:
+        """The whole, then each lead, each season, the extreme days and each zone."""
+        by_step = np.hstack([np.zeros((len(scores.SUMS), 0)), *self.by_step.values()])
+        leads, rows = (
+            np.concatenate([[], *(getattr(own, name) for own in self.by_step)]).astype(int)
+            for name in ("leads", "rows")
+        )
+        groups: list[tuple[dict[str, str], np.ndarray]] = [({}, self.overall)]
+        groups += [({"lead": str(lead)}, by_step[:, leads == lead].sum(axis=1)) for lead in np.unique(leads[leads > 0])]
+        months = steps.month_index(self.timeline.middles)[rows] % 12
+        seasons = SEASONS.items() if self.timeline.step != "year" else ()
+        groups += [({"season": name}, by_step[:, np.isin(months, own)].sum(axis=1)) for name, own in seasons if own]
+        groups.append(({"days": extreme_kind(self.timeline.step, self.standard_name) or ALL}, self.extreme))
+        groups += [({"zone": zone}, own) for zone, own in zip(self.zones, self.by_zone.T, strict=True)]
+        totals = np.stack([np.pad(own, (0, len(self.overall) - len(own))) for _, own in groups], axis=1)
+        table = pd.DataFrame([dict.fromkeys(KEYS, ALL) | {"variable": self.variable} | key for key, _ in groups])
+        with np.errstate(invalid="ignore"):
+            table = table.assign(**scores.scores(totals[:-2]), dtw=totals[-2] / totals[-1])
+        return table[(totals[0] > 0) | (table["zone"] != ALL)]
+
+
+def require_same_step(predicted: Timeline, observed: Timeline, names: tuple[str, str]) -> None:
+    """One date alone does not show its step."""
+    if predicted.step != observed.step and min(len(predicted), len(observed)) > 1:
+        raise InputError(
+            f"{names[0]} has {predicted.step} steps and {names[1]} has {observed.step} steps. "
+            "Aggregate them to one PERIOD."
+        )
+
+
+def whole_rows(table: pd.DataFrame) -> pd.DataFrame:
+    return table[(table[list(KEYS[1:])] == ALL).all(axis=1)]
+
+
+def headline(row: Any) -> str:
+    text = f"{row.variable}: RMSE {row.rmse:.3g} and bias {row.bias:+.3g} over {row.n:,} values"
+    if pd.isna(row.skill):
+        return f"{text}. The observations are too few for a climatology to compare with."
+    return (
+        f"{text}; its squared error is {abs(row.skill):.0%} {'below' if row.skill > 0 else 'above'} the climatology's."
+    )

@@ -1,0 +1,1 @@
+"""Runs trained models: their cards, inputs, forecasts and backtests."""

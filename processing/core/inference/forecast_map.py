@@ -1,0 +1,167 @@
+"""The forecast of every cell of a cube."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..cube.cube import Cube
+from ..cube.grid import Grid, Window, same_crs
+from ..cube.overview import Overview
+from ..cube.reader import Reading, open_cube
+from ..cube.several import open_cubes
+from ..cube.sink import Header
+from ..cube.writer import Output, map_series
+from ..errors import InputError, listing
+from ..job import File, Job
+from ..products.catalogue import plain
+from .binding import check_units
+from .card import Card
+from .examples import Example
+from .offers import beside_in_file, cube_offer, described
+from .outlook import FACTS, SKILL_FIELDS, Forecasts, Outlook, skill_fields
+from .planning import Request, plan_forecast
+from .stack import stack_cubes
+from .verdict import Verdict
+
+LIMITS = ("forecast", "lower", "upper")
+SKILL_BANDS = (*SKILL_FIELDS, *FACTS, "n")
+
+
+@dataclass(frozen=True)
+class Destinations:
+    """What is None is not written."""
+
+    forecast: Output
+    lower: Output | None
+    upper: Output | None
+    skill: Output | None
+    others: File | None = None
+    """A folder for the other targets' cubes."""
+    report: File | None = None
+    others_in_memory: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastMap:
+    verdict: Verdict
+    others: dict[str, list[Output]]
+    """The forecast, lower and upper cubes of each other target."""
+
+
+def forecast_map(
+    source: Any, drivers: Any, reading: Reading, request: Request, to: Destinations, job: Job
+) -> ForecastMap:
+    report = job.draft(to.report) if to.report else None
+    cube = open_cube(source, job, reading)
+    cube.require_numbers()
+    extra = (
+        open_cubes(drivers, job, replace(reading, variable=None, units=None), every_variable=True)
+        if drivers is not None
+        else []
+    )
+    given = [cube_offer(own) for own in (cube, *extra)]
+    plan = plan_forecast(request, cube.timeline, cube.name, given, partial(beside_in_file, source, reading, job), job)
+    card = plan.model.card
+    _check_grid(card, cube, job)
+    cubes: list[Cube] = [offer.read() for offer in plan.binding.offers]
+    check_units(card, plan.binding, [own.quantity for own in cubes])
+    outlook = plan.outlook([described(own.quantity) for own in cubes])
+    targets = [cubes[index].quantity for index in outlook.forecaster.wiring.targets]
+
+    others = {
+        own.variable: _other_outputs(own.variable, to, job) for own in targets[1:] if to.others or to.others_in_memory
+    }
+    cube_outputs = [[to.forecast, to.lower, to.upper], *others.values()]
+    [origin] = plan.axis.timeline[plan.axis.known - 1 : plan.axis.known].labels
+    outputs: list[tuple[Header, Output | None]] = []
+    for quantity, own in zip(targets, cube_outputs, strict=False):
+        header = Header.of_cube(cube.grid, plan.future, replace(quantity, origin=origin, gaps_filled=""))
+        facts = {"model": card.name, "level": f"{request.level:g}"}
+        outputs += [
+            (replace(header, tags={**header.tags, **facts, "limit": limit}), output)
+            for limit, output in zip(LIMITS, own, strict=True)
+        ]
+    outputs.append((Header(cube.grid, SKILL_BANDS, {"variable": "skill", "model": card.name}), to.skill))
+
+    watcher = _Watcher(outlook, cube.grid)
+    compute = partial(_forecast_block, outlook, len(cube_outputs))
+    map_series(job, stack_cubes(cubes, plan.axis), compute, outputs, watcher, card.halo, whole=card.kind == "grid")
+    verdict = Verdict(outlook, watcher.totals, targets, "cells")
+    verdict.announce(cube.name, job)
+    job.info(f"Forecast {plan.future.describe()}.")
+    if len(targets) > 1 and not others:
+        job.info(f"Set OTHERS to a folder to keep the forecasts of {listing(own.variable for own in targets[1:])} too.")
+    if report:
+        from ..report.forecast_report import write_forecast_report
+
+        write_forecast_report(verdict, [watcher.example] if watcher.example else [], watcher.skill, report, job)
+    return ForecastMap(verdict, others)
+
+
+def _other_outputs(variable: str, to: Destinations, job: Job) -> list[Output]:
+    names = [plain(variable), *(f"{plain(variable)}_{limit}" for limit in LIMITS[1:])]
+    return [Output(Path(to.others, f"{name}.tif") if to.others else None, job) for name in names]
+
+
+def _check_grid(card: Card, cube: Cube, job: Job) -> None:
+    if not (own := card.grid) or own.matches(grid := cube.grid):
+        return
+    if card.kind == "grid":
+        traits = {
+            "coordinate system": lambda one: "the model's" if same_crs(one.crs, own.crs) else "another",
+            "size": lambda one: f"{one.height:,} rows by {one.width:,} columns",
+            "cell": lambda one: f"{one.cell_width:.6g} by {one.cell_height:.6g}",
+            "north-west corner": lambda one: f"{one.west:.6g}, {one.north:.6g}",
+        }
+        differences = [f"its {name} is {of(grid)}, not {of(own)}" for name, of in traits.items() if of(grid) != of(own)]
+        raise InputError(
+            f"The model {card.name} belongs to one grid, and {cube.name} is on another: {'; '.join(differences)}. "
+            "Use Build cube with a REFERENCE on the model's grid, or train a model for this one."
+        )
+    if grid.is_geographic != own.is_geographic or not 2 / 3 < grid.cell_width / own.cell_width < 1.5:
+        job.warn(
+            f"The model {card.name} learnt how weather moves across cells {own.cell_width:.3g} wide, and those of "
+            f"{cube.name} are {grid.cell_width:.3g}."
+        )
+
+
+def _forecast_block(outlook: Outlook, written: int, values: np.ndarray) -> list[Any]:
+    """An array for each output, then what the watcher needs."""
+    halo = outlook.forecaster.model.card.halo
+    variables = values.reshape(-1, outlook.forecaster.axis.known, *values.shape[1:])
+    found = outlook(variables)
+    bands = [*skill_fields(found.rmse[:, 0, 0]).values(), *found.facts[:, 0], found.counts[0, 0]]
+    inside = variables[0, :, halo : values.shape[1] - halo, halo : values.shape[2] - halo]
+    cubes = [found.values[limit, target] for target in range(written) for limit in range(len(LIMITS))]
+    return [*cubes, np.stack(bands), inside[-Example.history_steps(outlook) :].copy(), found]
+
+
+class _Watcher:
+    """Gathers the totals, a thinned skill map and the cell nearest the middle as the blocks pass."""
+
+    def __init__(self, outlook: Outlook, grid: Grid) -> None:
+        self.outlook, self.grid = outlook, grid
+        self.totals, self.skill = outlook.empty(0).totals, Overview(grid)
+        self.example: Example | None = None
+        self._nearest = (np.inf, 0, 0)
+
+    def __call__(self, window: Window, results: Sequence[Any]) -> None:
+        bands, history, found = results[-3:]
+        self.totals.add(found.totals)
+        self.skill.add(window, bands[0].reshape(window.shape))
+        self._look_for_example(window, history, found)
+
+    def _look_for_example(self, window: Window, history: np.ndarray, found: Forecasts) -> None:
+        if not len(cells := np.flatnonzero(np.isfinite(found.facts[0, 0]))):
+            return
+        rows, columns = window.row + cells // window.width, window.column + cells % window.width
+        distances = np.hypot(rows - self.grid.height / 2, columns - self.grid.width / 2)
+        best = distances.argmin()
+        if (place := (distances[best], rows[best], columns[best])) < self._nearest:
+            name = f"The cell at {self.grid.x[columns[best]]:.6g}, {self.grid.y[rows[best]]:.6g}"
+            own = history.reshape(len(history), -1)[:, cells[best]]
+            self._nearest, self.example = place, Example(name, own, found.values[:, 0, :, cells[best]])

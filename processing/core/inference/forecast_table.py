@@ -1,0 +1,159 @@
+"""The forecast of every zone of a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..cube.quantity import Quantity
+from ..cube.runner import run_tasks
+from ..errors import InputError, listing
+from ..job import File, Job
+from ..table.joining import driver_series
+from ..table.reader import read_table
+from ..table.series import Fields, Series, read_series
+from ..table.table import Table
+from ..table.writer import TableOutput
+from .examples import Example
+from .hindcast import METHODS
+from .offers import beside_in_table, described, in_celsius, is_temperature, series_offer
+from .outlook import FACTS, Forecasts, Outlook, skill_fields
+from .planning import Plan, Request, plan_forecast
+from .stack import stack_series
+from .verdict import Verdict
+from .wiring import centimetres
+
+MOST_ROWS = 50_000_000
+_EXAMPLES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastTable:
+    forecast: pd.DataFrame
+    skill: pd.DataFrame
+    verdict: Verdict
+
+
+def forecast_table(
+    source: object,
+    fields: Fields,
+    request: Request,
+    job: Job,
+    *,
+    drivers: Sequence[str] | None,
+    driver_tables: Sequence[object] | None,
+    units: str,
+    output: File | None,
+    skill: File | None,
+    report: File | None,
+) -> ForecastTable:
+    outputs, page = (TableOutput(output, job), TableOutput(skill, job)), job.draft(report) if report else None
+    table = read_table(source, job)
+    main = read_series(table, replace(fields, value_field=fields.value_field or _top_of_the_soil(table)), job)
+    given = [
+        main,
+        *(read_series(table, replace(fields, value_field=field), job) for field in table.several("DRIVERS", drivers)),
+    ]
+    given += [series for extra in driver_tables or () for series in driver_series(read_table(extra, job), fields, job)]
+    plan = plan_forecast(
+        request,
+        main.timeline,
+        main.name,
+        list(map(series_offer, given)),
+        partial(beside_in_table, table, fields, job),
+        job,
+    )
+    if (card := plan.model.card).kind != "series":
+        raise InputError(f"The model {card.name} needs maps, not a table. Use Forecast on a cube.")
+    series: list[Series] = [
+        in_celsius(offer.read(), units) if is_temperature(quantity.standard_name) else offer.read()
+        for offer, quantity in zip(plan.binding.offers, plan.binding.quantities, strict=True)
+    ]
+    quantities = [described(own) for own in plan.binding.quantities]
+    outlook = plan.outlook(quantities)
+    targets = outlook.forecaster.wiring.targets
+    if (rows := len(main.zones) * len(targets) * len(plan.leads)) > MOST_ROWS:
+        raise InputError(f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Lower STEPS.")
+    variables = stack_series(series, plan.axis, job)
+    found = _forecast_zones(outlook, variables, job)
+
+    names = [series[index].variable for index in targets]
+    verdict = Verdict(
+        outlook, found.totals, [replace(quantities[index], variable=series[index].label) for index in targets], "zones"
+    )
+    verdict.announce(main.name, job)
+    given_one = np.isfinite(found.facts[0, 0])
+    if not given_one.all():
+        job.warn(f"These zones have too little history for a forecast: {listing(main.zones[~given_one])}.")
+    frames = _forecast_rows(found, plan, main.zones, names), _skill_rows(found, main.zones, names)
+    for own, frame in zip(outputs, frames, strict=True):
+        own.write(frame)
+    if page:
+        from ..report.forecast_report import write_forecast_report
+
+        history, zones = variables[0, -Example.history_steps(outlook) :], np.flatnonzero(given_one)[:_EXAMPLES]
+        examples = [Example(main.zones[zone], history[:, zone], found.values[:, 0, :, zone]) for zone in zones]
+        write_forecast_report(verdict, examples, None, page, job)
+    return ForecastTable(*frames, verdict)
+
+
+def _top_of_the_soil(table: Table) -> str | None:
+    """A soil station's table needs no VALUE_FIELD, because every depth is forecast."""
+    kinds = {field: described(Quantity(field)) for field in table.fields if table.frame[field].notna().any()}
+    depths = {field: centimetres(own.depth) for field, own in kinds.items() if own.standard_name == "soil_temperature"}
+    return min(depths, key=lambda field: depths[field] or 0, default=None)
+
+
+def _forecast_zones(outlook: Outlook, variables: np.ndarray, job: Job) -> Forecasts:
+    count = variables.shape[2]
+    found, size = outlook.empty(count), min(-(-count // job.settings.threads), 2 * outlook.forecaster.model.batch)
+
+    def take(zones: slice, own: Forecasts) -> None:
+        for name in ("values", "rmse", "counts", "facts"):
+            getattr(found, name)[..., zones] = getattr(own, name)
+        found.totals.add(own.totals)
+
+    parts = [slice(start, start + size) for start in range(0, count, size)]
+    run_tasks(job, lambda zones: outlook(variables[:, :, None, zones]), parts, take)
+    return found
+
+
+def _long(zones: np.ndarray, names: list[str], leads: np.ndarray, arrays: dict[str, np.ndarray]) -> pd.DataFrame:
+    """From arrays that broadcast to targets by leads by zones."""
+    keys = {"zone": zones, "variable": np.array(names, object)[:, None, None], "lead": leads[:, None]}
+    shape = len(names), len(leads), len(zones)
+    return pd.DataFrame(
+        {name: np.broadcast_to(own, shape).transpose(2, 0, 1).ravel() for name, own in (keys | arrays).items()}
+    )
+
+
+def _confidence(found: Forecasts, leads: np.ndarray) -> np.ndarray:
+    facts = dict(zip(FACTS, found.facts[:, :, None], strict=True))
+    reached = [
+        np.isnan(facts["method"]),
+        leads[:, None] <= facts["high_until"],
+        leads[:, None] <= facts["medium_until"],
+    ]
+    return np.array([None, "high", "medium", "low"], object)[np.select(np.broadcast_arrays(*reached), [0, 1, 2], 3)]
+
+
+def _forecast_rows(found: Forecasts, plan: Plan, zones: np.ndarray, names: list[str]) -> pd.DataFrame:
+    dates = {"origin": plan.axis.timeline.starts[plan.axis.known - 1], "date": plan.future.starts[:, None]}
+    values = dict(zip(("forecast", "lower", "upper"), found.values, strict=True))
+    rows = _long(zones, names, plan.leads, dates | values | {"confidence": _confidence(found, plan.leads)})
+    return rows[["zone", "origin", "lead", "date", "variable", *values, "confidence"]]
+
+
+def _skill_rows(found: Forecasts, zones: np.ndarray, names: list[str]) -> pd.DataFrame:
+    leads = np.arange(1, found.counts.shape[1] + 1)
+    facts = dict(zip(FACTS, found.facts[:, :, None], strict=True))
+    methods = np.array([*METHODS, None], object)[np.nan_to_num(facts["method"], nan=-1).astype(int)]
+    columns = {"method": methods, "n": np.nan_to_num(found.counts).astype(np.int64), **skill_fields(found.rmse)}
+    return _long(
+        zones,
+        names,
+        leads,
+        columns | {"confidence": _confidence(found, leads), "outside": (facts["outside"] > 0).astype(np.int64)},
+    )

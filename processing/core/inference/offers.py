@@ -1,0 +1,101 @@
+"""The variables that a user's cubes and tables offer a model, and what each measures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..choices import TEMPERATURE_UNITS, choose
+from ..cube.cube import Cube
+from ..cube.quantity import CELSIUS, Quantity
+from ..cube.reader import Reading, cube_of, list_source
+from ..cube.selection import offers
+from ..errors import InputError
+from ..job import Job
+from ..products import catalogue
+from ..products.units import TO_CELSIUS
+from ..table.series import Fields, Series, read_series
+from ..table.table import Table
+
+# Wider than any surface on Earth stays for long. The odd faulty value may lie outside.
+_PLAUSIBLE_CELSIUS = (-95, 75)
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    quantity: Quantity
+    read: Callable[[], Any]
+    """Gives the Cube or the Series."""
+    is_given: bool = True
+    """The user named it. The rest are found beside the input, and read only if a model wants them."""
+
+    @property
+    def name(self) -> str:
+        return self.quantity.variable
+
+
+def is_temperature(standard_name: str) -> bool:
+    return "temperature" in standard_name
+
+
+def described(quantity: Quantity) -> Quantity:
+    """Fills in from the name what the tags leave open. A name gives no unit: temperatures are taken as Celsius."""
+    known = catalogue.find_column(quantity.variable)
+    if known and quantity.standard_name in ("", "temperature", known.standard_name):
+        name = known.standard_name or quantity.standard_name
+        quantity = replace(quantity, standard_name=name, depth=quantity.depth or known.depth)
+    return (
+        replace(quantity, units=CELSIUS) if is_temperature(quantity.standard_name) and not quantity.units else quantity
+    )
+
+
+def cube_offer(cube: Cube) -> Offer:
+    return Offer(described(cube.quantity), lambda: cube)
+
+
+def series_offer(series: Series) -> Offer:
+    return Offer(described(Quantity(series.label)), lambda: series)
+
+
+def beside_in_file(source: Any, reading: Reading, job: Job) -> list[Offer]:
+    """Every variable of a raster source."""
+    name, layers = list_source(source, job)
+    found = []
+    for option in offers(layers, name, reading.product):
+        entry = option.entry or catalogue.Variable("")
+        quantity = described(Quantity(option.variable, entry.standard_name, depth=entry.depth))
+        found.append(
+            Offer(replace(quantity, units=""), partial(cube_of, name, option, replace(reading, units=None), job), False)
+        )
+    return found
+
+
+def beside_in_table(table: Table, fields: Fields, job: Job) -> list[Offer]:
+    """Every field of a table that has values."""
+    return [
+        Offer(described(Quantity(field)), partial(read_series, table, replace(fields, value_field=field), job), False)
+        for field in table.fields
+        if table.frame[field].notna().any() and not field.endswith(("_valid", "_std"))
+    ]
+
+
+def in_celsius(series: Series, units: str) -> Series:
+    """A table's temperatures, which are in `units`."""
+    factor, offset = TO_CELSIUS[choose("UNITS", units, TEMPERATURE_UNITS)]
+    values = series.values * factor + offset
+    low, high = np.quantile(values[np.isfinite(values)], [0.01, 0.99]) if np.isfinite(values).any() else (0, 0)
+    if low < _PLAUSIBLE_CELSIUS[0] or high > _PLAUSIBLE_CELSIUS[1]:
+        raise InputError(
+            f"{series.name}: {series.variable} would run from {low:,.0f} to {high:,.0f} °C, and a temperature is "
+            f"needed. If it is one but not in {units}, set UNITS ({', '.join(TEMPERATURE_UNITS)})."
+        )
+    return replace(series, values=values)
+
+
+def without_repeats(found: Sequence[Offer]) -> list[Offer]:
+    """Leaves out what was found beside the input and given as well, and the input among its own drivers."""
+    given = {offer.name for offer in found if offer.is_given}
+    rest = [offer for offer in found[1:] if offer.quantity != found[0].quantity]
+    return [found[0], *(offer for offer in rest if offer.is_given or offer.name not in given)]

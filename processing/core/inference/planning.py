@@ -1,0 +1,168 @@
+"""Settles a forecast before any values are read: the model, its inputs, the origin and the steps ahead."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..choices import MODELS, choose, month_numbers, require_between
+from ..cube.dates import parse_bound
+from ..cube.quantity import Quantity
+from ..cube.timeline import Timeline, month_names
+from ..errors import InputError, listing
+from ..job import File, Job
+from .axis import Axis, model_step
+from .binding import Binding, bind, parse_mapping
+from .card import MOST_STEPS, Card
+from .hindcast import Forecaster
+from .model import Model, on_device, read_model, shipped
+from .normals import TREND_YEARS
+from .offers import Offer, without_repeats
+from .outlook import Outlook
+
+_LAST_YEAR = 2250
+_ADJECTIVES = {"day": "daily", "week": "weekly", "month": "monthly", "year": "yearly"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """The forecasting tools' parameters of the same names."""
+
+    model: str = "auto"
+    model_file: File | None = None
+    steps: int | None = None
+    origin: Any = None
+    level: float = 0.9
+    fallback: bool = True
+    device: str = "auto"
+    mapping: str | Mapping[str, str] | None = None
+    members: int = 10
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        choose("MODEL", self.model, MODELS)
+        require_between("STEPS", 1 if self.steps is None else self.steps, 1, MOST_STEPS)
+        require_between("LEVEL", self.level, 0.5, 0.99)
+        require_between("MEMBERS", self.members, 1, 1000)
+        require_between("SEED", self.seed, 0, 10**9)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    model: Model
+    binding: Binding
+    axis: Axis
+    leads: np.ndarray
+    """How far past the origin each forecast step is. Months that the record skips are skipped here too."""
+    request: Request
+
+    @property
+    def future(self) -> Timeline:
+        return self.axis.timeline[self.axis.known - 1 + self.leads]
+
+    def outlook(self, quantities: Sequence[Quantity]) -> Outlook:
+        """`quantities` are the variables' own, once they have been read."""
+        request, card = self.request, self.model.card
+        forecaster = Forecaster(self.model, self.axis, self.binding.wiring(card), request.members, request.seed)
+        comparable = tuple(
+            not channel.is_unit_free
+            or (channel.units != "1" and channel.units == quantities[int(weights.argmax())].units != "")
+            for channel, weights in zip(card.inputs, self.binding.inward, strict=True)
+        )
+        return Outlook(forecaster, self.leads, request.level, request.fallback, comparable)
+
+
+def plan_forecast(
+    request: Request, record: Timeline, name: str, given: list[Offer], beside: Callable[[], list[Offer]], job: Job
+) -> Plan:
+    """`given` starts with the input, whose steps are `record`. `beside` lists the other variables of its file."""
+    mapping = parse_mapping(request.mapping)
+    if request.model_file or request.model != "auto":
+        model = read_model(request.model_file or shipped(request.model), job)
+        job.info(f"Model: {model.card.name}. {model.card.description}".strip())
+    else:
+        model = _pick_model(record, name, without_repeats(given), mapping, job)
+    card = model.card
+    if (step := model_step(record)) != card.sequencing.step:
+        raise InputError(
+            f"The model {card.name} needs {_ADJECTIVES[card.sequencing.step]} steps, and {name} has {step} steps. "
+            "Use Aggregate to make them, or choose another model."
+        )
+    offers = without_repeats([*given, *(beside() if len(card.inputs) > 1 else [])])
+    binding = bind(card, offers, mapping)
+    if len(card.inputs) > 1:
+        job.info(f"Inputs: {binding.describe(card)}.")
+    if unused := [offer.name for offer in offers if offer.is_given and offer not in binding.offers]:
+        job.warn(f"The model {card.name} does not use {listing(unused)}.")
+    if card.caution:
+        job.warn(f"{card.name}: {card.caution}")
+    axis, leads = _look_ahead(card, _up_to_origin(card, record, request.origin, name), request.steps, name, job)
+    return Plan(on_device(model, request.device, job), binding, axis, leads, request)
+
+
+def _pick_model(record: Timeline, name: str, given: list[Offer], mapping: Mapping[str, str], job: Job) -> Model:
+    step = model_step(record)
+    is_soil = given[0].quantity.standard_name == "soil_temperature" or "soil_temp" in " ".join(mapping).lower()
+    choice = {"month": "monthly", "year": "yearly", "day": "soil-daily" if is_soil else None}.get(step)
+    if not choice:
+        raise InputError(
+            f"{name} has {step} steps. The general models forecast monthly or yearly temperature, and daily soil "
+            "temperature. Use Aggregate to make months, or choose a MODEL or MODEL_FILE for this step."
+        )
+    why = f"the steps are {_ADJECTIVES[step]}"
+    if choice == "monthly" and (len(given) > 1 or mapping):
+        with_drivers = read_model(shipped("monthly-drivers"), job)
+        try:
+            bind(with_drivers.card, given, mapping)
+            choice, why = with_drivers.card.name, f"{why} and its drivers are given"
+        except InputError as error:
+            job.warn(f"{error} Without it, the model monthly is used.")
+    model = read_model(shipped(choice), job)
+    job.info(f"Model: {choice}, because {why}. {model.card.description}")
+    return model
+
+
+def _up_to_origin(card: Card, record: Timeline, origin: Any, name: str) -> Timeline:
+    time = card.sequencing
+    if (end := parse_bound("ORIGIN", origin, is_end=True)) is not None:
+        start = parse_bound("ORIGIN", origin)
+        if end <= record.starts[0] or start >= record.ends[-1]:
+            raise InputError(f"ORIGIN ({origin}) is outside {name}, which has {record.describe()}.")
+        record = record[record.between(None, end)]
+    if months := month_numbers(time.months):
+        kept = record.in_months(months)
+        if len(record) - 1 not in kept:
+            raise InputError(
+                f"The model {card.name} knows only {month_names(months)}, and {name} ends on {record.labels[-1]}. "
+                "Set ORIGIN to a date in those months."
+            )
+        record = record[kept].only(tuple(sorted(set(months) & set(record.months or months))))
+    return record
+
+
+def _look_ahead(card: Card, record: Timeline, steps: int | None, name: str, job: Job) -> tuple[Axis, np.ndarray]:
+    time = card.sequencing
+    wanted = int(steps or time.default_steps or time.horizon)
+    if wanted > time.most_steps:
+        raise InputError(
+            f"The model {card.name} forecasts at most {time.most_steps:,} {time.step}s, and STEPS is {wanted:,}."
+        )
+    reach = min(wanted * (12 if record.months and time.step != "year" else 1), time.most_steps)
+    axis = Axis.of(record, time.step, max(reach, card.backtest_leads) + time.horizon)
+    if len(record) < 0.95 * time.history * axis.steps_a_year or axis.known < time.window:
+        raise InputError(
+            f"The model {card.name} needs {time.history} years of {_ADJECTIVES[time.step]} history, and at least "
+            f"{time.window} steps. Up to the origin, {name} has {record.describe()}."
+        )
+    leads = np.flatnonzero(axis.in_season[axis.known :][:reach])[:wanted] + 1
+    if len(leads) < wanted:
+        message = f"{len(leads)} of the next {reach} {time.step}s are in the months that {name} and the model know."
+        if not len(leads):
+            raise InputError(f"{message} Set an earlier ORIGIN.")
+        job.warn(f"Only {message}")
+    if axis.timeline.years[axis.known - 1 + leads[-1]] > _LAST_YEAR:
+        raise InputError(f"STEPS reaches past the year {_LAST_YEAR}, which is the limit.")
+    if time.trend and np.ptp(record.decimal_years) + 1 < TREND_YEARS and leads[-1] > card.backtest_leads:
+        job.warn(f"A trend needs {TREND_YEARS} years, so the later steps repeat the usual cycle with no warming.")
+    return axis, leads

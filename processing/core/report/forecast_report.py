@@ -1,0 +1,123 @@
+"""The report of a forecast."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ..cube.overview import Overview
+from ..inference.card import Card
+from ..inference.examples import Example
+from ..inference.verdict import Verdict
+from ..job import Job
+from .figures import DIVERGING, map_figure, panels, shortened
+from .page import BLUE, GREY, ORANGE, Page, chart, literal
+
+_NAMES = {
+    "lead": "Lead",
+    "network": "Network",
+    "climatology": "Usual value",
+    "trend": "Usual value plus trend",
+    "damped": "Damped persistence",
+    "persistence": "Persistence",
+    "forecast": "As given",
+    "departure": "Network's departure from the normal",
+    "against_climatology": "Network against the usual value",
+}
+_MOST_LEADS = 15
+
+
+def write_forecast_report(
+    verdict: Verdict, examples: Sequence[Example], skill: Overview | None, path: Path, job: Job
+) -> None:
+    outlook, quantity = verdict.outlook, verdict.quantities[0]
+    axis, card = outlook.forecaster.axis, outlook.forecaster.model.card
+    future = axis.timeline[axis.known - 1 + outlook.leads]
+    page = Page(f"Forecast of {quantity.variable}, {future.labels[0]} to {future.labels[-1]}", verdict.headline)
+    page.figure(
+        _series(verdict, examples),
+        f"The end of the record (grey), and the forecast with its {outlook.level:.0%} limits.",
+    )
+    page.heading("How it did on this record")
+    page.paragraph(
+        f"The forecast was repeated from {len(outlook.origins) - 1} earlier dates, each knowing only what came before. "
+        f"{verdict.fallback_line} {verdict.ensemble_line}"
+    )
+    for target, own in enumerate(verdict.quantities):
+        if len(table := verdict.table(target)):
+            if not target:
+                page.figure(_errors(table, own.units_label, axis.step), "The error by lead. Lower is better.")
+            shown = table.iloc[
+                np.unique(np.geomspace(1, len(table), _MOST_LEADS).round() - 1)
+                if len(table) > _MOST_LEADS
+                else slice(None)
+            ]
+            page.frame(
+                shown[list(_NAMES)].rename(columns=_NAMES),
+                f"RMSE of {own.variable} over all {verdict.places}. “As given” includes the fallback, which was "
+                "chosen on these same errors. A network that hardly departs from the normal only repeats it.",
+            )
+    if skill and np.isfinite(skill.values).any():
+        limit = max(float(np.nanpercentile(np.abs(skill.values), 98)), 0.05)
+        figure, _ = map_figure(skill.values, skill.grid, DIVERGING.reversed(), limit, "Skill at lead 1")
+        page.figure(figure, "The share of the usual value's squared error that the network removes. Blue is better.")
+    _describe_model(page, card)
+    page.save(path, job)
+
+
+def _series(verdict: Verdict, examples: Sequence[Example]) -> Figure:
+    axis = verdict.outlook.forecaster.axis
+    dates = axis.timeline.starts[axis.known - 1 + verdict.outlook.leads]
+    figure, charts = panels(len(examples), min(len(examples), 2), 3.2 if len(examples) == 1 else 1.9)
+    for axes, example, name in zip(charts, examples, shortened([own.name for own in examples], 44), strict=True):
+        axes.plot(
+            axis.timeline.starts[axis.known - len(example.history) : axis.known],
+            example.history,
+            color=GREY,
+            linewidth=1,
+        )
+        if len(dates) > 1:
+            axes.fill_between(dates, *example.values[1:], color=BLUE, alpha=0.2, linewidth=0)
+        else:
+            axes.vlines(dates, *example.values[1:], color=BLUE, alpha=0.4, linewidth=3)
+        axes.plot(dates, example.values[0], color=BLUE, linewidth=1.2, marker="." if len(dates) < 40 else None)
+        axes.set_title(name, size=9, loc="left")
+        axes.set_ylabel(literal(verdict.quantities[0].units_label), size=8)
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    return figure
+
+
+def _errors(table: pd.DataFrame, units: str, step: str) -> Figure:
+    figure, axes = chart(2.8)
+    for name, colour, line in (
+        ("climatology", GREY, "-"),
+        ("trend", GREY, "--"),
+        ("damped", ORANGE, ":"),
+        ("network", BLUE, "-"),
+    ):
+        axes.plot(
+            table["lead"], table[name], line, color=colour, label=_NAMES[name], marker="." if len(table) < 32 else None
+        )
+    axes.set(xlabel=f"Lead, {step}s", ylabel=literal(f"RMSE {units}".strip()))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=9)
+    return figure
+
+
+def _describe_model(page: Page, card: Card) -> None:
+    page.heading(f"The model: {card.name}")
+    page.paragraph(f"{card.description} It has {card.parameters:,} parameters. Trained on: {card.trained_on}.")
+    scores = pd.DataFrame(card.scores)
+    if {"source", "target", "lead", "method", "rmse"} <= set(scores):
+        first = scores[scores["lead"] == scores["lead"].iloc[0]].assign(
+            rmse=lambda own: pd.to_numeric(own["rmse"], "coerce")
+        )
+        table = first.pivot_table("rmse", ["source", "target"], "method", sort=False).reset_index()
+        page.frame(
+            table, f"Its RMSE at lead {first['lead'].iloc[0]} on data held out of its training, beside the baselines."
+        )

@@ -1,0 +1,1 @@
+"""Builds the models with PyTorch. See docs/training.md."""

@@ -1,0 +1,53 @@
+"""Writes a network and its card as one ONNX file."""
+
+import io
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import torch
+
+from ..processing.core.errors import LandThermError
+from ..processing.core.inference.card import CARD_KEY, Card
+from ..processing.core.inference.model import Model
+from .networks import Network
+
+OPSET = 17
+TOLERANCE = 1e-4
+
+
+def export(network: Network, card: Card) -> Model:
+    """The graph, checked against PyTorch on a batch of another size than the one it was traced with."""
+    network.cpu().eval()
+    example, file = network.example(2), io.BytesIO()
+    free = {0: "samples"} | ({3: "rows", 4: "columns"} if card.kind == "field" else {})
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")
+        # The tracing exporter keeps each LSTM as one operator, which ONNX Runtime runs quickest.
+        torch.onnx.export(
+            network,
+            tuple(example.values()),
+            file,  # type: ignore[arg-type]
+            input_names=list(example),
+            output_names=["output"],
+            dynamic_axes=dict.fromkeys(example, free),
+            opset_version=OPSET,
+            dynamo=False,
+        )
+        example = network.example(5)
+        expected = network(*example.values()).numpy()
+    model = with_card(Model(card, file.getvalue()), card)
+    found = model.run(**{name: tensor.numpy() for name, tensor in example.items()})
+    if not np.allclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE):
+        raise LandThermError(f"The exported network differs from PyTorch's by {np.abs(found - expected).max():.2g}.")
+    return model
+
+
+def with_card(model: Model, card: Card) -> Model:
+    graph = onnx.load_from_string(model.graph)
+    # The exporter's notes hold the paths of this computer.
+    for node in graph.graph.node:
+        node.doc_string = ""
+    onnx.helper.set_model_props(graph, {CARD_KEY: card.to_json()})
+    return replace(model, card=card, graph=graph.SerializeToString())

@@ -1,0 +1,15 @@
+"""Linear regression on the whole window."""
+
+from torch import Tensor
+
+from ...processing.core.inference.card import Card
+from . import Network, silent
+
+
+class Linear(Network):
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
+        self.head = silent(self.window * self.features, self.horizon * len(self.targets))
+
+    def forward(self, window: Tensor) -> Tensor:
+        return self.head(window[:, : self.window].flatten(1)).reshape(-1, self.horizon, len(self.targets))

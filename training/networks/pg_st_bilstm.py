@@ -1,0 +1,70 @@
+"""PG-ST-BiLSTM: Transformer encoder blocks, two bidirectional LSTMs, and a loss on the month-to-month changes."""
+
+import torch
+from torch import Tensor, nn
+
+from ...processing.core.inference.card import Card
+from ..samples import Batch
+from . import Network, mean_square, silent
+from .lstm import RecurrentStack
+
+
+class EncoderBlock(nn.Module):
+    """Self-attention and a feed-forward layer, each normalised first, over steps by samples by features."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        if width % heads:
+            raise ValueError(f"width ({width}) must be a multiple of heads ({heads})")
+        self.heads, self.depth = heads, width // heads
+        self.norm, self.project, self.merge = nn.LayerNorm(width), nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.feed = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
+
+    def forward(self, steps: Tensor) -> Tensor:
+        count = steps.shape[0]
+        query, key, value = (
+            part.reshape(count, -1, self.depth).transpose(0, 1) for part in self.project(self.norm(steps)).chunk(3, -1)
+        )
+        attended = (query @ key.transpose(1, 2) * self.depth**-0.5).softmax(-1) @ value
+        steps = steps + self.merge(attended.transpose(0, 1).reshape(steps.shape))
+        return steps + self.feed(steps)
+
+
+class PgStBiLstm(Network):
+    """The defaults are the paper's sizes. `alpha` weighs the values' error against their first differences'."""
+
+    def __init__(
+        self,
+        card: Card,
+        *,
+        width: int = 8,
+        heads: int = 8,
+        blocks: int = 2,
+        units: tuple[int, ...] = (64, 32),
+        dropout: float = 0.3,
+        alpha: float = 0.85,
+        skip: bool = False,
+    ) -> None:
+        super().__init__(card)
+        self.alpha, outputs = alpha, self.horizon * len(self.targets)
+        self.embed = nn.Linear(self.features, width)
+        self.position = nn.Parameter(0.1 * torch.randn(self.window, 1, width))
+        self.blocks = nn.Sequential(*(EncoderBlock(width, heads) for _ in range(blocks)))
+        self.recurrent = RecurrentStack(width, units, dropout, bidirectional=True)
+        self.head = silent(self.recurrent.width, outputs)
+        # The linear part of the answer need not pass through a small network.
+        self.skip = nn.Parameter(torch.zeros(outputs, self.window, self.features)) if skip else None
+
+    def forward(self, window: Tensor) -> Tensor:
+        past = window[:, : self.window]
+        answer = self.head(self.recurrent(self.blocks(self.embed(past.transpose(0, 1)) + self.position))[1])
+        if self.skip is not None:
+            answer = answer + past.flatten(1) @ self.skip.flatten(1).T
+        return answer.reshape(-1, self.horizon, len(self.targets))
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        errors = self(batch.window) - batch.truth[:, :, self.targets]
+        changes = mean_square(errors.diff(dim=1))
+        return {"prediction": self.alpha * mean_square(errors), "physics": (1 - self.alpha) * changes}

@@ -1,0 +1,89 @@
+"""Chaotic-behaviour tracking: one MLP predicts every cell's next step, and a second draws a correction to add."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...processing.core.inference.card import Card
+from ..samples import Batch
+from . import Network, mean_square, silent
+from .lstm import RecurrentStack
+
+
+def _three_layers(inputs: int, width: int, dropout: float) -> nn.Sequential:
+    sizes = (inputs, width, width)
+    return nn.Sequential(
+        nn.Flatten(), *(own for size in sizes for own in (nn.Dropout(dropout), nn.Linear(size, width), nn.ReLU()))
+    )
+
+
+class Tracking(Network):
+    """`latent: 0` leaves the tracking out, and `body` swaps the first MLP for a recurrent baseline."""
+
+    kind: ClassVar = "grid"
+
+    def __init__(
+        self,
+        card: Card,
+        cells: np.ndarray,
+        *,
+        width: int = 128,
+        latent: int = 32,
+        dropout: float = 0.0,
+        body: Literal["mlp", "gru", "lstm"] = "mlp",
+    ) -> None:
+        super().__init__(card)
+        if self.horizon != 1 or len(self.targets) != 1:
+            raise ValueError("it needs one target and a horizon of 1")
+        self.noise, self.cell_count, count = latent, len(cells), int(cells.sum())
+        self.register_buffer("cells", torch.from_numpy(np.flatnonzero(cells)))
+        # Each cell's place among the outputs; those with no data take a 0 that is put after them.
+        self.register_buffer("spread_out", torch.from_numpy(np.where(cells, np.cumsum(cells) - 1, count)))
+        target = card.inputs[self.targets[0]]
+        self.own = card.features.index(f"{target.name}:{target.transform}")
+        each_step = self.features * count
+        self.recurrent = (
+            None if body == "mlp" else RecurrentStack(each_step, [width], dropout, cell=getattr(nn, body.upper()))
+        )
+        self.dependency = _three_layers(self.window * each_step, width, dropout) if body == "mlp" else None
+        self.predict = silent(width, count)
+        if latent:
+            self.encoder = _three_layers(self.window * each_step, width, dropout)
+            self.mean, self.log_variance, self.decoder = (
+                silent(width, latent),
+                silent(width, latent),
+                nn.Linear(latent, count),
+            )
+
+    def forward(self, window: Tensor, noise: Tensor | None = None) -> Tensor:
+        answer = self._parts(window, noise)[0]
+        return nn.functional.pad(answer, (0, 1))[:, self.spread_out][:, None, None]
+
+    def _parts(self, window: Tensor, noise: Tensor | None) -> tuple[Tensor, ...]:
+        """The sum, then the drawn difference and its distribution. No noise draws the mean."""
+        past = window[:, : self.window][..., self.cells].flatten(2)
+        predicted = self.predict(self.dependency(past) if self.dependency else self.recurrent(past.transpose(0, 1))[1])  # type: ignore[misc]
+        if not self.noise:
+            return (predicted,)
+        state = self.encoder(past)
+        mean, log_variance = self.mean(state), self.log_variance(state)
+        difference = self.decoder(mean if noise is None else mean + (log_variance / 2).exp() * noise)
+        return predicted + difference, difference, mean, log_variance
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        truth = batch.truth[:, 0, self.targets[0], self.cells]
+        answer, *tracked = self._parts(batch.window, torch.randn(len(truth), self.noise, device=truth.device))
+        losses = {"prediction": mean_square(answer - truth)}
+        if tracked:
+            difference, mean, log_variance = tracked
+            change = truth - batch.window[:, self.window - 1, self.own, self.cells]
+            losses["difference"] = mean_square(difference - change)
+            # The paper sums its squared errors over the cells, and these are means.
+            losses["divergence"] = (mean**2 + log_variance.exp() - log_variance - 1).sum(1).mean() / 2 / len(self.cells)
+        return losses
+
+    def example(self, samples: int) -> dict[str, Tensor]:
+        window = torch.randn(samples, self.window + 1, self.features, self.cell_count)
+        return {"window": window} | ({"noise": torch.randn(samples, self.noise)} if self.noise else {})

@@ -1,0 +1,92 @@
+"""Runs everything that a recipe file asks for, each in a folder of its own, and tables the results."""
+
+import fnmatch
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from ..processing.core.errors import InputError, listing
+from ..processing.core.job import Feedback, Job, writing
+from ..processing.core.table.writer import TableOutput
+from . import loop
+from .recipe import MAIN, Recipe, locate, read_runs, shipped_recipe
+from .run import Outcome, Workshop, run_forecaster
+from .scoring import ALL
+
+logger = logging.getLogger("landtherm.training")
+
+
+def run_study(path: Path, out: Path, device: torch.device, *, only: Sequence[str] = (), restart: bool = False) -> Path:
+    """Returns the recipe's folder under `out`. Finished runs are not trained again, and broken ones resume."""
+    runs = read_runs(path)
+    chosen = [name for name in runs if not only or any(name == own or fnmatch.fnmatchcase(name, own) for own in only)]
+    if not chosen:
+        raise InputError(f"{path.name} has no run called {listing(only)}. It has: {listing(runs, 40)}.")
+    root = out / runs[MAIN].name
+    with Job("train", feedback=_Warnings()) as job:
+        workshop = Workshop(path, device, job)
+        for name in chosen:
+            folder = root / _folder_name(name)
+            earlier = _earlier_run(runs[name], path, out, device)
+            if restart:
+                (folder / loop.CHECKPOINT).unlink(missing_ok=True)
+            _save(run_forecaster(runs[name], folder, workshop, earlier), name, folder)
+    _summarise([root / _folder_name(name) for name in runs], root)
+    return root
+
+
+def _folder_name(run: str) -> str:
+    return re.sub(r"[^\w=.]+", "-", run).strip("-.") or "run"
+
+
+def _earlier_run(recipe: Recipe, path: Path, out: Path, device: torch.device) -> loop.Progress | None:
+    """`start_from` is a run's folder, or a shipped recipe, which is trained first unless it has been."""
+    if not recipe.start_from:
+        return None
+    folder = locate(recipe.start_from, path)
+    if not folder.is_dir() and shipped_recipe(recipe.start_from).is_file():
+        folder = out / recipe.start_from / MAIN
+        if not (folder / "figures.csv").exists():
+            run_study(shipped_recipe(recipe.start_from), out, device, only=[MAIN])
+    return loop.Progress.load(folder / loop.CHECKPOINT)
+
+
+def _save(outcome: Outcome, run: str, folder: Path) -> None:
+    model = folder / f"{outcome.model.card.name}.onnx"
+    with Job("train") as job, writing(model):
+        job.draft(model).write_bytes(outcome.model.graph)
+        for name, table in (outcome.tables | {"figures": pd.DataFrame([outcome.figures])}).items():
+            TableOutput(folder / f"{name}.csv", job).write(table.assign(run=run)[["run", *table.columns]])
+    logger.info("Wrote %s", model)
+
+
+def _summarise(folders: Sequence[Path], root: Path) -> None:
+    """Gathers the runs that have finished, in this call or an earlier one."""
+    tables = {}
+    with Job("train") as job:
+        for name in ("scores", "figures"):
+            if found := [
+                pd.read_csv(file, dtype={"lead": str})
+                for folder in folders
+                if (file := folder / f"{name}.csv").exists()
+            ]:
+                tables[name] = pd.concat(found, ignore_index=True)
+                TableOutput(root / f"{name}.csv", job).write(tables[name])
+    logger.info("\n%s\n", tables["figures"].to_string(index=False, float_format="{:.4g}".format))
+    if "scores" in tables:
+        scores = tables["scores"].query("region == @ALL and days == @ALL", local_dict={"ALL": ALL})
+        is_network = scores["method"] == "network"
+        scores = scores.assign(model=scores["run"].where(is_network, scores["method"]))[
+            is_network | (scores["run"] == MAIN)
+        ]
+        table = scores.pivot_table("rmse", ["source", "target", "model"], "lead", sort=False)
+        logger.info("RMSE on the test part, by lead:\n%s", table.to_string(float_format="{:.3f}".format))
+
+
+class _Warnings(Feedback):
+    def info(self, message: str) -> None:
+        logger.debug(message)
