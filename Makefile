@@ -2,9 +2,10 @@ PYTHON ?= python3
 RUN := scripts/in-env
 ENV := .conda/ready
 PEERS := .peers/ready
+MODELS ?= $(basename $(notdir $(wildcard models_onnx/*.onnx)))
 export INPUT VARIABLE
 
-.PHONY: demo test lint env qgis bench docs
+.PHONY: demo test lint env qgis zip newuser bench docs models
 
 demo: $(ENV)
 	@$(RUN) python scripts/demo.py
@@ -24,10 +25,22 @@ env: $(ENV)
 qgis: $(ENV)
 	QT_QPA_PLATFORM= $(RUN) qgis --profiles-path .conda/qgis-profile
 
+zip:
+	$(PYTHON) scripts/make_zip.py
+
+newuser: zip
+	$(PYTHON) scripts/try_stock_qgis.py
+
+models: $(ENV)
+	for name in $(MODELS); do \
+		$(RUN) landtherm-train $$name --only main && cp runs/$$name/main/$$name.onnx models_onnx/ || exit; \
+	done
+
 bench: $(ENV) $(PEERS)
 	$(RUN) python benchmarks/run.py $(ARGS)
 
 docs: $(ENV)
+	$(RUN) python scripts/make_chains.py
 	$(RUN) python scripts/tool_reference.py > docs/tools.md
 
 $(ENV): environment.yml

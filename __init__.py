@@ -1,4 +1,4 @@
-"""LandTherm: warming trends from satellite and reanalysis files. Scripts use `landtherm.api`."""
+"""LandTherm: warming trends, drivers and forecasts from satellite and reanalysis files. Scripts use `landtherm.api`."""
 
 from typing import Any
 
@@ -7,4 +7,4 @@ def classFactory(iface: Any) -> Any:  # noqa: N802
     """QGIS's entry point. The import is deferred so that the API works without QGIS."""
     from .plugin.main import LandThermPlugin
 
-    return LandThermPlugin()
+    return LandThermPlugin(iface)

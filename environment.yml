@@ -33,6 +33,8 @@ dependencies:
   - pip
   - pip:
       - arch==9.0.0
+      - bandit==1.9.4
+      - flake8-qgis==2.1.0
       - import-linter==2.18
       - pymannkendall==1.4.3
       - pytest-qgis==5.0.2

@@ -1,4 +1,4 @@
-"""Forecasts, projections and their scores."""
+"""Forecasts, projections, air temperature and their scores."""
 
 from collections.abc import Sequence
 from dataclasses import fields as fields_of
@@ -89,6 +89,20 @@ def project_trend(
         cube = reader.open_cube(source, job, Reading(**reading))
         projection.project_trend(cube, result, job, year=year, months=months, alpha=alpha, min_years=min_years)
     return bands_result(result)
+
+
+def air_temperature(
+    cubes: Source | Sequence[Source], output: File | None = None, *, applicability: File | None = None, **options: Any
+) -> xr.Dataset:
+    """`air_temperature` and `applicability` by time. With `output`, the result has only what was written to files."""
+    with job_for("airtemperature", locals()) as job:
+        from ..processing.core.inference.air_temperature import AirRequest, map_air_temperature
+
+        result, flags = Output(output, job), Output(applicability, job) if applicability or output is None else None
+        map_air_temperature(cubes, AirRequest(**options), result, flags, job)
+    return xr.Dataset(
+        {"air_temperature": cube_result(result)} | ({"applicability": cube_result(flags)} if flags else {})
+    )
 
 
 def evaluate(

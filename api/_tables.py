@@ -58,6 +58,7 @@ def sample_stations(
     observations: Rows | None = None,
     station_field: str | None = None,
     min_coverage: float = 0.5,
+    scene_means: bool = False,
     variable: str | None = None,
     **fields: Any,
 ) -> pd.DataFrame:
@@ -74,6 +75,7 @@ def sample_stations(
             job,
             station_field=station_field,
             min_coverage=min_coverage,
+            scene_means=scene_means,
         )
 
 

@@ -1,23 +1,38 @@
 """Loads and unloads the plugin."""
 
+from typing import Any
+
 from qgis.core import QgsApplication
 
+from ..processing.algorithms.options import packages_folder
+from ..processing.core import installer
 from ..processing.provider import Provider
 
 
 class LandThermPlugin:
-    def __init__(self) -> None:
+    def __init__(self, iface: Any) -> None:
+        self.iface = iface
         self.provider: Provider | None = None
+        self.desktop: Any = None
 
     def initProcessing(self) -> None:
         if self.provider is None:
+            installer.activate(packages_folder())
             self.provider = Provider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.add_chains()
 
     def initGui(self) -> None:
         self.initProcessing()
+        if self.iface is not None and self.provider is not None:
+            from .desktop import Desktop
+
+            self.desktop = Desktop(self.iface, self.provider)
 
     def unload(self) -> None:
+        if self.desktop is not None:
+            self.desktop.remove()
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
-            self.provider = None
+            installer.deactivate(packages_folder())
+        self.provider = self.desktop = None

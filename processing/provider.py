@@ -1,11 +1,12 @@
 """The Processing provider."""
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..version import __version__
 from .algorithms.aggregate import Aggregate
+from .algorithms.airtemperature import AirTemperature
 from .algorithms.albedo import Albedo
 from .algorithms.anomalies import Anomalies
 from .algorithms.buildcube import BuildCube
@@ -18,6 +19,7 @@ from .algorithms.forecast import Forecast
 from .algorithms.forecasttable import ForecastTable
 from .algorithms.geodetector import GeoDetector
 from .algorithms.geodetectortable import GeoDetectorTable
+from .algorithms.installdependencies import InstallDependencies
 from .algorithms.interpolatestations import InterpolateStations
 from .algorithms.options import OPTIONS
 from .algorithms.projecttrend import ProjectTrend
@@ -28,9 +30,11 @@ from .algorithms.trend import Trend
 from .algorithms.trendtable import TrendTable
 from .algorithms.vegetationindex import VegetationIndex
 from .algorithms.zonalseries import ZonalSeries
+from .chain import Chain, chain_files
 
 TOOLS = (
     CheckEnvironment,
+    InstallDependencies,
     SampleData,
     BuildCube,
     Aggregate,
@@ -46,6 +50,7 @@ TOOLS = (
     Diagnostics,
     GeoDetector,
     GeoDetectorTable,
+    AirTemperature,
     Forecast,
     ForecastTable,
     ProjectTrend,
@@ -95,3 +100,14 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for tool in TOOLS:
             self.addAlgorithm(tool())
+        if QgsApplication.processingRegistry().providerById(self.id()):
+            self._load_chains()
+
+    def add_chains(self) -> None:
+        """A chain finds its steps through the registry, so this follows the provider's registration."""
+        self._load_chains()
+        self.algorithmsLoaded.emit()
+
+    def _load_chains(self) -> None:
+        for path in chain_files():
+            self.addAlgorithm(Chain(path))

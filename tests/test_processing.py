@@ -77,6 +77,11 @@ def examples(tmp_path_factory):
         "projecttrend": {"INPUT": cube},
         "evaluate": {"PREDICTED": [cube], "OBSERVED": cube, "ZONES": zones, **report},
         "checkenvironment": {},
+        "installdependencies": {},
+        "airtemperature": {
+            "INPUT": [cube] * 4,
+            "MAPPING": "LST_Day_1km=#1, LST_Night_1km=#2, hrgrid1km_HRdem=#3, hrgrid1km_HRdsea=#4",
+        },
         "fillgaps": {"INPUT": cube},
         "anomalies": {"INPUT": cube},
         "vegetationindex": {"RED": reflectance, "NIR": reflectance},
@@ -95,7 +100,7 @@ def examples(tmp_path_factory):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_tool_runs_twice_in_a_worker_thread(name, examples):
     parameters = {key: plain(value) for key, value in examples[name].items()}
-    is_layer = name not in ("sampledata", "exportmap", "checkenvironment")
+    is_layer = name not in ("sampledata", "exportmap", "checkenvironment", "installdependencies")
     loaded = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", QgsProject.instance())
     parameters["OUTPUT"] = loaded if is_layer else "TEMPORARY_OUTPUT"
     for _ in range(2):
@@ -107,8 +112,9 @@ def test_every_tool_runs_twice_in_a_worker_thread(name, examples):
         QgsApplication.taskManager().addTask(task)
         loop.exec()
         assert outcome["ok"], log.textLog()
-        assert Path(outcome["OUTPUT"]).exists()
-        assert context.willLoadLayerOnCompletion(outcome["OUTPUT"]) == is_layer
+        if algorithm.parameterDefinition("OUTPUT"):
+            assert Path(outcome["OUTPUT"]).exists()
+            assert context.willLoadLayerOnCompletion(outcome["OUTPUT"]) == is_layer
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -268,6 +274,7 @@ def test_the_api_needs_no_qgis(two_variables):
 
 def test_loading_the_plugin_imports_nothing_heavy():
     script = (
-        "import sys, landtherm.plugin.main; print({'numba', 'dask', 'xarray', 'rasterio', 'pandas'} & set(sys.modules))"
+        "import sys, landtherm.plugin.main, landtherm.plugin.desktop;"
+        "print({'numba', 'dask', 'onnxruntime', 'xarray', 'rasterio', 'pandas', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -120,10 +120,23 @@ def test_an_open_choice_lists_the_variables(data):
 
 
 def test_hdf4_without_its_driver_says_what_to_do(monkeypatch):
-    monkeypatch.setattr(gdal_layers, "_has_hdf4_driver", lambda: False)
+    monkeypatch.setattr(gdal_layers, "has_driver", lambda name: False)
+    monkeypatch.setattr(gdal_layers, "reads_hdf4", lambda: False)
     Path("MOD11A2.A2020001.hdf").write_bytes(b"\x0e\x03\x13\x01")
     with pytest.raises(api.LandThermError, match=r"no HDF4 driver.*AppEEARS"):
         api.open_cube("MOD11A2.A2020001.hdf")
+
+
+def test_qgiss_gdal_reads_the_granules_that_rasterios_cannot(data, monkeypatch):
+    def read(path):
+        return api.open_cube(path, variable=gdal_layers.gdal_layers(path)[0].variable).load()
+
+    paths = sorted(data.glob("modis-hdf-granules/**/*.hdf"))[:3]
+    expected = list(map(read, paths))
+    monkeypatch.setattr(gdal_layers, "has_driver", lambda name: False)
+    for path, own in zip(paths, expected, strict=True):
+        xr.testing.assert_equal(read(path), own)
+    assert expected
 
 
 def stack(paths):

@@ -12,12 +12,13 @@ from ..processing.core.errors import LandThermError
 from ..processing.core.inference.card import CARD_KEY, Card
 from ..processing.core.inference.model import Model
 from .networks import Network
+from .networks.dnn import ByRegion
 
 OPSET = 17
 TOLERANCE = 1e-4
 
 
-def export(network: Network, card: Card) -> Model:
+def export(network: Network | ByRegion, card: Card) -> Model:
     """The graph, checked against PyTorch on a batch of another size than the one it was traced with."""
     network.cpu().eval()
     example, file = network.example(2), io.BytesIO()
@@ -31,7 +32,7 @@ def export(network: Network, card: Card) -> Model:
             file,  # type: ignore[arg-type]
             input_names=list(example),
             output_names=["output"],
-            dynamic_axes=dict.fromkeys(example, free),
+            dynamic_axes={name: free for name in example if name != "region"},
             opset_version=OPSET,
             dynamo=False,
         )

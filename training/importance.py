@@ -14,11 +14,7 @@ from .samples import Batch
 def importance(network: Network, batches: Sequence[Batch]) -> pd.DataFrame:
     card = network.card
 
-    def rmse(shuffled: str | None) -> np.ndarray:
-        columns = [
-            name.rpartition(":")[0] == shuffled and name.endswith(("anomaly", "departure", "value"))
-            for name in card.features
-        ]
+    def rmse(columns: list[int]) -> np.ndarray:
         errors = []
         for batch in batches:
             window = batch.window.clone()
@@ -28,9 +24,9 @@ def importance(network: Network, batches: Sequence[Batch]) -> pd.DataFrame:
             errors.append(error[:, 0].transpose(0, 1).flatten(1))
         return torch.cat(errors, 1).square().nanmean(1).sqrt().numpy()
 
-    whole = rmse(None)
+    whole = rmse([])
     return pd.DataFrame(
         {"target": card.inputs[target].name, "input": channel.name, "rmse": own, "increase": own / base - 1}
-        for channel in card.inputs
-        for target, own, base in zip(card.targets, rmse(channel.name), whole, strict=True)
+        for channel, column in zip(card.inputs, card.value_columns, strict=True)
+        for target, own, base in zip(card.targets, rmse([column]), whole, strict=True)
     )

@@ -12,16 +12,20 @@ _PENALTY = 1e-3
 
 
 class LinearPart(nn.Module):
+    """`errors` is its RMSE in training, by lead and target: the size of what is left to correct."""
+
     def __init__(self, card: Card, lags: int) -> None:
         super().__init__()
         time, names = card.sequencing, card.features
         self.targets, self.days = card.targets, slice(max(time.window - lags, 0), time.window)
-        self.columns = [names.index(f"{channel.name}:{channel.transform}") for channel in card.inputs]
+        self.columns = card.value_columns
         self.required = [column for column, own in zip(self.columns, card.inputs, strict=True) if not own.optional]
         self.optional = [column for column in self.columns if column not in self.required]
         width = self._predictors(torch.zeros(1, time.window, len(names))).shape[1]
         self.weights: Tensor
         self.register_buffer("weights", torch.zeros(width, time.horizon * len(self.targets)))
+        self.errors: Tensor
+        self.register_buffer("errors", torch.ones(time.horizon, len(self.targets)))
 
     def _predictors(self, window: Tensor) -> Tensor:
         """The required inputs come twice, because they count differently when the optional ones are missing."""
@@ -34,10 +38,19 @@ class LinearPart(nn.Module):
 
     def fit(self, batches: Iterable[Batch]) -> None:
         pairs = [(self._predictors(own.window), own.truth[:, :, self.targets].flatten(1)) for own in batches]
-        x, y = (torch.cat(part).double() for part in zip(*pairs, strict=True))
-        whole = x.T @ x
-        for column, outcome in enumerate(y.T):
-            unknown = x[outcome.isnan()]
-            gram = whole - unknown.T @ unknown
-            penalty = torch.diag(_PENALTY * gram.diagonal() + 1e-6)
-            self.weights[:, column] = torch.linalg.solve(gram + penalty, x.T @ outcome.nan_to_num())
+        x, y = (torch.cat(part) for part in zip(*pairs, strict=True))
+        self.weights[:] = least_squares(x, y)
+        self.errors[:] = (y - x @ self.weights).square().nanmean(0).sqrt().reshape(self.errors.shape)
+
+
+def least_squares(x: Tensor, y: Tensor) -> Tensor:
+    """A light ridge regression for each column of `y`, on the rows where it is known."""
+    x, columns = x.double(), []
+    whole = x.T @ x
+    for outcome in y.double().T:
+        unknown = x[outcome.isnan()]
+        gram = whole - unknown.T @ unknown
+        columns.append(
+            torch.linalg.solve(gram + torch.diag(_PENALTY * gram.diagonal() + 1e-6), x.T @ outcome.nan_to_num())
+        )
+    return torch.stack(columns, 1).float()

@@ -51,6 +51,8 @@ class Source:
     months: tuple[str, ...] = ()
     """With `period`, how to aggregate a cube first."""
     mask: Mask | None = None
+    least_complete: float = 0.0
+    """Leaves out the cells that have values in a smaller share of the steps."""
     places: int = 20_000
     held_out: int | Box | None = None
     """Every nth place, or those in a box: they alone are tested, and never trained on."""
@@ -58,6 +60,26 @@ class Source:
     validation: Period | None = None
     test: Period | None = None
     weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class StationData:
+    """A static model's data. `file` is Sample at stations' table or, with `rasters`, the stations to sample them at."""
+
+    file: str
+    name: str = "stations"
+    rasters: tuple[Place, ...] = ()
+    observations: str = ""
+    value_field: str | None = None
+    zone_field: str | None = None
+    region_field: str | None = None
+    regions: dict[str, dict[str, tuple[float, float]]] = field(default_factory=dict)
+    """Instead of a field: each region's ranges of predictors."""
+    fewest_stations: int = 15
+    fold_file: str = ""
+    folds_by: Literal["station", "date"] = "station"
+    blur: float = 0.3
+    """The noise added to a place's fixed predictors in training, in their standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -116,9 +138,10 @@ class Recipe:
     name: str
     inputs: tuple[Channel, ...]
     network: dict[str, Any]
-    kind: Literal["series", "field", "grid"] = "series"
+    kind: Literal["series", "field", "grid", "static"] = "series"
     time: Sequencing | None = None
     sources: tuple[Source, ...] = ()
+    stations: StationData | None = None
     description: str = ""
     trained_on: str = ""
     caution: str = ""
@@ -143,8 +166,17 @@ class Recipe:
     @property
     def fingerprint(self) -> str:
         """Changes with anything that changes the trained weights."""
-        sources = [(*(getattr(own, key) for key in vars(own) if key != "file"),) for own in self.sources]
-        parts = self.channels, self.network, self.time, sources, self.schedule, self.seed, self.fold
+        sources = [(own.train, own.validation, own.held_out, own.weight) for own in self.sources]
+        parts = (
+            self.channels,
+            self.stations and replace(self.stations, file=""),
+            self.network,
+            self.time,
+            sources,
+            self.schedule,
+            self.seed,
+            self.fold,
+        )
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 

@@ -180,6 +180,7 @@ def _of_cubes(cubes: list[Cube], source: Source, recipe: Recipe, time: Sequencin
         values[:, own[own >= 0]] = np.where(wanted[block.window.slices], read, np.nan)[:, own >= 0]
 
     map_blocks(job, stack, blocks.series_shape(stack, job.settings, 0), None, take)
+    values[:, np.isfinite(values[: axis.known]).sum(axis=0) < source.least_complete * len(cubes[0])] = np.nan
     if recipe.kind == "series":
         has_data = np.isfinite(values[: axis.known]).any(axis=0)
         values, cells = np.ascontiguousarray(values[:, has_data]), cells[has_data]

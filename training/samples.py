@@ -130,7 +130,7 @@ class Sampler:
             signs = random.choice(np.float32([-1, 1]), each)
             features[:, :, [name.endswith((":anomaly", ":departure")) for name in names]] *= signs
             truth *= signs
-        forgetful = random.random(each) < schedule.forget
+        forgetful = random.random(each) < schedule.forget if schedule.forget else np.array(False)
         for channel in self.card.inputs:
             if channel.optional and schedule.forget:
                 own = [name.rpartition(":")[0] == channel.name for name in names]

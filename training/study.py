@@ -14,6 +14,7 @@ from ..processing.core.job import Feedback, Job, writing
 from ..processing.core.table.writer import TableOutput
 from . import loop
 from .recipe import MAIN, Recipe, locate, read_runs, shipped_recipe
+from .regional import run_regional
 from .run import Outcome, Workshop, run_forecaster
 from .scoring import ALL
 
@@ -32,9 +33,15 @@ def run_study(path: Path, out: Path, device: torch.device, *, only: Sequence[str
         for name in chosen:
             folder = root / _folder_name(name)
             earlier = _earlier_run(runs[name], path, out, device)
-            if restart:
-                (folder / loop.CHECKPOINT).unlink(missing_ok=True)
-            _save(run_forecaster(runs[name], folder, workshop, earlier), name, folder)
+            for checkpoint in [folder / loop.CHECKPOINT, *folder.glob("networks/*.pt")] if restart else ():
+                checkpoint.unlink(missing_ok=True)
+            is_static = runs[name].kind == "static"
+            outcome = (
+                run_regional(runs[name], folder, workshop)
+                if is_static
+                else run_forecaster(runs[name], folder, workshop, earlier)
+            )
+            _save(outcome, name, folder)
     _summarise([root / _folder_name(name) for name in runs], root)
     return root
 
@@ -78,13 +85,15 @@ def _summarise(folders: Sequence[Path], root: Path) -> None:
                 TableOutput(root / f"{name}.csv", job).write(tables[name])
     logger.info("\n%s\n", tables["figures"].to_string(index=False, float_format="{:.4g}".format))
     if "scores" in tables:
-        scores = tables["scores"].query("region == @ALL and days == @ALL", local_dict={"ALL": ALL})
+        scores = tables["scores"].query(f"region == '{ALL}'")
+        across = "lead" if "lead" in scores else "days"
+        scores = scores[(scores["days"] == ALL) | (across == "days")]
         is_network = scores["method"] == "network"
         scores = scores.assign(model=scores["run"].where(is_network, scores["method"]))[
             is_network | (scores["run"] == MAIN)
         ]
-        table = scores.pivot_table("rmse", ["source", "target", "model"], "lead", sort=False)
-        logger.info("RMSE on the test part, by lead:\n%s", table.to_string(float_format="{:.3f}".format))
+        table = scores.pivot_table("rmse", ["source", "target", "model"], across, sort=False)
+        logger.info("RMSE on the test part:\n%s", table.to_string(float_format="{:.3f}".format))
 
 
 class _Warnings(Feedback):

@@ -2,10 +2,18 @@ from typing import ClassVar
 
 from ..core.choices import QUALITIES, RESAMPLINGS, STEPS
 from ..core.job import Job
-from ..core.products.catalogue import products
 from ..presentation.loading import style_cube, style_fraction
 from . import parameters as p
 from .tool import PREPARE, Tool, Values, gather, options
+
+
+def _product_names() -> list[str]:
+    """The toolbox must load even where PyYAML is missing, so that it can be installed."""
+    try:
+        from ..core.products.catalogue import products
+    except ImportError:
+        return []
+    return list(products())
 
 
 class BuildCube(Tool):
@@ -51,7 +59,7 @@ class BuildCube(Tool):
                 "PRODUCT",
                 "Product",
                 "Found from the files' names. Set it if they were renamed, or to pick one product from a mixed folder.",
-                ["auto", *products()],
+                ["auto", *_product_names()],
                 "auto",
                 advanced=True,
             ),

@@ -29,7 +29,8 @@ def model_file() -> p.Parameter:
 
 
 def mapping() -> p.Parameter:
-    text = "For inputs that are not found by themselves: the model's name, then yours. ndvi=greenness, rain=P"
+    text = "For inputs that are not found by themselves: the model's name, then yours or its position, as in "
+    text += "ndvi=greenness, rain=#3."
     return p.string("MAPPING", "Names of the inputs", text, advanced=True)
 
 

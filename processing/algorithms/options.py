@@ -1,6 +1,8 @@
 """The provider's settings, as shown in Settings > Options > Processing."""
 
-from qgis.core import QgsSettings
+from pathlib import Path
+
+from qgis.core import QgsApplication, QgsSettings
 
 from ..core.settings import DEFAULT_MEMORY_MB, Settings
 
@@ -8,6 +10,11 @@ OPTIONS = {
     "LANDTHERM_THREADS": ("Threads (0: one for each core)", 0),
     "LANDTHERM_MEMORY_MB": ("Memory budget in MB", DEFAULT_MEMORY_MB),
 }
+
+
+def packages_folder() -> Path:
+    """Where Install dependencies puts things. It outlives an upgrade of the plugin."""
+    return Path(QgsApplication.qgisSettingsDirPath(), "python", "landtherm-packages")
 
 
 def current_settings() -> Settings:

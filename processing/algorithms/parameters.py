@@ -261,8 +261,10 @@ def table_output(name: str, label: str, text: str) -> Parameter:
     return _described(parameter, f"{text} GeoPackage, CSV or Excel.")
 
 
-def file_output(label: str, text: str, file_filter: str, *, optional: bool = False) -> Parameter:
-    return _described(QgsProcessingParameterFileDestination("OUTPUT", label, file_filter, optional=optional), text)
+def file_output(label: str, text: str, file_filter: str, name: str = "OUTPUT", *, optional: bool = False) -> Parameter:
+    return _described(
+        QgsProcessingParameterFileDestination(name, label, file_filter, None, optional, not optional), text
+    )
 
 
 def folder_output(label: str, text: str, name: str = "OUTPUT") -> Parameter:

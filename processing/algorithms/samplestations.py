@@ -3,9 +3,9 @@ from . import parameters as p
 from .tool import PREPARE, Tool, Values, gather, options
 
 
-def station_parameters() -> list[p.Parameter]:
+def station_parameters(*, optional: bool = False) -> list[p.Parameter]:
     return [
-        p.table("STATIONS", "Stations", "Points, or a table with fields lon and lat, or x and y."),
+        p.table("STATIONS", "Stations", "Points, or a table with fields lon and lat, or x and y.", optional=optional),
         p.field(
             "STATION_FIELD",
             "Station name field",
@@ -37,6 +37,11 @@ class SampleStations(Tool):
             p.rasters("INPUT", "Cubes and static rasters", "Each gives a column. A single map holds for every date."),
             p.variables(),
             *station_parameters(),
+            p.boolean(
+                "SCENE_MEANS",
+                "Also each scene's mean",
+                "A further column for each cube, ending in _scene: a good predictor of air temperature.",
+            ),
             p.table_output(
                 "OUTPUT", "Station table", "zone (the station), date, x, y, each raster and the observed value."
             ),
@@ -55,4 +60,6 @@ class SampleStations(Tool):
         observed = values["OBSERVATIONS"] and read_series(
             read_table(values["OBSERVATIONS"], job), gather(Fields, values), job
         )
-        sample_stations(cubes, stations, observed, output, job, **options(values, "STATION_FIELD", "MIN_COVERAGE"))
+        sample_stations(
+            cubes, stations, observed, output, job, **options(values, "STATION_FIELD", "MIN_COVERAGE", "SCENE_MEANS")
+        )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -16,11 +17,12 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import LandThermError, listing
-from ..core.job import Feedback, Job
+from ..core.job import Job
 from ..core.packages import missing
 from ..presentation.loading import Styler, style_when_loaded
 from .options import current_settings
 from .values import plain_value
+from .worker import Relay
 
 if TYPE_CHECKING:
     from ..core.cube.cube import Cube
@@ -112,8 +114,8 @@ class Tool(QgsProcessingAlgorithm):
             outputs = self.destinationParameterDefinitions()
             written = {item.name(): plain_value(item, parameters, context) for item in outputs}
             values = self._inputs | written
-            with Job(self.name(), values, _Relay(feedback or QgsProcessingFeedback()), self._settings) as job:
-                extra = self.execute(values, job) or {}
+            relay = Relay(feedback or QgsProcessingFeedback())
+            extra = relay.run(partial(self._work, values, relay)) or {}
         results = {
             name: str(value) if isinstance(value, Path) else value
             for name, value in (written | extra).items()
@@ -122,6 +124,10 @@ class Tool(QgsProcessingAlgorithm):
         for name in results.keys() & self.styles.keys():
             style_when_loaded(context, results[name], self.styles[name])
         return results
+
+    def _work(self, values: Values, relay: Relay) -> Values | None:
+        with Job(self.name(), values, relay, self._settings) as job:
+            return self.execute(values, job)
 
 
 def gather(kind: type[Options], values: Values) -> Options:
@@ -147,20 +153,3 @@ def _user_errors() -> Iterator[None]:
         yield
     except LandThermError as error:
         raise QgsProcessingException(str(error)) from None
-
-
-class _Relay(Feedback):
-    def __init__(self, feedback: QgsProcessingFeedback) -> None:
-        self.feedback = feedback
-
-    def info(self, message: str) -> None:
-        self.feedback.pushInfo(message)
-
-    def warn(self, message: str) -> None:
-        self.feedback.pushWarning(message)
-
-    def progress(self, fraction: float) -> None:
-        self.feedback.setProgress(100 * fraction)
-
-    def cancelled(self) -> bool:
-        return self.feedback.isCanceled()

@@ -43,9 +43,9 @@ def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingCo
     given = parameter, parameters, context
     match parameter.type():
         case "raster":
-            return _raster_address(value, context)
+            return raster_address(value, context)
         case "multilayer":
-            resolve = _raster_address if parameter.layerType() == Qgis.ProcessingSourceType.Raster else _table_or_raster
+            resolve = raster_address if parameter.layerType() == Qgis.ProcessingSourceType.Raster else _table_or_raster
             return [resolve(item, context) for item in _flatten(value, context)]
         case "source" | "layer":
             return _table_or_raster(value, context)
@@ -84,7 +84,7 @@ def _flatten(value: Any, context: QgsProcessingContext) -> list[Any]:
     return [] if _is_empty(value) else [value]
 
 
-def _raster_address(value: Any, context: QgsProcessingContext) -> Address:
+def raster_address(value: Any, context: QgsProcessingContext) -> Address:
     """Finds the file without opening it: QGIS would open a NetCDF file for writing."""
     if not isinstance(value, QgsMapLayer) and not Path(value).is_file():
         value = QgsProcessingUtils.mapLayerFromString(str(value), context, allowLoadingNewLayers=False) or value
@@ -105,7 +105,7 @@ def _table_or_raster(value: Any, context: QgsProcessingContext) -> Address | Lay
         value = _static(value.source, context)
     if whole and not isinstance(value, QgsMapLayer):
         if Path(value).is_file() or _SUBDATASET.fullmatch(str(value)):
-            return _raster_address(value, context)
+            return raster_address(value, context)
         path, _, name = str(value).partition("|layername=")
         if name and "|" not in name:
             return Address(Path(path), name)
@@ -113,7 +113,7 @@ def _table_or_raster(value: Any, context: QgsProcessingContext) -> Address | Lay
     if layer is None:
         raise InputError(f"{value} is neither a file nor a layer.")
     if not isinstance(layer, QgsVectorLayer):
-        return _raster_address(layer, context)
+        return raster_address(layer, context)
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
     path = parts.get("path") or ""
     as_saved = whole and not (layer.isModified() or layer.subsetString() or layer.vectorJoins() or layer.isSpatial())

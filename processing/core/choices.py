@@ -22,6 +22,7 @@ CLASS_METHODS = ("equal", "quantile", "natural", "geometric", "sd")
 DEVICES = ("auto", "cpu", "gpu")
 TABLE_MODELS = ("auto", "monthly", "monthly-drivers", "yearly", "soil-daily")
 MODELS = (*TABLE_MODELS, "weather-iberia-winter")
+AIR_MODELS = ("air-croatia",)
 TEMPERATURE_UNITS = ("degC", "K", "degF")
 SEASONS = {"all": (), "DJF": (0, 1, 11), "MAM": (2, 3, 4), "JJA": (5, 6, 7), "SON": (8, 9, 10)}
 

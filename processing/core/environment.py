@@ -4,10 +4,8 @@ import platform
 
 from ...version import __version__
 from . import packages
-from .choices import MODELS
+from .choices import AIR_MODELS, MODELS
 from .job import Job
-
-_DRIVERS = {"GTiff": "GeoTIFF", "HDF4": "HDF4 (MODIS granules)"}
 
 
 def describe_environment(job: Job) -> dict[str, str]:
@@ -33,9 +31,10 @@ def _raster_facts() -> dict[str, str]:
     import rasterio
 
     from .cube.gdal_io import has_driver
+    from .cube.osgeo_reader import reads_hdf4
 
-    drivers = {label: "read" if has_driver(name) else "no driver" for name, label in _DRIVERS.items()}
-    return {"GDAL in rasterio": rasterio.__gdal_version__, **drivers}
+    hdf4 = "by rasterio" if has_driver("HDF4") else "by QGIS's GDAL" if reads_hdf4() else "not at all"
+    return {"GDAL in rasterio": rasterio.__gdal_version__, "HDF4 (MODIS granules) is read": hdf4}
 
 
 def _model_facts(job: Job) -> dict[str, str]:
@@ -43,7 +42,7 @@ def _model_facts(job: Job) -> dict[str, str]:
 
     from .inference.model import read_model, shipped, working_provider
 
-    present, failures = [name for name in MODELS if shipped(name).is_file()], []  # type: ignore[var-annotated]
+    present, failures = [name for name in MODELS + AIR_MODELS if shipped(name).is_file()], []  # type: ignore[var-annotated]
     provider = working_provider(read_model(shipped(present[0]), job), failures) if present else "none: no models"
     return {
         "Models": ", ".join(present),

@@ -37,6 +37,16 @@ class Feedback:
         return False
 
 
+class Silence(Feedback):
+    """For work whose messages would only repeat, or mean nothing to the user."""
+
+    def info(self, message: str) -> None:
+        pass
+
+    def warn(self, message: str) -> None:
+        pass
+
+
 class Job:
     """A context manager: leaving it normally publishes the outputs, and an exception discards them."""
 

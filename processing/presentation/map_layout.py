@@ -7,6 +7,7 @@ from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
+    QgsDistanceArea,
     QgsExpressionContextUtils,
     QgsFillSymbol,
     QgsGradientFillSymbolLayer,
@@ -18,55 +19,45 @@ from qgis.core import (
     QgsLayoutItemShape,
     QgsLayoutMeasurement,
     QgsLayoutSize,
+    QgsMapLayer,
+    QgsPointXY,
     QgsPrintLayout,
     QgsProject,
-    QgsRasterLayer,
     QgsSimpleFillSymbolLayer,
-    QgsTextFormat,
 )
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QFont
+from qgis.PyQt.QtGui import QColor
 
-from ..core.errors import InputError, OutputError
-from ..core.job import Job, writing
-from ..core.stats.trend_summary import RAMP, TrendSummary
-from .loading import read_trend_summary
-from .significance import hatching_layer
-from .styles import gradient, hatch_symbol, trend_renderer
+from ..core.stats.trend_summary import RAMP, UNTESTED, TrendSummary
+from .styles import INK, gradient, hatch_symbol, text_format
 
 # Millimetres.
 _PAGE_WIDTH, _MARGIN, _MAP_TOP, _TALLEST_MAP, _BELOW_MAP = 200, 14, 24, 140, 40
 _WIDTH = _PAGE_WIDTH - 2 * _MARGIN
-_NO_DATA, _INK, _FAINT = "#d9d9d9", "#1a1a1a", "#555555"
+_NO_DATA, _FAINT = "#d9d9d9", "#555555"
+# As many as fit on the title's line at its full size.
+_TITLE_LETTERS = 50
+_LONGEST_SCALE_BAR = 32
 _DPI = 200
 
 
-def export_trend_map(trend: Path, output: Path, title: str | None, job: Job) -> None:
-    if output.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"Cannot write {output.name}: its name must end in .png, .pdf or .svg.")
-    job.reads([trend])
-    draft, summary = job.draft(output), read_trend_summary(trend)
-    raster = QgsRasterLayer(str(trend), "Trend", "gdal")
-    raster.setRenderer(trend_renderer(summary))
-    layers = [hatching_layer(trend, raster.crs()), raster]
+def export_page(layers: list[QgsMapLayer], summary: TrendSummary, title: str, path: Path) -> None:
+    """The trend raster is the last of the layers. Raises OSError."""
     project = QgsProject()
-    project.addMapLayers(layers)
-
     page = _Page(project)
-    page.text(title or summary.title, QRectF(_MARGIN, 7, _WIDTH, 8), 14, bold=True)
+    size = min(14, max(14 * _TITLE_LETTERS / len(title), 7))
+    page.text(title, QRectF(_MARGIN, 7, _WIDTH, 8), size, bold=True)
     lead = f"Median {summary.median_slope:+.2g} {summary.rate_label}, {summary.period}; {summary.significance_line}"
     page.text(lead, QRectF(_MARGIN, 15, _WIDTH, 6), 9.5)
-    bottom = _add_map(page, layers)
+    item = _add_map(page, layers)
+    bottom = item.sceneBoundingRect().bottom()
     _add_legend(page, summary, bottom + 9)
+    if item.crs().isValid():
+        _add_scale_bar(page, item, bottom + 9)
     page.text(summary.method_line, QRectF(_MARGIN, bottom + 27, _WIDTH, 10), 7.5, colour=_FAINT)
     page.layout.pageCollection().page(0).setPageSize(QgsLayoutSize(_PAGE_WIDTH, bottom + _BELOW_MAP - 3))
-
-    # QGIS picks the format from the name, so the page is exported apart and then copied.
-    exported = job.scratch_folder() / f"map{output.suffix.lower()}"
-    if page.export(exported) != QgsLayoutExporter.ExportResult.Success:
-        raise OutputError(f"Cannot write {output}: QGIS could not export the page.")
-    with writing(output):
-        draft.write_bytes(exported.read_bytes())
+    if page.export(path) != QgsLayoutExporter.ExportResult.Success:
+        raise OSError("QGIS could not export the page.")
 
 
 class _Page:
@@ -79,13 +70,13 @@ class _Page:
         item.attemptSetSceneRect(box)
 
     def text(
-        self, text: str, box: QRectF, size: float, *, bold: bool = False, centred: bool = False, colour: str = _INK
+        self, text: str, box: QRectF, size: float, *, bold: bool = False, centred: bool = False, colour: str = INK
     ) -> None:
         label = QgsLayoutItemLabel(self.layout)
         # By way of a variable, so that [% ... %] in a user's text is not evaluated.
         QgsExpressionContextUtils.setLayoutItemVariable(label, "text", text)
         label.setText("[% @text %]")
-        label.setTextFormat(_text_format(size, colour, bold=bold))
+        label.setTextFormat(text_format(size, colour, bold=bold))
         label.setHAlign(Qt.AlignmentFlag.AlignHCenter if centred else Qt.AlignmentFlag.AlignLeft)
         self.place(label, box)
 
@@ -106,20 +97,12 @@ class _Page:
             ".svg": (exporter.exportToSvg, QgsLayoutExporter.SvgExportSettings()),
         }[path.suffix]
         settings.dpi = _DPI
+        if path.suffix == ".svg":
+            settings.exportMetadata = False
         return export(str(path), settings)
 
 
-def _text_format(size: float, colour: str, *, bold: bool = False) -> QgsTextFormat:
-    text_format = QgsTextFormat()
-    text_format.setFont(QFont("Sans Serif"))
-    text_format.setForcedBold(bold)
-    text_format.setSize(size)
-    text_format.setColor(QColor(colour))
-    return text_format
-
-
-def _add_map(page: _Page, layers: list) -> float:
-    """Returns the position of the map's lower edge."""
+def _add_map(page: _Page, layers: list[QgsMapLayer]) -> QgsLayoutItemMap:
     extent, crs = layers[-1].extent(), layers[-1].crs()
     if crs.isGeographic() and extent.width() < 180:
         # Degrees of longitude shrink away from the equator; this keeps shapes true at the map's middle.
@@ -138,7 +121,7 @@ def _add_map(page: _Page, layers: list) -> float:
     item.zoomToExtent(extent)
     if crs.isValid():
         _add_graticule(item)
-    return _MAP_TOP + height
+    return item
 
 
 def _add_graticule(item: QgsLayoutItemMap) -> None:
@@ -156,7 +139,7 @@ def _add_graticule(item: QgsLayoutItemMap) -> None:
     grid.setAnnotationEnabled(True)
     grid.setAnnotationFormat(QgsLayoutItemMapGrid.AnnotationFormat.DecimalWithSuffix)
     grid.setAnnotationPrecision(max(0, -math.floor(math.log10(interval))))
-    grid.setAnnotationTextFormat(_text_format(7, _FAINT))
+    grid.setAnnotationTextFormat(text_format(7, _FAINT))
     sides, modes = QgsLayoutItemMapGrid.BorderSide, QgsLayoutItemMapGrid.DisplayMode
     shown = {sides.Left: modes.LatitudeOnly, sides.Bottom: modes.LongitudeOnly}
     for side in (sides.Left, sides.Bottom, sides.Right, sides.Top):
@@ -164,7 +147,7 @@ def _add_graticule(item: QgsLayoutItemMap) -> None:
 
 
 def _add_legend(page: _Page, summary: TrendSummary, top: float) -> None:
-    left, width = _MARGIN + 4, 96
+    left, width = _MARGIN + 4, 80
     fill = QgsGradientFillSymbolLayer(gradientColorType=Qgis.GradientColorSource.ColorRamp)
     fill.setColorRamp(gradient(RAMP))
     fill.setReferencePoint1(QPointF(0, 0.5))
@@ -175,6 +158,31 @@ def _add_legend(page: _Page, summary: TrendSummary, top: float) -> None:
         page.text(label, QRectF(left + width * (tick + 2) / 4 - 10, top + 5.5, 20, 4), 8, centred=True)
     page.text(summary.rate_label, QRectF(left, top + 10, width, 5), 9, centred=True)
     keys = {"Not significant": hatch_symbol(), "No data": QgsFillSymbol([QgsSimpleFillSymbolLayer(QColor(_NO_DATA))])}
-    for row, (label, symbol) in enumerate(keys.items()):
-        page.swatch(symbol, QRectF(left + width + 22, top + 7 * row, 9, 4.5))
-        page.text(label, QRectF(left + width + 33, top + 7 * row + 0.4, 40, 4.5), 9)
+    for row, (label, symbol) in enumerate(list(keys.items())[summary.test == UNTESTED :]):
+        page.swatch(symbol, QRectF(left + width + 12, top + 7 * row, 9, 4.5))
+        page.text(label, QRectF(left + width + 23, top + 7 * row + 0.4, 30, 4.5), 9)
+
+
+def _add_scale_bar(page: _Page, item: QgsLayoutItemMap, top: float) -> None:
+    """True along the parallel through the map's middle, or along the equator on a map of the world."""
+    extent, is_world = item.extent(), item.crs().isGeographic()
+    start = QgsPointXY(extent.center().x(), 0 if is_world else extent.center().y())
+    measure = QgsDistanceArea()
+    measure.setSourceCrs(item.crs(), page.layout.project().transformContext())
+    measure.setEllipsoid("EPSG:7030")
+    metres_a_millimetre = measure.measureLine(
+        start, QgsPointXY(start.x() + extent.width() / item.rect().width(), start.y())
+    )
+    if not 0 < metres_a_millimetre < math.inf:
+        return
+    longest = metres_a_millimetre * _LONGEST_SCALE_BAR
+    power = 10 ** math.floor(math.log10(longest))
+    metres = next(step * power for step in (5, 2, 1) if step * power <= longest)
+    half, right = metres / metres_a_millimetre / 2, _PAGE_WIDTH - _MARGIN - 2
+    for index, colour in enumerate((INK, "white")):
+        page.swatch(
+            QgsFillSymbol([QgsSimpleFillSymbolLayer(QColor(colour))]),
+            QRectF(right - (2 - index) * half, top + 1.5, half, 1.5),
+        )
+    label = f"{metres / 1000:,.0f} km" if metres >= 1000 else f"{metres:g} m"
+    page.text(label + "\nat the equator" * is_world, QRectF(right - half - 15, top + 4, 30, 9), 8, centred=True)

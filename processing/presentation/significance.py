@@ -16,13 +16,10 @@ from rasterio.features import shapes
 from ..core.stats.trend_summary import BANDS
 from .styles import hatch_symbol
 
-# Finer than this, cells are smaller than the gaps between the lines.
-_MOST_CELLS_ACROSS = 500
 
-
-def hatching_layer(trend: Path, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
+def hatching_layer(trend: Path, crs: QgsCoordinateReferenceSystem, most_cells_across: int) -> QgsVectorLayer:
     with rasterio.open(trend) as file:
-        stride = -(-max(file.shape) // _MOST_CELLS_ACROSS)
+        stride = -(-max(file.shape) // most_cells_across)
         rows, columns = (-(-size // stride) for size in file.shape)
         doubtful = file.read(BANDS.index("significant") + 1, out_shape=(rows, columns)) == 0
         west, south, east, north = file.bounds
@@ -31,7 +28,7 @@ def hatching_layer(trend: Path, crs: QgsCoordinateReferenceSystem) -> QgsVectorL
     polygons = [[[QgsPointXY(*point) for point in ring] for ring in outline["coordinates"]] for outline, _ in outlines]
     feature = QgsFeature()
     feature.setGeometry(QgsGeometry.fromMultiPolygonXY(polygons))
-    layer = QgsVectorLayer("MultiPolygon?crs=EPSG:4326", "Not significant", "memory")
+    layer = QgsVectorLayer("MultiPolygon?crs=EPSG:4326", "not_significant", "memory")
     layer.setCrs(crs)
     layer.dataProvider().addFeatures([feature])
     layer.renderer().setSymbol(hatch_symbol())

@@ -17,14 +17,16 @@ from qgis.core import (
     QgsReadWriteContext,
     QgsRuleBasedRenderer,
     QgsSingleBandPseudoColorRenderer,
+    QgsTextFormat,
 )
-from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtGui import QColor, QFont
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.choices import SEASONS
 from ..core.job import Job, writing
 from ..core.stats.trend_summary import BANDS, RAMP, TrendSummary
 
+INK = "#1a1a1a"
 # Evenly spaced stops of viridis.
 SEQUENTIAL = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 
@@ -122,3 +124,12 @@ def save_style(renderer: QgsRasterRenderer | QgsRuleBasedRenderer, layer: Path, 
     path = layer.with_suffix(".qml")
     with writing(path):
         job.draft(path).write_text(document.toString(2), encoding="utf-8")
+
+
+def text_format(size: float, colour: str, *, bold: bool = False) -> QgsTextFormat:
+    style = QgsTextFormat()
+    style.setFont(QFont("Sans Serif"))
+    style.setForcedBold(bold)
+    style.setSize(size)
+    style.setColor(QColor(colour))
+    return style

@@ -1,9 +1,12 @@
 """PG-ST-BiLSTM: Transformer encoder blocks, two bidirectional LSTMs, and a loss on the month-to-month changes."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 
 from ...processing.core.inference.card import Card
+from ..linear_part import least_squares
 from ..samples import Batch
 from . import Network, mean_square, silent
 from .lstm import RecurrentStack
@@ -46,9 +49,11 @@ class PgStBiLstm(Network):
         dropout: float = 0.3,
         alpha: float = 0.85,
         skip: bool = False,
+        fit_last_step: bool = False,
     ) -> None:
         super().__init__(card)
         self.alpha, outputs = alpha, self.horizon * len(self.targets)
+        self.fit_last_step = fit_last_step
         self.embed = nn.Linear(self.features, width)
         self.position = nn.Parameter(0.1 * torch.randn(self.window, 1, width))
         self.blocks = nn.Sequential(*(EncoderBlock(width, heads) for _ in range(blocks)))
@@ -56,6 +61,18 @@ class PgStBiLstm(Network):
         self.head = silent(self.recurrent.width, outputs)
         # The linear part of the answer need not pass through a small network.
         self.skip = nn.Parameter(torch.zeros(outputs, self.window, self.features)) if skip else None
+
+    @torch.no_grad()
+    def prepare(self, batches: Iterable[Batch]) -> None:
+        """`fit_last_step` regresses what the network leaves on each input's last value, for little data."""
+        if self.fit_last_step and self.skip is not None:
+            pairs = [
+                (own.window[:, self.window - 1], own.truth[:, :, self.targets] - self.eval()(own.window))
+                for own in batches
+            ]
+            x, y = (torch.cat(part).flatten(1) for part in zip(*pairs, strict=True))
+            columns = self.card.value_columns
+            self.skip[:, -1, columns] += least_squares(x[:, columns], y).T
 
     def forward(self, window: Tensor) -> Tensor:
         past = window[:, : self.window]

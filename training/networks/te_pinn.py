@@ -1,5 +1,6 @@
 """TE-PINN: an LSTM that steps a soil profile forward through a latent state, held to thermodynamics as it learns."""
 
+import math
 from collections.abc import Iterable
 
 import torch
@@ -14,13 +15,22 @@ from . import Network, mean_square, silent
 
 _DIFFUSIVITY = (0.1, 1.2)
 """What soils have, in square millimetres a second."""
-_SHORT_ROLLOUT = 7
+_ROLLOUTS = (3,) * 5 + (7,) * 4 + (1000,)
+"""The days that a training batch is rolled, drawn evenly. Most of what there is to learn is in the first few."""
+_OUTLIER = 2.0
+_FADING_DAYS = 7
+
+
+def _lead_weights(profiles: Tensor) -> Tensor:
+    """Later days are mostly noise, so lead k counts 1/k."""
+    return 1 / torch.arange(1, profiles.shape[1] + 1, device=profiles.device)
 
 
 class TePinn(Network):
     """`weights` are those of the free-energy, heat-equation and surface terms. `latent: 0` is a plain LSTM.
 
-    With `lags`, the LSTM corrects a linear forecast from that many days. No `feedback` makes it an encoder-decoder.
+    With `lags`, the LSTM corrects a linear forecast from that many days, and itself reads the last `days`.
+    No `feedback` makes it an encoder-decoder.
     """
 
     def __init__(
@@ -31,9 +41,10 @@ class TePinn(Network):
         layers: int = 2,
         latent: int = 8,
         dropout: float = 0.15,
-        weights: tuple[float, float, float] = (0.4, 0.2, 0.4),
+        weights: tuple[float, float, float] = (0.5, 0.05, 0.45),
         feedback: bool = True,
         lags: int = 0,
+        days: int = 1000,
     ) -> None:
         super().__init__(card)
         if sum(weights) > 1.001 or min(weights) < 0 or (any(weights) and not latent):
@@ -44,15 +55,18 @@ class TePinn(Network):
         names = [channel.standard_name for channel in card.inputs]
         self.depths, self.surface = torch.tensor(depths), names.index("surface_temperature")
         self.weights, self.feedback, self.size = weights, feedback, latent or units
+        self.days = days
         self.lstm = nn.LSTM(self.features, units, layers, dropout=dropout)
         self.to_latent = nn.Sequential(nn.Linear(units, latent), nn.Tanh()) if latent else nn.Identity()
-        self.to_profile, self.to_surface = silent(self.size, len(depths)), silent(self.size, 1)
+        self.to_profile, self.to_surface = nn.Linear(self.size, len(depths)), silent(self.size, 1)
+        with torch.no_grad():
+            # What a linear forecast leaves is products of its inputs, which gates near 0 never start to learn.
+            for weights in self.lstm.all_weights:
+                weights[0] *= 4
         self.free_energy = FreeEnergy(self.size)
         self.diffusivity_logit = nn.Parameter(torch.zeros(()))
         # Where each depth's temperature sits among the features.
-        columns = [
-            card.features.index(f"{card.inputs[index].name}:{card.inputs[index].transform}") for index in self.targets
-        ]
+        columns = [card.value_columns[index] for index in self.targets]
         self.register_buffer("slots", torch.eye(self.features)[columns])
         self.linear = LinearPart(card, lags) if lags else None
 
@@ -70,17 +84,21 @@ class TePinn(Network):
     def roll(self, window: Tensor, leads: int) -> tuple[Tensor, Tensor]:
         """The profiles and latent states, as samples by leads by the rest. Each day is fed the day before's answer."""
         days = window.transpose(0, 1)
-        outputs, state = self.lstm(days[: self.window])
+        outputs, state = self.lstm(days[max(self.window - self.days, 0) : self.window])
         linear = self.linear(window).unbind(1) if self.linear else [0] * leads
         hidden, profiles, latents = outputs[-1], [], []
         for lead in range(leads):
             latents.append(self.to_latent(hidden))
-            profiles.append(self.to_profile(latents[-1]) + linear[lead])
+            profiles.append(self.to_profile(latents[-1]) * self._say(lead) + linear[lead])
             if lead + 1 < leads:
                 # Past the origin the window holds only what is known ahead, and 0 in the temperatures' slots.
                 today = days[self.window + lead] + (profiles[-1] @ self.slots if self.feedback else 0)
                 hidden, state = self._step(today, state)
         return torch.stack(profiles, 1), torch.stack(latents, 1)
+
+    def _say(self, lead: int) -> Tensor | float:
+        """The weather is forgotten within weeks, and a correction beyond that only repeats the training years."""
+        return self.linear.errors[lead] * math.exp(-lead / _FADING_DAYS) if self.linear else 1.0
 
     def _step(self, today: Tensor, state: tuple) -> tuple[Tensor, tuple]:
         if not self.training:
@@ -98,20 +116,27 @@ class TePinn(Network):
         return self._prediction_error(self(batch.window), batch)
 
     def _prediction_error(self, profiles: Tensor, batch: Batch) -> Tensor:
-        """Early leads have small errors that matter most, so lead k counts 1/k."""
+        """Against the linear part's own, so that the small errors of early leads and deep layers count."""
         leads = profiles.shape[1]
-        weights = 1 / torch.arange(1, leads + 1, device=profiles.device)[:, None]
-        return mean_square(profiles - batch.truth[:, :leads, self.targets], weights)
+        errors = (profiles - batch.truth[:, :leads, self.targets]) / (self.linear.errors[:leads] if self.linear else 1)
+        known = errors.isfinite()
+        # Huber's loss, because a sensor's jump is no lesson.
+        costs = 2 * nn.functional.huber_loss(errors.nan_to_num(), torch.zeros_like(errors), "none", _OUTLIER)
+        weights = known * _lead_weights(profiles)[:, None]
+        return (costs * weights).sum() / weights.sum().clamp(min=1e-9)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        # Most of what there is to learn is in the first week, which takes half the time.
-        leads = self.horizon if torch.rand(()) < 0.25 else min(_SHORT_ROLLOUT, self.horizon)
+        leads = min(_ROLLOUTS[torch.randint(len(_ROLLOUTS), ())], self.horizon)
         profiles, latents = self.roll(batch.window, leads)
         losses = {"prediction": self._prediction_error(profiles, batch)}
         if any(self.weights):
             physics = self.physics(profiles, latents, batch)
             energy = (-physics["dissipation"]).relu().mean() + physics["energy_gain"].relu().mean()
-            terms = energy, mean_square(physics["residual"]), mean_square(physics["surface_error"])
+            terms = (
+                energy,
+                mean_square(physics["residual"]),
+                mean_square(physics["surface_error"], _lead_weights(profiles)),
+            )
             for name, weight, term in zip(("energy", "heat", "surface"), self.weights, terms, strict=True):
                 losses |= {name: weight * term} if weight else {}
         return losses

@@ -41,8 +41,7 @@ class Tracking(Network):
         self.register_buffer("cells", torch.from_numpy(np.flatnonzero(cells)))
         # Each cell's place among the outputs; those with no data take a 0 that is put after them.
         self.register_buffer("spread_out", torch.from_numpy(np.where(cells, np.cumsum(cells) - 1, count)))
-        target = card.inputs[self.targets[0]]
-        self.own = card.features.index(f"{target.name}:{target.transform}")
+        self.own = card.value_columns[self.targets[0]]
         each_step = self.features * count
         self.recurrent = (
             None if body == "mlp" else RecurrentStack(each_step, [width], dropout, cell=getattr(nn, body.upper()))

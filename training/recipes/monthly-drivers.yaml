@@ -18,13 +18,13 @@ sources:
       ndvi: {variable: ndvi_z}
       rain: {variable: spi3}
       soil_moisture: {variable: soil_moisture_z}
-    train: [2001, 2014]
-    validation: [2015, 2017]
+    train: [2001, 2015]
+    validation: [2016, 2017]
     test: [2018, 2022]
 start_from: monthly
-network: {name: pg_st_bilstm, heads: 2, units: [8, 8], dropout: 0, skip: true}
-# Texas has only a few independent droughts, so the steps are small and the weights are held back.
-schedule: {epochs: 12, patience: 6, samples: 30000, batch: 512, rate: 0.0005, weight_decay: 0.1, mirror: true, gaps: 0.15}
+# Texas has only a few independent droughts, so least squares fits the drivers' few weights before any gradient step.
+network: {name: pg_st_bilstm, heads: 2, units: [8, 8], dropout: 0, skip: true, fit_last_step: true}
+schedule: {epochs: 3, samples: 30000, batch: 512, rate: 0.0003, mirror: true}
 scoring:
   level: 0.9
   importance: true
@@ -32,3 +32,4 @@ scoring:
     ridge: {method: ridge, lags: 3, mean_years: 5, refit: true}
 variants:
   no drivers: {without: [ndvi, rain, soil_moisture]}
+  monthly, untuned: {without: [ndvi, rain, soil_moisture], network.fit_last_step: false, schedule.rate: 0}

@@ -17,13 +17,14 @@ sources:
     zone_field: St_Name
     test: [2015, 2024]
 network: {name: pg_st_bilstm, heads: 2, units: [8, 8], dropout: 0, skip: true}
-schedule: {epochs: 12, samples: 250000, batch: 512, rate: 0.004, mirror: true, gaps: 0.15}
+# Longer training only learns these years by heart: the validation error stops falling after the first 250,000 samples.
+schedule: {epochs: 2, samples: 125000, batch: 512, rate: 0.004, mirror: true, gaps: 0.15}
 scoring:
   level: 0.9
   baselines:
     ridge: {method: ridge, mean_years: 5, refit: true}
   regions: {north of 40 N: [-181, 40, 181, 90]}
 variants:
-  paper-sized: {network: {name: pg_st_bilstm, skip: true}, schedule.epochs: 5, schedule.rate: 0.002}
-  linear: {network: {name: linear}, schedule.epochs: 4}
-  no physics term: {network.alpha: 1, schedule.epochs: 6}
+  paper-sized: {network: {name: pg_st_bilstm, skip: true}}
+  linear: {network: {name: linear}}
+  no physics term: {network.alpha: 1}

@@ -2,10 +2,11 @@ name: soil-daily
 description: Daily soil temperature at three or more depths, up to 30 days ahead.
 trained_on: 38 stations of NOAA's U.S. Climate Reference Network, 2009 to 2019
 caution: It was trained on stations in the United States, not on grids.
-time: {step: day, window: 10, horizon: 30, most_steps: 30, history: 2, harmonics: 2, trend: false, backtest_every: 6}
+time: {step: day, window: 10, horizon: 30, most_steps: 30, history: 2, harmonics: 2, trend: false, season: false,
+       backtest_every: 6}
 inputs:
   # The site's long-term means (`mean`) are its static properties: any record supplies them.
-  - {name: SOIL_TEMP_5_DAILY, target: true, transform: departure, extras: [present, normal, mean, spread, memory]}
+  - {name: SOIL_TEMP_5_DAILY, target: true, transform: departure, extras: [present, normal, spread, memory]}
   - {name: SOIL_TEMP_10_DAILY, target: true, transform: departure, extras: [present]}
   - {name: SOIL_TEMP_20_DAILY, target: true, transform: departure, extras: [present, normal]}
   - {name: SOIL_TEMP_50_DAILY, target: true, transform: departure, extras: [present]}
@@ -24,8 +25,8 @@ sources:
     train: [2009, 2017]
     validation: [2018, 2019]
     test: [2020, 2024]
-network: {name: te_pinn, lags: 10}
-schedule: {epochs: 3, samples: 30000, batch: 128, rate: 0.002, weight_decay: 0.01, gaps: 0.05, forget: 0.15, mirror: true}
+network: {name: te_pinn, lags: 10, days: 4}
+schedule: {epochs: 10, samples: 60000, batch: 128, rate: 0.005, weight_decay: 0.05, gaps: 0.05, forget: 0.15, mirror: true}
 scoring:
   leads: [1, 2, 3, 4, 5, 6, 7, 15, 30]
   every: 3

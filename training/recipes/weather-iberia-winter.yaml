@@ -13,7 +13,8 @@ inputs:
   - {name: hus850, label: specific humidity at 850 hPa, transform: departure}
   - {name: ta850, label: temperature at 850 hPa, transform: departure}
 sources:
-  - name: iberia
+  - &iberia
+    name: iberia
     file: $LANDTHERM_DATA/ncep-iberia-winter-daily/ncep_iberia_djf_daily_1983_2002.nc
     train: [1982-12, 1996-02]
     validation: [1996-12, 1999-02]
@@ -27,3 +28,16 @@ scoring:
   baselines:
     ridge: {method: ridge, by_cell: true}
     forest: {method: forest, leads: [1, 7]}
+variants:
+  CNN: {network.units: []}
+  LSTM: {network.filters: []}
+  BiLSTM: {network.filters: [], network.bidirectional: true}
+  physics-constrained: {network.physics: 0.2}
+  east left out:
+    sources:
+      - {<<: *iberia, held_out: [-4.5, 35, 5, 45]}
+    scoring: {regions: {east: [-4.5, 35, 5, 45]}}
+sweep:
+  time.window: [2, 5]
+  schedule.rate: [0.001, 0.004]
+folds: 5

@@ -11,13 +11,18 @@ sources:
   - name: india
     file: $LANDTHERM_DATA/imd-india-daily/imd_tmax_tmin_daily_1deg_1951_2020.nc
     inputs: {temperature: {variable: [tmax, tmin]}}
+    least_complete: 0.999
     train: [1951, 2005]
     validation: [2006, 2010]
     test: [2011, 2020]
 network: {name: cnn_lstm, dropout: 0.1}
-schedule: {epochs: 4, samples: 1200, batch: 4, rate: 0.002}
+schedule: {epochs: 6, samples: 1400, batch: 4, rate: 0.002}
 scoring:
   regions: {north: [60, 23, 100, 40], south: [60, 5, 100, 23]}
   baselines:
     ridge: {method: ridge, lags: 7, by_cell: true}
     forest: {method: forest, leads: [1, 7]}
+variants:
+  CNN: {network.units: []}
+  LSTM: {network.filters: [], schedule.epochs: 2}
+  BiLSTM: {network.filters: [], network.bidirectional: true, schedule.epochs: 1}

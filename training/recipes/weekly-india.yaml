@@ -7,10 +7,12 @@ time: {step: week, window: 50, horizon: 1, default_steps: 520, history: 10, harm
 inputs:
   - {name: temperature, standard_name: air_temperature, target: true}
 sources:
-  - name: india
+  - &india
+    name: india
     file: $LANDTHERM_DATA/imd-india-daily/imd_tmax_tmin_daily_1deg_1951_2020.nc
     inputs: {temperature: {variable: [tmax, tmin]}}
     period: week
+    least_complete: 0.999
     train: [1951, 2005]
     validation: [2006, 2010]
     test: [2011, 2020]
@@ -22,3 +24,21 @@ scoring:
   members: 20
   baselines:
     1981-2010 climatology: {method: normal, period: [1981, 2010]}
+variants:
+  no tracking: {network.latent: 0}
+  GRU: {network.latent: 0, network.body: gru}
+  LSTM: {network.latent: 0, network.body: lstm}
+  # The paper's own set-up: temperatures in, temperatures out, with no normal to return to.
+  paper: &paper
+    inputs: [{name: temperature, standard_name: air_temperature, target: true, transform: value}]
+    schedule: {epochs: 20, patience: 20, batch: 64, rate: 0.001}
+    network.dropout: 0
+  paper, no tracking: {<<: *paper, network.latent: 0}
+  paper, GRU: {<<: *paper, network.latent: 0, network.body: gru, schedule: {epochs: 8, batch: 64, rate: 0.003}}
+  paper, LSTM: {<<: *paper, network.latent: 0, network.body: lstm, schedule: {epochs: 8, batch: 64, rate: 0.003}}
+  five years:
+    sources: [{<<: *india, train: [1951, 2010], validation: [2011, 2015], test: [2016, 2020]}]
+    scoring.leads: [[1, 260]]
+    scoring.baselines: {1981-2010 climatology: {method: normal, period: [1981, 2010]}}
+sweep:
+  time.window: [30, 40]

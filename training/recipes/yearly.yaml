@@ -26,8 +26,8 @@ sources:
     validation: [2004, 2008]
     test: [2009, 2020]
     weight: 0.5
-network: {name: lstm, units: [50], dropout: 0.1}
-schedule: {epochs: 8, samples: 100000, batch: 512, rate: 0.002, mirror: true, gaps: 0.1}
+network: {name: lstm, units: [50], dropout: 0.3}
+schedule: {epochs: 4, samples: 60000, batch: 512, rate: 0.0007, mirror: true, gaps: 0.1}
 scoring: {level: 0.9}
 sweep:
   time.window: [3, 5, 9, 11]

@@ -14,21 +14,23 @@ from .regrid import regrid
 from .tally import Tally
 
 
+def on_shared_dates(cubes: Sequence[Cube], job: Job) -> list[Cube]:
+    shared = reduce(np.intersect1d, [cube.timeline.starts for cube in cubes])
+    if not len(shared) or len({cube.timeline.step for cube in cubes}) > 1:
+        described = (f"{cube.name} has {cube.timeline.describe()}" for cube in cubes)
+        raise InputError(f"The inputs must share their dates, but {listing(described)}.")
+    if len(shared) < max(map(len, cubes)):
+        job.warn(f"Only the {len(shared):,} dates that all the inputs share are used.")
+    return [Subset(cube, np.searchsorted(cube.timeline.starts, shared)) for cube in cubes]
+
+
 class Formula(DerivedCube):
     """`function` takes a window, its bands and each input's values, on the first input's grid and the shared dates."""
 
     def __init__(
         self, inputs: Sequence[Cube], function: Callable[..., np.ndarray], quantity: Quantity, job: Job
     ) -> None:
-        shared = reduce(np.intersect1d, [cube.timeline.starts for cube in inputs])
-        if not len(shared) or len({cube.timeline.step for cube in inputs}) > 1:
-            described = (f"{cube.name} has {cube.timeline.describe()}" for cube in inputs)
-            raise InputError(f"The inputs must share their dates, but {listing(described)}.")
-        if len(shared) < max(map(len, inputs)):
-            job.warn(f"Only the {len(shared):,} dates that all the inputs share are used.")
-        self.inputs = [
-            regrid(Subset(cube, np.searchsorted(cube.timeline.starts, shared)), inputs[0].grid) for cube in inputs
-        ]
+        self.inputs = [regrid(cube, inputs[0].grid) for cube in on_shared_dates(inputs, job)]
         super().__init__(self.inputs[0])
         self.function, self.quantity, self.weight = function, quantity, self.weight + len(inputs) + 1
 

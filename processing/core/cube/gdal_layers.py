@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
+from xml.etree import ElementTree  # nosec B405: it parses only what GDAL has written out
 
 import numpy as np
 from rasterio.errors import RasterioError
@@ -19,6 +19,7 @@ from .dates import NamedDate, find_date
 from .gdal_io import Reader, gdal_environment, has_driver
 from .grid import WGS84, Grid, Window
 from .layer import Layer, unreadable
+from .osgeo_reader import OsgeoReader, reads_hdf4
 from .steps import seconds
 
 # Parts of a name that tell tiles or numbered files apart, not variables.
@@ -71,11 +72,12 @@ def read_tags(path: Path) -> dict[str, str]:
 
 @contextmanager
 def _opened(path: Path, address: str) -> Iterator[Reader]:
+    lacks_driver = path.suffix.lower() == ".hdf" and not has_driver("HDF4")
     try:
-        with gdal_environment(), Reader(address) as dataset:
-            yield dataset
+        with gdal_environment(), (OsgeoReader if lacks_driver and reads_hdf4() else Reader)(address) as dataset:
+            yield dataset  # type: ignore[misc]
     except RasterioError as error:
-        if path.suffix.lower() == ".hdf" and not has_driver("HDF4"):
+        if lacks_driver and not reads_hdf4():
             raise InputError(
                 f"Cannot read {path}: this build of GDAL has no HDF4 driver. Order the product as GeoTIFF or NetCDF "
                 "from AppEEARS, or use conda-forge's rasterio with libgdal-hdf4."
@@ -151,7 +153,8 @@ def _unnumbered(name: str) -> str:
 
 def _vrt_sources(dataset: Reader) -> dict[int, str]:
     """The name of the file behind each band. A VRT keeps no other trace of its dates."""
-    bands = ElementTree.fromstring(dataset.tags(ns="xml:VRT").popitem()[1]).findall("VRTRasterBand")
+    written = dataset.tags(ns="xml:VRT").popitem()[1]
+    bands = ElementTree.fromstring(written).findall("VRTRasterBand")  # nosec B314: GDAL's own XML has no entities
     names = {index: band.findtext(".//SourceFilename") for index, band in enumerate(bands)}
     return {index: Path(name).stem for index, name in names.items() if name}
 

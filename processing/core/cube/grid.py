@@ -99,6 +99,13 @@ class Grid:
     def circles_the_globe(self) -> bool:
         return self.is_geographic and abs(self.width * self.cell_width - 360) < self.cell_width / 2
 
+    def position(self, row: int, column: int) -> str:
+        """A cell's centre, for a label."""
+        x, y = self.x[column], self.y[row]
+        if not self.is_geographic:
+            return f"x {x:.8g}, y {y:.8g}"
+        return f"{round(abs(y), 4):g}°{'NS'[int(y < 0)]} {round(abs(x), 4):g}°{'EW'[int(x < 0)]}"
+
     def cut(self, window: Window) -> "Grid":
         west, north = self.west + window.column * self.cell_width, self.north - window.row * self.cell_height
         return Grid(self.crs, west, north, self.cell_width, self.cell_height, window.height, window.width)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..job import Feedback, Job
+from ..job import Job, Silence
 from . import blocks
 from .cf_metadata import axes, grid_mapping
 from .cube import FORMAT_TAG, FORMAT_VERSION, Cube, Raster
@@ -29,7 +29,7 @@ def lazy_cube(cube: Cube, job: Job) -> xr.DataArray:
 def cube_result(output: Output) -> xr.DataArray:
     if output.path is None:
         return _as_cube(output.values, output.header)
-    with Job("read", feedback=_Silence()) as job:
+    with Job("read", feedback=Silence()) as job:
         return lazy_cube(open_cube(output.path, job), job).assign_attrs(output.header.tags)
 
 
@@ -74,8 +74,3 @@ class _Sliceable:
         values = self.raster.read(window, np.sort(bands), Tally())
         strides = [int(part[1] - part[0]) if len(part) > 1 else 1 for part in (bands, rows, columns)]
         return values[:: int(np.sign(strides[0])), :: strides[1], :: strides[2]].reshape(shape)
-
-
-class _Silence(Feedback):
-    def info(self, message: str) -> None:
-        pass

@@ -140,7 +140,13 @@ def _renamed(card: Card, offers: Sequence[Offer], mapping: Mapping[str, str]) ->
     quantities = [offer.quantity for offer in offers]
     channels = {_key(channel.name): channel for channel in card.inputs}
     for name, theirs in mapping.items():
-        if not (found := [index for index, offer in enumerate(offers) if _key(offer.name) == _key(theirs)]):
+        if not (
+            found := [
+                index
+                for index, offer in enumerate(offers)
+                if theirs == f"#{index + 1}" or _key(offer.name) == _key(theirs)
+            ]
+        ):
             raise InputError(
                 f"MAPPING names {theirs}, which is not among {listing((offer.name for offer in offers), 30)}."
             )

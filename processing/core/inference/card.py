@@ -105,6 +105,12 @@ class Region:
     """Of each predictor, in training."""
     pooled: bool = False
     """It had too few stations, and uses the network trained on all regions."""
+    rule: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The predictors' ranges that define it, where no map does."""
+
+    def __post_init__(self) -> None:
+        if len(self.predictors) != len(self.ranges):
+            raise InputError("A region needs a range for each predictor.")
 
 
 @dataclass(frozen=True)
@@ -135,6 +141,9 @@ class Card:
             raise InputError("The inputs need different names, and at least one must be a target.")
         if (self.time is None) != (self.kind == "static"):
             raise InputError("A forecasting model needs `time`, and a static one takes none.")
+        named = {name for region in self.regions for name in (*region.predictors, *region.rule)}
+        if named - {channel.name for channel in self.predictors}:
+            raise InputError("A region names a predictor that is not among the inputs.")
         if self.kind == "field" and max(self.sequencing.most_steps, self.backtest_leads) > self.sequencing.horizon:
             raise InputError("A field model cannot roll forward: most_steps and backtest_leads end at its horizon.")
 
@@ -158,10 +167,24 @@ class Card:
         return [index for index, channel in enumerate(self.inputs) if channel.target]
 
     @property
+    def predictors(self) -> list[Channel]:
+        return [channel for channel in self.inputs if not channel.target]
+
+    @property
+    def ruled_by(self) -> list[str]:
+        """The predictors that tell its regions apart."""
+        return sorted({name for region in self.regions for name in region.rule})
+
+    @property
     def features(self) -> list[str]:
         """The names of what the network sees at each step, in order."""
         own = [f"{channel.name}:{part}" for channel in self.inputs for part in (channel.transform, *channel.extras)]
         return ["sine", "cosine"] * self.sequencing.season + own
+
+    @property
+    def value_columns(self) -> list[int]:
+        """Where each input's own value is among the features."""
+        return [self.features.index(f"{channel.name}:{channel.transform}") for channel in self.inputs]
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, allow_nan=False)

@@ -162,6 +162,6 @@ class _Watcher:
         distances = np.hypot(rows - self.grid.height / 2, columns - self.grid.width / 2)
         best = distances.argmin()
         if (place := (distances[best], rows[best], columns[best])) < self._nearest:
-            name = f"The cell at {self.grid.x[columns[best]]:.6g}, {self.grid.y[rows[best]]:.6g}"
+            name = f"The cell at {self.grid.position(rows[best], columns[best])}"
             own = history.reshape(len(history), -1)[:, cells[best]]
             self._nearest, self.example = place, Example(name, own, found.values[:, 0, :, cells[best]])

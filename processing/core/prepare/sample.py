@@ -72,7 +72,7 @@ def _write_lst(path: Path, land: _Landscape, random: np.random.Generator, job: J
     for step in range(len(years)):
         job.check_cancelled()
         job.progress(0.7 * step / len(years))
-        sky = random.random(GRID.whole.shape) - 0.08 * winter[step]
+        sky = random.uniform(size=GRID.whole.shape) - 0.08 * winter[step]
         codes[step] = np.select([land.lake | (sky < 0.1), sky < 0.16, sky < 0.5], [_CLOUD, _POOR, _FAIR], 0)
         celsius = land.mean - 12 * winter[step] + land.trend * decades[step] + weather[step]
         # Undetected cloud reads cold, and is flagged as a large error.
@@ -92,7 +92,7 @@ def _write_ndvi(path: Path, land: _Landscape, random: np.random.Generator, job: 
         - 0.25 * land.city
         + random.normal(0, 0.02, (len(summer), *land.city.shape))
     )
-    reliability = np.where(random.random(ndvi.shape) < 0.08, 3, 0).astype(np.int8)
+    reliability = np.where(random.uniform(size=ndvi.shape) < 0.08, 3, 0).astype(np.int8)
     stored = np.where(land.lake, -3000, np.rint(np.where(reliability, 0.05, ndvi) * 10000)).astype(np.int16)
     variables: dict[str, tuple[np.ndarray, dict]] = {
         "_1_km_16_days_NDVI": (stored, {"units": "NDVI", "scale_factor": 0.0001, "_FillValue": np.int16(-3000)}),

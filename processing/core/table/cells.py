@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ _NUMBER = {
 _DAY_AND_MONTH = re.compile(
     r"(\d\d?)([-./]) ?(\d\d?)\2 ?(\d{4})\.?(?:[ T,]+(\d\d?):(\d\d)(?::\d\d)?(?: ?([ap])m)?)?", re.IGNORECASE
 )
+_ISO_DAY = re.compile(r"(19|20)\d\d-\d\d-\d\d")
 _ZONE_SUFFIX = re.compile(r"(?<=\d:\d\d)(\.\d+)? ?(Z|UTC|[+-]\d\d:?(\d\d)?)?$")
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
 
@@ -151,6 +153,10 @@ def dates(column: pd.Series, where: str) -> tuple[np.ndarray, str | None]:
         return column.dt.tz_localize(None).to_numpy().astype("datetime64[s]"), None
     codes, uniques = pd.factorize(column)
     spelt = [tidy(value) for value in uniques]
+    if all(map(_ISO_DAY.fullmatch, spelt)):
+        # The usual spelling, a hundred times quicker. A date such as 2001-02-30 goes on to get its message.
+        with suppress(ValueError):
+            return np.array([*spelt, "NaT"], "datetime64[s]")[codes], None
     rows = column.index[np.unique(codes, return_index=True)[1][int((codes < 0).any()) :]]
     day_first = _day_comes_first(spelt, rows, where)
     stamps, steps = np.full(len(spelt) + 1, "NaT", "datetime64[s]"), set()

@@ -122,7 +122,11 @@ def _by_date_columns(table: Table, columns: list[str], zone_field: str | None, v
 def _by_rows(table: Table, date_field: str | None, zone_field: str | None, value_field: str | None, job: Job) -> Series:
     date_field = date_field or (None if table.find("year") else _only_date_field(table))
     stamps, step = table.dates(date_field) if date_field else _from_parts(table)
-    rest, numeric = _free_fields(table, date_field, zone_field)
+    # With both named, or one row for each date, the other fields need not be looked at.
+    is_settled = value_field and (zone_field or len(np.unique(stamps)) == len(stamps))
+    rest, numeric = (
+        ([], []) if is_settled and table.find(value_field or "") else _free_fields(table, date_field, zone_field)
+    )
     words = [
         field for field in rest if not table.is_numeric(field) and table.frame[field].notna().any() and field != ".geo"
     ]

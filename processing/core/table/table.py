@@ -1,5 +1,6 @@
 """A table as it was read, and the finding of its fields."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ class Table:
     crs: str = ""
     separator: str = ""
     """Between the fields of a text file; it hints at the decimal mark."""
+    _dates: dict[str, tuple[np.ndarray, str | None]] = dataclasses.field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -61,7 +63,9 @@ class Table:
 
     def dates(self, field: str) -> tuple[np.ndarray, str | None]:
         """NaT for empty cells, and the step that the spelling implies."""
-        return cells.dates(self.frame[field], self._where(field))
+        if field not in self._dates:
+            self._dates[field] = cells.dates(self.frame[field], self._where(field))
+        return self._dates[field]
 
     def texts(self, field: str) -> np.ndarray:
         return cells.texts(self.frame[field], from_text_file=bool(self.separator))

@@ -81,6 +81,23 @@ def interpolate_stations(
     return cube, scores
 
 
+def spline_through(cube: Cube, stations: Stations, values: np.ndarray, job: Job) -> Cube:
+    """A surface through `values` (steps by stations) on the cube's grid. It is 0 on dates with too few."""
+    usable, enough = np.isfinite(values).any(axis=0), np.isfinite(values).sum(axis=1) >= FEWEST_STATIONS
+    if not enough.any() or usable.sum() > MOST_STATIONS:
+        raise InputError(f"A spline needs from {FEWEST_STATIONS} to {MOST_STATIONS:,} stations, not {usable.sum()}.")
+    if not enough.all():
+        job.warn(f"{(~enough).sum()} steps have fewer than {FEWEST_STATIONS} stations, and are not corrected.")
+    surface = _SplineCube(_Level(cube), cube.timeline, Quantity("residual"), stations, usable)
+    surface.fit(np.where(enough[:, None], values, 0)[:, usable], np.zeros(usable.sum()), job)
+    return surface
+
+
+class _Level(DerivedCube):
+    def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
+        return np.zeros((len(bands), *window.shape), np.float32)
+
+
 def _timeline(observed: Timeline, step: str) -> Timeline:
     if step == "auto":
         return observed
@@ -133,7 +150,7 @@ class _SplineCube(DerivedCube):
 
     def fit(self, values: np.ndarray, heights: np.ndarray, job: Job) -> pd.DataFrame:
         """Steps with the same stations share one decomposition."""
-        linear, scores = _linear_terms(self.knots, heights), np.empty((len(values), 5))
+        linear, scores = linear_terms(self.knots, heights), np.empty((len(values), 5))
         patterns, pattern_of = np.unique(np.isfinite(values), axis=0, return_inverse=True)
         for index, present in enumerate(patterns):
             job.check_cancelled()
@@ -152,11 +169,11 @@ class _SplineCube(DerivedCube):
         points = self._flatten(*(axis.ravel() for axis in np.meshgrid(self.grid.x[columns], self.grid.y[rows])))
         values, coefficients = np.empty((len(bands), window.cells), np.float32), self.coefficients[bands]
         for cells in slabs(len(self.knots), window.cells):
-            terms = np.hstack([basis(points[cells], self.knots), _linear_terms(points[cells], heights[cells])])
+            terms = np.hstack([basis(points[cells], self.knots), linear_terms(points[cells], heights[cells])])
             values[:, cells] = coefficients @ terms.T
         np.maximum(values, self.quantity.lowest, out=values)
         return values.reshape(-1, *window.shape)
 
 
-def _linear_terms(points: np.ndarray, heights: np.ndarray) -> np.ndarray:
+def linear_terms(points: np.ndarray, heights: np.ndarray) -> np.ndarray:
     return np.column_stack([np.ones(len(points)), points, heights / _KILOMETRE])

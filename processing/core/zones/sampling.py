@@ -16,6 +16,7 @@ from ..cube.several import column_names
 from ..cube.timeline import UNDATED, Timeline
 from ..errors import InputError, listing
 from ..job import Job
+from ..prepare import scene_means as scenes
 from ..table.long import Column, long_table
 from ..table.series import Series
 from ..table.table import Table
@@ -34,6 +35,7 @@ def sample_stations(
     *,
     station_field: str | None,
     min_coverage: float,
+    scene_means: bool,
 ) -> pd.DataFrame:
     """A row for each station and date. Beside longer cubes, one map holds for all dates."""
     stations = read_stations(places, station_field, cubes[0].grid.crs, job, observations)
@@ -44,6 +46,10 @@ def sample_stations(
         with job.phase(index / len(cubes), (index + 1) / len(cubes)):
             values = values_at(cube, stations, job).T
         columns.append((name, _ALWAYS if len(cube) == 1 < longest else cube.timeline, values))
+        if scene_means and len(cube) > 1:
+            with job.phase((index + 1) / len(cubes), (index + 1) / len(cubes)):
+                means = scenes.scene_means(cube, job)
+            columns.append((name + scenes.SCENE, cube.timeline, np.broadcast_to(means, values.shape)))
     if observations:
         timeline = next((own for _, own, _ in columns if not own.is_undated), observations.timeline)
         columns.append(

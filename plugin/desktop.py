@@ -1,0 +1,89 @@
+"""What the plugin adds to QGIS's window: a menu, a toolbar button, and styles for cubes as they are opened."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import processing
+from qgis.core import QgsApplication, QgsMapLayer, QgsProcessingModelAlgorithm, QgsProject
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import QMenu
+
+from ..processing.algorithms.tool import ICON
+from ..processing.chain import Chain
+from ..processing.core.packages import missing
+from ..processing.presentation.loading import own_tags, style_cube
+from ..processing.provider import Provider
+from .offer import InstallOffer
+
+
+class Desktop:
+    def __init__(self, iface: Any, provider: Provider) -> None:
+        self.iface, self.offer = iface, InstallOffer(iface)
+        self.inspector: Any = None
+        self.menu = QMenu("&LandTherm", iface.mainWindow())
+        self.menu.setObjectName("LandThermMenu")
+        self.menu.setIcon(QIcon(ICON))
+        chains = [own for own in provider.algorithms() if isinstance(own, Chain)]
+        for chain in sorted(chains, key=lambda own: own.name() != "chaintrendmap"):
+            self.menu.addAction(f"{chain.displayName()}…", partial(_open_tool, chain.id()))
+        editing = self.menu.addMenu("Change a chain in the modeller")
+        for chain in chains:
+            editing.addAction(chain.displayName(), partial(self.edit_copy, chain.path))
+        self.menu.addSeparator()
+        self.inspect_action = self.menu.addAction(QIcon(ICON), "Plot a cell's time series", self.open_inspector)
+        self.inspect_action.setCheckable(True)
+        self.menu.addSeparator()
+        for name in ("checkenvironment", "installdependencies"):
+            self.menu.addAction(f"{provider.algorithm(name).displayName()}…", partial(_open_tool, f"landtherm:{name}"))
+        iface.rasterMenu().addMenu(self.menu)
+        iface.addToolBarIcon(self.inspect_action)
+        QgsProject.instance().layerWasAdded.connect(_style_if_new_cube)
+        self.offer.show_if_needed()
+
+    def open_inspector(self) -> None:
+        self.inspect_action.setChecked(not self.offer.show_if_needed())
+        if not self.inspect_action.isChecked():
+            return
+        if self.inspector is None:
+            from .inspector import Inspector
+
+            self.inspector = Inspector(self.iface)
+            self.inspector.tool.setAction(self.inspect_action)
+            self.iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.inspector)
+        self.inspector.setUserVisible(True)
+        self.iface.mapCanvas().setMapTool(self.inspector.tool)
+
+    def edit_copy(self, path: Path) -> Any:
+        """With no file of its own, saving asks for a name and leaves the shipped chain as it is."""
+        from processing.modeler.ModelerDialog import ModelerDialog
+
+        model = QgsProcessingModelAlgorithm()
+        model.fromFile(str(path))
+        dialog = ModelerDialog.create(model)
+        dialog.update_model.connect(
+            lambda: QgsApplication.processingRegistry().providerById("model").refreshAlgorithms()
+        )
+        dialog.show()
+        return dialog
+
+    def remove(self) -> None:
+        QgsProject.instance().layerWasAdded.disconnect(_style_if_new_cube)
+        self.offer.withdraw()
+        if self.inspector is not None:
+            self.inspector.remove()
+        self.iface.removeToolBarIcon(self.inspect_action)
+        self.iface.rasterMenu().removeAction(self.menu.menuAction())
+        self.menu.deleteLater()
+
+
+def _open_tool(tool: str) -> None:
+    processing.execAlgorithmDialog(tool)
+
+
+def _style_if_new_cube(layer: QgsMapLayer) -> None:
+    """QGIS's first choice for many bands is red, green and blue, so anything else is someone's own style."""
+    is_plain = hasattr(layer, "bandCount") and layer.renderer() and layer.renderer().type() == "multibandcolor"
+    if is_plain and "step" in own_tags(layer) and not layer.temporalProperties().isActive() and not missing():
+        style_cube(layer)

@@ -1,0 +1,186 @@
+"""Maps air temperature from predictor rasters with a static model, and corrects it at stations if there are any."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..choices import AIR_MODELS, choose, require_between
+from ..cube import blocks
+from ..cube.blocks import Block
+from ..cube.cube import Cube
+from ..cube.formula import on_shared_dates
+from ..cube.quantity import Quantity
+from ..cube.reader import Reading
+from ..cube.regrid import regrid
+from ..cube.runner import run_tasks
+from ..cube.several import column_names, open_cubes
+from ..cube.sink import Header
+from ..cube.tally import Tally
+from ..cube.writer import Output
+from ..errors import InputError, listing
+from ..job import File, Job
+from ..prepare.scene_means import SCENE, scene_means
+from ..table.reader import read_table
+from ..table.series import Fields, read_series
+from ..zones.areas import open_areas
+from ..zones.interpolation import spline_through
+from ..zones.sampling import values_at
+from ..zones.stations import observed_in, read_stations
+from ..zones.zonal import placer
+from .binding import bind, check_units, parse_mapping
+from .card import Card
+from .model import on_device, read_model, shipped
+from .offers import Offer, described, in_celsius
+from .regions import RegionMap
+from .retrieval import Retrieval
+
+
+@dataclass(frozen=True)
+class AirRequest:
+    """The tool's parameters of the same names."""
+
+    model: str = AIR_MODELS[0]
+    model_file: File | None = None
+    mapping: str | Mapping[str, str] | None = None
+    device: str = "auto"
+    regions: Any = None
+    region_field: str | None = None
+    blend: int = 10
+    variable: str | None = None
+    start: Any = None
+    end: Any = None
+    stations: Any = None
+    station_field: str | None = None
+    observations: Any = None
+    value_field: str | None = None
+    zone_field: str | None = None
+    date_field: str | None = None
+    min_coverage: float = 0.5
+    units: str = "degC"
+
+
+def map_air_temperature(
+    sources: Any, request: AirRequest, output: Output, applicability: Output | None, job: Job
+) -> None:
+    with job.phase(0, 0.1):
+        retrieval = _retrieval(sources, request, job)
+        residuals = (
+            None if request.stations is None and request.observations is None else _residuals(retrieval, request, job)
+        )
+    counts = np.zeros(2, np.int64)
+
+    def compute(block: Block) -> tuple[np.ndarray, np.ndarray]:
+        temperatures, inside = retrieval.read_both(block.window, block.bands, Tally())
+        if residuals:
+            temperatures += residuals.read(block.window, block.bands, Tally())
+        return temperatures, inside
+
+    with ExitStack() as files, job.phase(0.1, 1):
+        quantities = retrieval.quantity, Quantity("applicability", units="1")
+        headers = [Header.of_cube(retrieval.grid, retrieval.timeline, quantity) for quantity in quantities]
+        writers = [
+            own and files.enter_context(own.open(header))
+            for own, header in zip((output, applicability), headers, strict=True)
+        ]
+
+        def take(block: Block, found: tuple[np.ndarray, np.ndarray]) -> None:
+            counts[:] += np.count_nonzero(found[1] == 0), np.count_nonzero(found[1] == 1)
+            for write, values in zip(writers, found, strict=True):
+                if write:
+                    write(block, values)
+
+        run_tasks(job, compute, blocks.split(retrieval, blocks.band_shape(retrieval, job.settings)), take)
+    if not counts.any():
+        raise InputError("No cell has every predictor and lies in a region. Check that the rasters overlap.")
+    share = counts[0] / counts.sum()
+    (job.warn if share > 0.1 else job.info)(
+        f"{share:.1%} of the values have a predictor outside the training data. APPLICABILITY is 0 there."
+    )
+
+
+def _retrieval(sources: Any, request: AirRequest, job: Job) -> Retrieval:
+    require_between("BLEND", request.blend, 0, 100)
+    model = read_model(request.model_file or shipped(choose("MODEL", request.model, AIR_MODELS)), job)
+    if (card := model.card).kind != "static":
+        raise InputError(f"The model {card.name} makes forecasts. Use it in Forecast.")
+    job.info(f"Model: {card.name}. {card.description}".strip())
+    for line in filter(
+        None,
+        [
+            card.caution,
+            *(
+                f"The region {own.name} had too few stations, and uses the pooled network."
+                for own in card.regions
+                if own.pooled
+            ),
+        ],
+    ):
+        job.warn(f"{card.name}: {line}")
+    if request.regions is None and len(card.regions) > 1 and not card.ruled_by:
+        raise InputError(f"The model {card.name} needs REGIONS, a map of {listing(own.name for own in card.regions)}.")
+    names = [channel.name for channel in card.predictors]
+    used = {name for region in card.regions for name in region.predictors} | set(
+        card.ruled_by * (request.regions is None)
+    )
+    scenes = {
+        name: name.removesuffix(SCENE) for name in used if name.endswith(SCENE) and name.removesuffix(SCENE) in names
+    }
+    found = _predictors(card, (used - set(scenes)) | set(scenes.values()), sources, request, job)
+    means = {name: scene_means(found[source], job) for name, source in scenes.items()}
+    first = next(iter(found.values()))
+    regions = None
+    if request.regions is not None and len(card.regions) > 1:
+        areas = open_areas(request.regions, job)
+        field = request.region_field or (None if isinstance(areas, Cube) else areas.find("region"))
+        regions = RegionMap(card, placer(areas, field, job)(first.grid), areas.name)
+    rasters = {name: regrid(cube, first.grid) for name, cube in found.items()}
+    return Retrieval(on_device(model, request.device, job), rasters, means, regions, request.blend)
+
+
+def _predictors(card: Card, needed: set[str], sources: Any, request: AirRequest, job: Job) -> dict[str, Cube]:
+    """By the model's names, the longest first, on their shared dates. Beside cubes, one map holds for all."""
+    cubes = open_cubes(
+        sources, job, Reading(request.variable, request.start, request.end, allow_undated=True), every_variable=True
+    )
+    offers = [
+        Offer(described(replace(cube.quantity, variable=name)), partial(cubes.__getitem__, index))
+        for index, (cube, name) in enumerate(zip(cubes, column_names(cubes), strict=True))
+    ]
+    binding = bind(
+        card, offers, parse_mapping(request.mapping), [channel for channel in card.predictors if channel.name in needed]
+    )
+    check_units(card, binding, [offer.read().quantity for offer in binding.offers])
+    job.info(f"Inputs: {binding.describe(card)}.")
+    found = {
+        channel.name: binding.offers[weights.argmax()].read()
+        for channel, weights in zip(card.inputs, binding.inward, strict=True)
+        if weights.any()
+    }
+    found = dict(sorted(found.items(), key=lambda item: (-len(item[1]), item[1].timeline.is_undated)))
+    first = next(iter(found.values()))
+    dated = {
+        name: cube
+        for name, cube in found.items()
+        if len(cube) > 1 or (cube.quantity.units == first.quantity.units and not cube.timeline.is_undated)
+    }
+    return found | dict(zip(dated, on_shared_dates(list(dated.values()), job) if dated else (), strict=True))
+
+
+def _residuals(retrieval: Retrieval, request: AirRequest, job: Job) -> Cube:
+    """A spline through what each station observed, less what the model gives its cell."""
+    tables = [read_table(own, job) for own in (request.stations, request.observations) if own is not None]
+    fields = Fields(
+        request.value_field,
+        request.zone_field or (request.station_field if len(tables) == 1 else None),
+        request.date_field,
+    )
+    observations = in_celsius(read_series(tables[-1], fields, job), request.units)
+    stations = read_stations(tables[0], request.station_field, retrieval.grid.crs, job, observations)
+    observed = observed_in(retrieval.timeline, observations, stations, request.min_coverage, job)
+    residuals = observed - values_at(retrieval, stations, job)
+    job.info(f"The model's RMSE at the stations is {np.sqrt(np.nanmean(residuals**2)):.3g} °C before the correction.")
+    return spline_through(retrieval, stations, residuals, job)

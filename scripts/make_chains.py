@@ -1,0 +1,206 @@
+"""Writes processing/chains/*.model3. `make docs` runs it."""
+
+from typing import Any
+
+from qgis import core
+from qgis.core import Qgis
+from qgis.core import QgsProcessingModelChildParameterSource as Source
+from qgis.PyQt.QtCore import QPointF
+
+from landtherm.processing.chain import CHAINS
+from landtherm.processing.core.choices import MONTHS, PERIODS
+from landtherm.processing.provider import Provider
+
+KINDS = Qgis.ProcessingSourceType
+
+
+class Builder:
+    def __init__(self, title: str, description: str) -> None:
+        self.model = core.QgsProcessingModelAlgorithm(title, "5 Ready chains")
+        self.help = {"ALG_DESC": description, "SHORT_DESCRIPTION": description.partition(". ")[0]}
+
+    def ask(self, parameter: Any, text: str) -> Source:
+        count = len(self.model.parameterComponents())
+        parameter.setHelp(text)
+        component = core.QgsProcessingModelParameter(parameter.name())
+        component.setPosition(QPointF(130, 50 + 70 * count))
+        self.model.addModelParameter(parameter, component)
+        self.model.setParameterOrder(
+            [
+                *(
+                    own.parameterName()
+                    for own in self.model.orderedParameters()
+                    if own.parameterName() != parameter.name()
+                ),
+                parameter.name(),
+            ]
+        )
+        self.help[parameter.name()] = text
+        return Source.fromModelParameter(parameter.name())
+
+    def step(self, tool: str, outputs: dict[str, str] | None = None, name: str = "", **given: Any) -> Source:
+        count = len(self.model.childAlgorithms())
+        child = core.QgsProcessingModelChildAlgorithm(f"landtherm:{tool}")
+        child.setChildId(name or tool)
+        child.setDescription(child.algorithm().displayName())
+        child.setPosition(QPointF(470 + 40 * count, 70 + 170 * count))
+        for parameter, value in given.items():
+            sources = value if isinstance(value, list) else [value]
+            child.addParameterSources(
+                parameter, [own if isinstance(own, Source) else Source.fromStaticValue(own) for own in sources]
+            )
+        made = {}
+        for index, (output, label) in enumerate((outputs or {}).items()):
+            made[label] = core.QgsProcessingModelOutput(label, label)
+            made[label].setChildId(child.childId())
+            made[label].setChildOutputName(output)
+            made[label].setPosition(child.position() + QPointF(330, 20 + 50 * index))
+        child.setModelOutputs(made)
+        self.model.addChildAlgorithm(child)
+        return Source.fromChildOutput(child.childId(), "OUTPUT")
+
+    def files(self, name: str, label: str, text: str, *, optional: bool = False) -> Source:
+        """QGIS's raster input refuses a file with several variables. This one takes those, and layers from scripts."""
+        return self.ask(core.QgsProcessingParameterMultipleLayers(name, label, KINDS.File, optional=optional), text)
+
+    def layers(self, name: str, label: str, text: str, *, optional: bool = False) -> Source:
+        return self.ask(core.QgsProcessingParameterMultipleLayers(name, label, KINDS.Raster, optional=optional), text)
+
+    def text(self, name: str, label: str, text: str) -> Source:
+        return self.ask(core.QgsProcessingParameterString(name, label, optional=True), text)
+
+    def cube(self, outputs: dict[str, str] | None = None) -> Source:
+        files = self.files("INPUT", "Downloaded files", "GeoTIFF, NetCDF or HDF files, as they came.", optional=True)
+        kind = Qgis.ProcessingFileParameterBehavior.Folder
+        folder = self.ask(
+            core.QgsProcessingParameterFile("FOLDER", "Or a folder of them", kind, optional=True),
+            "With its subfolders.",
+        )
+        layers = self.layers("LAYERS", "Or loaded layers", "Dated rasters in the project.", optional=True)
+        variable = self.text("VARIABLE", "Variable", "Needed only if the files hold several, such as day and night.")
+        return self.step("buildcube", outputs, INPUT=[files, layers], FOLDER=folder, VARIABLE=variable)
+
+    def zones(self, *, optional: bool = False) -> tuple[Source, Source]:
+        zones = core.QgsProcessingParameterFeatureSource("ZONES", "Zones", [KINDS.VectorPolygon], optional=optional)
+        field = core.QgsProcessingParameterField("ZONE_FIELD", "Zone name field", None, "ZONES", optional=True)
+        return self.ask(zones, "Polygons, in any coordinate system."), self.ask(field, "The field that names them.")
+
+    def months(self) -> Source:
+        months = core.QgsProcessingParameterEnum("MONTHS", "Only these months", MONTHS, True, None, True, True)
+        return self.ask(months, "By default, the whole year.")
+
+    def save(self, name: str) -> None:
+        self.model.setHelpContent(self.help)
+        self.model.updateDestinationParameters()
+        is_valid, problems = self.model.validate()
+        if not is_valid or not self.model.toFile(str(CHAINS / f"{name}.model3")):
+            raise SystemExit(f"{name}: {problems}")
+
+
+def trend_map() -> None:
+    chain = Builder(
+        "Downloads to trend map",
+        "From files as they were downloaded to a warming map for a report. "
+        "It builds a cube, finds each cell's trend and lays the map out.",
+    )
+    trend = chain.step(
+        "trend", {"OUTPUT": "Trend", "REPORT": "Report"}, INPUT=chain.cube({"OUTPUT": "Cube"}), MONTHS=chain.months()
+    )
+    zones, field = chain.zones(optional=True)
+    title = chain.text("TITLE", "Map title", "By default, the variable and the period.")
+    chain.step("exportmap", {"OUTPUT": "Map"}, INPUT=trend, ZONES=zones, ZONE_FIELD=field, TITLE=title)
+    chain.save("chaintrendmap")
+
+
+def zone_trends() -> None:
+    chain = Builder(
+        "Trends by zone and season",
+        "How fast each zone is warming, over the year and in each season. "
+        "It builds a cube, averages it over each zone and tests the trends.",
+    )
+    cube, (zones, field) = chain.cube(), chain.zones()
+    series = chain.step("zonalseries", {"OUTPUT": "Series"}, INPUT=cube, ZONES=zones, ZONE_FIELD=field)
+    chain.step("trendtable", {"OUTPUT": "Trends", "REPORT": "Report"}, INPUT=series, ZONES=zones, POLYGON_FIELD=field)
+    chain.save("chainzonetrends")
+
+
+def drivers() -> None:
+    chain = Builder(
+        "Drivers of warming",
+        "What explains where the warming is fastest. "
+        "It maps the trend, and asks GeoDetector how much of it each factor explains.",
+    )
+    trend = chain.step("trend", {"OUTPUT": "Trend"}, INPUT=chain.cube(), MONTHS=chain.months())
+    factors = [
+        chain.layers("FACTORS", "Factors", "Rasters such as land cover, elevation and NDVI.", optional=True),
+        chain.files(
+            "FACTOR_FILES",
+            "Or factors as downloaded",
+            "For NetCDF and HDF files with several variables.",
+            optional=True,
+        ),
+    ]
+    chain.step(
+        "geodetector",
+        {"OUTPUT": "Explained", "INTERACTIONS": "Interactions", "REPORT": "Report"},
+        TARGET=trend,
+        FACTORS=factors,
+    )
+    chain.save("chaindrivers")
+
+
+def zone_forecast() -> None:
+    chain = Builder(
+        "Forecast by zone",
+        "The coming months' temperature in each zone, with limits. "
+        "It builds a cube, makes monthly means for each zone and forecasts them.",
+    )
+    months, (zones, field) = chain.step("aggregate", INPUT=chain.cube(), PERIOD="month"), chain.zones()
+    series = chain.step("zonalseries", {"OUTPUT": "Series"}, INPUT=months, ZONES=zones, ZONE_FIELD=field)
+    steps = core.QgsProcessingParameterNumber("STEPS", "Months ahead", defaultValue=12, minValue=1)
+    chain.step(
+        "forecasttable",
+        {"OUTPUT": "Forecast", "SKILL": "Skill", "REPORT": "Report"},
+        INPUT=series,
+        STEPS=chain.ask(steps, "192 is sixteen years."),
+    )
+    chain.save("chainzoneforecast")
+
+
+def air_temperature() -> None:
+    chain = Builder(
+        "Air temperature in Croatia",
+        "A worked example: MODIS day and night temperatures to air temperature, and its mean over each period. "
+        "Change its model to use it elsewhere.",
+    )
+    folder = core.QgsProcessingParameterFile(
+        "FOLDER", "Folder of MOD11A2 downloads", Qgis.ProcessingFileParameterBehavior.Folder
+    )
+    downloads = chain.ask(folder, "With both the day and the night layers, for all of Croatia.")
+    cubes = [
+        chain.step("buildcube", name=time.lower(), FOLDER=downloads, VARIABLE=f"LST_{time}_1km")
+        for time in ("Day", "Night")
+    ]
+    maps = [
+        chain.ask(core.QgsProcessingParameterRasterLayer(name, label), text)
+        for name, label, text in (
+            ("ELEVATION", "Elevation", "In metres."),
+            ("COAST", "Distance from the sea", "In kilometres."),
+        )
+    ]
+    outputs = {"OUTPUT": "Air", "APPLICABILITY": "Applicability"}
+    air = chain.step(
+        "airtemperature", outputs, INPUT=[*cubes, *maps], MAPPING="hrgrid1km_HRdem=#3, hrgrid1km_HRdsea=#4"
+    )
+    period = core.QgsProcessingParameterEnum("PERIOD", "Period of the means", PERIODS, False, "season", False, True)
+    chain.step(
+        "aggregate", {"OUTPUT": "Means"}, INPUT=air, PERIOD=chain.ask(period, "Seasons are DJF, MAM, JJA and SON.")
+    )
+    chain.save("chainairtemperature")
+
+
+if __name__ == "__main__":
+    application, provider = core.QgsApplication([], False), Provider()
+    core.QgsApplication.processingRegistry().addProvider(provider)
+    for build in (trend_map, zone_trends, drivers, zone_forecast, air_temperature):
+        build()

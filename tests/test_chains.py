@@ -1,0 +1,140 @@
+"""The ready chains, in Processing and in qgis_process."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import processing
+import pytest
+import shapely
+from qgis.core import QgsProcessingModelAlgorithm, QgsProject, QgsRasterLayer, QgsVectorLayer
+
+from helpers import Result, dataset, days, monthly_record, plain, write_nc, write_tif, write_zones
+from landtherm.processing.chain import chain_files
+
+OUTPUTS = {
+    "chaintrendmap": {"cube": "cube.nc", "trend": "trend.tif", "map": "map.pdf", "report": "report.html"},
+    "chainzonetrends": {"series": "series.csv", "trends": "trends.gpkg", "report": "report.html"},
+    "chaindrivers": {"trend": "trend.tif", "explained": "q.csv", "interactions": "pairs.csv", "report": "report.html"},
+    "chainzoneforecast": {
+        "series": "series.csv",
+        "forecast": "ahead.csv",
+        "skill": "skill.csv",
+        "report": "report.html",
+    },
+    "chainairtemperature": {"air": "air.tif", "applicability": "inside.tif", "means": "means.tif"},
+}
+
+
+@pytest.fixture(autouse=True)
+def _empty_project():
+    yield
+    QgsProject.instance().clear()
+
+
+@pytest.fixture
+def inputs():
+    """The west warms by 1 degree a decade, and the east by 3."""
+    random, east = np.random.default_rng(0), np.tile(np.arange(8) >= 4, 8)
+    values = (0.1 * monthly_record(random, 12, 64, slope=0) + np.arange(144)[:, None] / 120 * (1 + 2 * east)).reshape(
+        -1, 8, 8
+    )
+    grid = {"lat": 49.5 - np.arange(8), "lon": 10.5 + np.arange(8)}
+    Path("in").mkdir()
+    download = write_nc(
+        "in/era5.nc", dataset({"t2m": (values, {}), "skt": (-values, {})}, days("2000", 144, "MS"), **grid)
+    )
+    zones = write_zones(
+        {"west": shapely.box(10, 42, 14, 50), "east": shapely.box(14, 42, 18, 50)}, name="in/zones.gpkg"
+    )
+    side, noise = (
+        write_tif("in/side.tif", east.reshape(8, 8), dtype="uint8"),
+        write_tif("in/noise.tif", random.random((8, 8))),
+    )
+    for date in days("2006", 46, "8D"):
+        for time, kelvin in (("Day", 293), ("Night", 280)):
+            write_tif(f"modis/MOD11A2.061_LST_{time}_1km_{date}.tif", np.full((8, 8), kelvin * 50), dtype="uint16")
+    cube = {"INPUT": [download], "VARIABLE": "t2m"}
+    return {
+        "chaintrendmap": cube | {"ZONES": zones},
+        "chainzonetrends": cube | {"ZONES": zones, "ZONE_FIELD": "zone"},
+        "chaindrivers": cube | {"FACTORS": [side], "FACTOR_FILES": [noise]},
+        "chainzoneforecast": cube | {"ZONES": zones, "STEPS": 3},
+        "chainairtemperature": {"FOLDER": Path("modis"), "ELEVATION": side, "COAST": noise, "PERIOD": "month"},
+    }
+
+
+def check(name, results):
+    def table(key):
+        return gpd.read_file(results[key], ignore_geometry=True)
+
+    assert all(Path(results[key]).stat().st_size for key in OUTPUTS[name])
+    if name == "chaintrendmap":
+        assert Result(results["trend"])["slope"][0, [0, 7]] == pytest.approx([1, 3], abs=0.25)
+    elif name == "chainzonetrends":
+        assert table("trends").query("season == 'all'").slope.astype(float).tolist() == pytest.approx([1, 3], abs=0.1)
+    elif name == "chaindrivers":
+        assert table("explained").set_index("factor").q.astype(float)["side"] > 0.95
+    elif name == "chainzoneforecast":
+        assert table("forecast").forecast.astype(float).to_numpy()[[0, 3]] == pytest.approx([1, 3.4], abs=0.3)
+    else:
+        assert Result(results["means"]).values == pytest.approx(np.full((12, 8, 8), 13), abs=3)
+
+
+def as_layers(parameters):
+    def loaded(path):
+        layer = (
+            QgsVectorLayer(str(path))
+            if path.suffix == ".gpkg"
+            else QgsRasterLayer(f'NETCDF:"{path}":t2m' if path.suffix == ".nc" else str(path))
+        )
+        return QgsProject.instance().addMapLayer(layer)
+
+    found = {
+        key: [*map(loaded, own)]
+        if isinstance(own, list)
+        else loaded(own)
+        if isinstance(own, Path) and own.is_file()
+        else own
+        for key, own in parameters.items()
+    }
+    return {key: own for key, own in found.items() if key != "VARIABLE"}
+
+
+def test_every_chain_is_tested():
+    assert {path.stem for path in chain_files()} == set(OUTPUTS)
+
+
+@pytest.mark.parametrize("name", OUTPUTS)
+@pytest.mark.parametrize("way", ["files to named outputs", "layers to temporary outputs"])
+def test_in_processing(inputs, name, way):
+    if way.startswith("files"):
+        parameters = inputs[name] | {key: Path(file) for key, file in OUTPUTS[name].items()}
+    else:
+        parameters = as_layers(inputs[name]) | dict.fromkeys(OUTPUTS[name], "TEMPORARY_OUTPUT")
+    check(name, processing.run(f"landtherm:{name}", {key: plain(value) for key, value in parameters.items()}))
+
+
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_in_qgis_process(inputs, name):
+    """The first output is temporary, and so is gone when the process ends."""
+    subprocess.run(["qgis_process", "plugins", "enable", "landtherm"], check=False)
+    files = {key: plain(Path(file)) for key, file in OUTPUTS[name].items()}
+    parameters = {key: plain(value) for key, value in inputs[name].items()} | files
+    first = "applicability" if name == "chainairtemperature" else next(iter(files))
+    request = json.dumps({"inputs": parameters | {first: "TEMPORARY_OUTPUT"}})
+    answer = subprocess.run(
+        ["qgis_process", "run", f"landtherm:{name}", "-"], input=request, text=True, capture_output=True
+    )
+    assert answer.returncode == 0, answer.stderr + answer.stdout
+    check(name, json.loads(answer.stdout)["results"] | {first: __file__})
+
+
+def test_a_copy_opened_in_the_modeller_runs_from_the_layers_input_with_months(inputs):
+    model = QgsProcessingModelAlgorithm()
+    assert model.fromFile(str(next(path for path in chain_files() if path.stem == "chaintrendmap")))
+    parameters = {"LAYERS": as_layers(inputs["chaintrendmap"])["INPUT"], "MONTHS": ["jun", "jul"]}
+    results = processing.run(model, parameters | dict.fromkeys(OUTPUTS["chaintrendmap"], "TEMPORARY_OUTPUT"))
+    assert Result(results["trend"]).tags["period"] == "2000 to 2011, Jun, Jul"

@@ -1,0 +1,171 @@
+"""One run of a static recipe: in each fold, select predictors and train a network for each region."""
+
+import copy
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from ..processing.core.cube.quantity import Quantity
+from ..processing.core.errors import InputError
+from ..processing.core.inference.card import Card, Channel, Region
+from ..processing.core.inference.offers import described
+from . import loop
+from .export import export
+from .networks import make_network
+from .networks.dnn import ByRegion, Dnn
+from .recipe import Recipe, StationData
+from .run import Outcome, Workshop
+from .samples import Batch
+from .station_scores import baseline_predictions, score_stations
+from .stations import FOLDS, read_rows, select_predictors
+
+POOLED = "pooled"
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    x: torch.Tensor
+    y: torch.Tensor
+    batch: int
+    jitter: torch.Tensor
+
+    def __len__(self) -> int:
+        return -(-len(self.x) // self.batch)
+
+    def epoch(self, random: np.random.Generator) -> Iterator[Batch]:
+        x = self.x + self.jitter * torch.from_numpy(random.standard_normal(self.x.shape, np.float32))
+        for rows in np.array_split(random.permutation(len(x)), len(self)):
+            yield Batch(x[rows], self.y[rows], torch.zeros(()), torch.ones(()))
+
+
+@dataclass(frozen=True, eq=False)
+class _Trainer:
+    recipe: Recipe
+    data: StationData
+    folder: Path
+    workshop: Workshop
+
+    def regional(
+        self, rows: pd.DataFrame, stopping: int, regions: list[str], label: str
+    ) -> tuple[Card, list[Dnn], Dnn, pd.DataFrame]:
+        """The card, each region's network, the pooled one and the selections. `stopping` is the validation fold."""
+        card = Card(self.recipe.name, "static", _measured(self.recipe.channels, rows[rows["fold"] != stopping]))
+        target, names = card.inputs[card.targets[0]].name, [channel.name for channel in card.predictors]
+        selections, networks, described_regions = [], [], []
+
+        def train(own: pd.DataFrame, name: str, start: Dnn | None) -> Dnn:
+            selections.append(found := select_predictors(own, target, names).assign(fold=label, region=name))
+            used = np.isin(names, found["factor"][found["selected"] == 1])
+            return self._fit(card, own, stopping, used, start, f"{label}-{len(selections)}")
+
+        pooled = train(rows, POOLED, None)
+        for name in regions:
+            own = rows[rows["region"] == name]
+            is_few = own["zone"].nunique() < self.data.fewest_stations or (own["fold"] == stopping).nunique() < 2
+            if is_few and label == "final":
+                self.workshop.job.warn(
+                    f"The region {name} has only {own['zone'].nunique()} stations, so it gets the pooled network."
+                )
+            networks.append(pooled if is_few or len(regions) == 1 else train(own, name, pooled))
+            used = tuple(predictor for predictor, flag in zip(names, networks[-1].used, strict=True) if flag)
+            ranges = tuple(
+                (float(values.min()), float(values.max()))
+                for _, values in (rows if is_few else own)[list(used)].items()
+            )
+            described_regions.append(
+                Region(name, own["zone"].nunique(), used, ranges, is_few, self.data.regions.get(name, {}))
+            )
+        return replace(card, regions=tuple(described_regions)), networks, pooled, pd.concat(selections)
+
+    def _fit(
+        self, card: Card, rows: pd.DataFrame, stopping: int, used: np.ndarray, start: Dnn | None, name: str
+    ) -> Dnn:
+        torch.manual_seed(self.recipe.seed)
+        network = make_network(self.recipe.network, card, used=used)
+        assert isinstance(network, Dnn)  # nosec B101: it is the only static network
+        if start:
+            network.load_state_dict(copy.deepcopy(start.state_dict()))
+        schedule = replace(self.recipe.schedule, rate=self.recipe.schedule.rate / (5 if start else 1))
+        x, y = (
+            torch.tensor(rows[[own.name for own in channels]].to_numpy("f4"))
+            for channels in (card.predictors, [card.inputs[card.targets[0]]])
+        )
+        # A place's fixed predictors name its station, which the network would learn by heart unless they are blurred.
+        is_fixed = (rows.groupby("zone")[[own.name for own in card.predictors]].nunique() == 1).all().to_numpy()
+        jitter = x.std(0) * torch.tensor(is_fixed * self.data.blur, dtype=torch.float32)
+        stops = torch.tensor((rows["fold"] == stopping).to_numpy())
+        parts = _Part(x[~stops], y[~stops], schedule.batch, jitter), _Part(x[stops], y[stops], len(x), jitter * 0)
+        checkpoint = self.folder / "networks" / f"{name}.pt"
+        progress = loop.resumed(
+            checkpoint,
+            self.recipe.fingerprint + hashlib.sha256(x.numpy().tobytes() + y.numpy().tobytes()).hexdigest(),
+            [],
+        )
+        loop.fit(
+            network,
+            parts,
+            schedule,
+            progress,
+            checkpoint,
+            seed=self.recipe.seed,
+            device=self.workshop.device,
+            label=name,
+        )
+        network.load_state_dict(progress.best)
+        return network.cpu().eval()
+
+
+def run_regional(recipe: Recipe, folder: Path, workshop: Workshop) -> Outcome:
+    """Each fold is tested once, with three folds to train on and one to stop on. The final model tests on none."""
+    if not recipe.stations or sum(channel.target for channel in recipe.channels) != 1:
+        raise InputError("A static recipe needs stations, and one input that is the target.")
+    rows, trainer = (
+        read_rows(recipe, recipe.stations, workshop.path, workshop.job),
+        _Trainer(recipe, recipe.stations, folder, workshop),
+    )
+    regions = list(recipe.stations.regions) or sorted(rows["region"].unique())
+    predictions, selections = [], []
+    for fold in range(FOLDS):
+        known, tested = rows[rows["fold"] != fold], rows["fold"] == fold
+        card, networks, pooled, selected = trainer.regional(known, (fold + 1) % FOLDS, regions, str(fold + 1))
+        x = torch.tensor(rows[[channel.name for channel in card.predictors]].to_numpy("f4"))
+        with torch.no_grad():
+            answers = torch.cat([network(x) for network in (*networks, pooled)], 1).numpy()
+        regional = answers[np.arange(len(rows)), pd.Index(regions).get_indexer(rows["region"])]
+        found = {"network": regional[tested], POOLED: answers[tested, -1]} | baseline_predictions(
+            card, rows, tested.to_numpy(), regional
+        )
+        predictions.append(rows[tested].assign(**found))
+        selections.append(selected)
+    card, networks, _, selected = trainer.regional(rows, 0, regions, "final")
+    scores = score_stations(pd.concat(predictions), card, list(found), recipe.stations.name)
+    parameters = sum(weights.numel() for weights in networks[0].parameters())
+    card = replace(
+        card,
+        description=recipe.description,
+        network=str(recipe.network["name"]),
+        parameters=parameters,
+        trained_on=recipe.trained_on or f"{rows['zone'].nunique()} stations",
+        trained_until=f"{rows['date'].max():%Y-%m-%d}",
+        caution=recipe.caution,
+        scores=tuple(
+            scores.query("region == 'all'")[["source", "target", "days", "method", "rmse"]].round(4).to_dict("records")
+        ),  # type: ignore[arg-type]
+    )
+    folds = rows.drop_duplicates("zone").assign(fold=rows["fold"] + 1)[["zone", "fold"]]
+    tables = {"scores": scores, "selection": pd.concat([*selections, selected]), "folds": folds}
+    return Outcome(export(ByRegion(networks), card), tables, {"parameters": parameters})
+
+
+def _measured(channels: tuple[Channel, ...], rows: pd.DataFrame) -> tuple[Channel, ...]:
+    result = []
+    for channel in channels:
+        quantity, values = described(Quantity(channel.name, channel.standard_name, channel.units)), rows[channel.name]
+        figures = {"low": float(values.min()), "high": float(values.max()), "deviation": float(values.std())}
+        result.append(replace(channel, standard_name=quantity.standard_name, units=quantity.units, **figures))  # type: ignore[arg-type]
+    return tuple(result)

@@ -1,0 +1,73 @@
+"""A static model's scores on held-out stations, beside a linear model, a random forest and the stations' spline."""
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression
+
+from ..processing.core.choices import SEASONS
+from ..processing.core.evaluation import scores
+from ..processing.core.evaluation.tallies import ALL
+from ..processing.core.inference.card import Card
+from ..processing.core.zones.interpolation import FEWEST_STATIONS, linear_terms
+from ..processing.core.zones.spline import basis, fit_splines
+
+SUMMER_MEANS = "JJA means"
+
+
+def baseline_predictions(
+    card: Card, rows: pd.DataFrame, tested: np.ndarray, network: np.ndarray
+) -> dict[str, np.ndarray]:
+    """For the `tested` rows, from the others. `network` has the model's answer for every row."""
+    x, y = (
+        rows[[channel.name for channel in card.predictors]].to_numpy(),
+        rows[card.inputs[card.targets[0]].name].to_numpy(),
+    )
+    models = {
+        "linear": LinearRegression(),
+        "forest": RandomForestRegressor(100, min_samples_leaf=3, max_features=0.5, random_state=0),
+    }
+    found = {name: model.fit(x[~tested], y[~tested]).predict(x[tested]) for name, model in models.items()}
+    heights = next((rows[own.name].to_numpy() for own in card.inputs if own.standard_name == "surface_altitude"), 0 * y)
+    found["spline"] = _spline(rows, y, heights, tested)
+    found["network + residuals"] = network[tested] + _spline(rows, y - network, 0 * y, tested)
+    return found
+
+
+def _spline(rows: pd.DataFrame, values: np.ndarray, heights: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """Through the other stations, date by date."""
+    points = rows[["x", "y"]].to_numpy()
+    points = (points - points.mean(axis=0)) / np.ptp(points, axis=0).max()
+    terms, result = linear_terms(points, heights), np.full(len(rows), np.nan)
+    for own in rows.groupby("date").indices.values():
+        known, wanted = own[~tested[own]], own[tested[own]]
+        if len(known) >= FEWEST_STATIONS and len(wanted):
+            fit = fit_splines(points[known], terms[known], values[known, None])
+            result[wanted] = (basis(points[wanted], points[known]) @ fit.bends + terms[wanted] @ fit.plane)[:, 0]
+    return result[tested]
+
+
+def score_stations(rows: pd.DataFrame, card: Card, methods: list[str], source: str) -> pd.DataFrame:
+    """By region, for each step and for each station's mean of each summer."""
+    target, names = card.inputs[card.targets[0]].name, [channel.name for channel in card.predictors]
+    summer = rows[(rows["date"].dt.month - 1).isin(SEASONS["JJA"])]
+    means = (
+        summer.groupby(["region", "zone", "fold", summer["date"].dt.year])[[target, *names, *methods]]
+        .mean()
+        .reset_index()
+    )
+    if means["fold"].nunique() > 1:
+        # The fairer linear model for means is one that was fitted to means.
+        for fold, own in means.groupby("fold"):
+            others = means[means["fold"] != fold]
+            means.loc[own.index, "linear on means"] = (
+                LinearRegression().fit(others[names], others[target]).predict(own[names])
+            )
+    table = []
+    for days, frame in ((ALL, rows), (SUMMER_MEANS, means)):
+        for region, own in [(ALL, frame), *(frame.groupby("region") if len(card.regions) > 1 else ())]:
+            for method in [name for name in (*methods, "linear on means") if name in own and own[name].notna().any()]:
+                found = scores.scores(scores.sums(own[method].to_numpy(), own[target].to_numpy()))
+                key = {"source": source, "target": target, "region": region, "days": days, "method": method}
+                table.append(key | {name: value.item() for name, value in found.items() if name != "skill"})
+    return pd.DataFrame(table)

@@ -1,0 +1,101 @@
+"""The rows that a static model learns from: stations' predictors and temperatures, with their regions and folds."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..processing.core.cube.reader import Reading
+from ..processing.core.cube.several import open_cubes
+from ..processing.core.errors import InputError, listing
+from ..processing.core.geodetector.on_tables import detect_in_table
+from ..processing.core.geodetector.strata import Search
+from ..processing.core.inference.regions import region_by_rule
+from ..processing.core.job import Job, Silence
+from ..processing.core.table.reader import read_table
+from ..processing.core.table.series import Fields, read_series
+from ..processing.core.table.table import Table
+from ..processing.core.table.writer import TableOutput
+from ..processing.core.zones.sampling import sample_stations
+from .recipe import Recipe, StationData, locate
+
+FOLDS = 5
+EVERYWHERE = "all"
+
+
+def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.DataFrame:
+    """`zone`, `date`, `region`, `fold`, `x`, `y` and each input, without gaps."""
+    table = read_table(_sample(data, path, job) if data.rasters else locate(data.file, path), job)
+    names = [channel.name for channel in recipe.channels]
+    rows = pd.DataFrame({name: table.numbers(table.require("inputs", name)) for name in (*names, "x", "y")})
+    rows["zone"], rows["date"] = (
+        table.texts(table.require("file", "zone")),
+        table.dates(table.require("file", "date"))[0],
+    )
+    if data.region_field:
+        rows["region"] = table.texts(table.require("region_field", data.region_field))
+    elif data.regions:
+        if unknown := {name for rule in data.regions.values() for name in rule} - set(names):
+            raise InputError(f"A region's rule names {listing(unknown)}, which is not among the inputs.")
+        index = region_by_rule(list(data.regions.values()), {name: rows[name].to_numpy() for name in names})
+        rows["region"] = np.array([*data.regions, ""])[index]
+    else:
+        rows["region"] = EVERYWHERE
+    rows = rows[rows["region"] != ""].dropna(subset=names).reset_index(drop=True)
+    if rows["zone"].nunique() < 2 * FOLDS:
+        raise InputError(f"Training needs {2 * FOLDS} stations with every input, and has {rows['zone'].nunique()}.")
+    return rows.assign(fold=_folds(rows, data, path, job))
+
+
+def _sample(data: StationData, path: Path, job: Job) -> pd.DataFrame:
+    """What the tool Sample at stations would write."""
+    readings = [
+        (locate(own.file, path), Reading(str(own.variable) or None, allow_undated=True)) for own in data.rasters
+    ]
+    cubes = [cube for file, reading in readings for cube in open_cubes(file, job, reading)]
+    observed = read_series(
+        read_table(locate(data.observations or data.file, path), job), Fields(data.value_field, data.zone_field), job
+    )
+    places = read_table(locate(data.file, path), job)
+    return sample_stations(
+        cubes, places, observed, TableOutput(None, job), job, station_field=None, min_coverage=0.5, scene_means=True
+    )
+
+
+def _folds(rows: pd.DataFrame, data: StationData, path: Path, job: Job) -> np.ndarray:
+    """From a table of stations and folds, or dealt out within each region. Folds by date test another thing."""
+    if data.folds_by == "date":
+        return pd.factorize(rows["date"], sort=True)[0] % FOLDS
+    if not data.fold_file:
+        stations = rows.drop_duplicates("zone").sample(frac=1, random_state=0).sort_values("region", kind="stable")
+        return pd.Index(stations["zone"]).get_indexer(rows["zone"]) % FOLDS
+    table = read_table(locate(data.fold_file, path), job)
+    folds = rows["zone"].map(
+        dict(
+            zip(
+                table.texts(table.require("fold_file", "zone")),
+                table.numbers(table.require("fold_file", "fold")),
+                strict=True,
+            )
+        )
+    )
+    if len(lacking := rows["zone"][~folds.isin(range(1, FOLDS + 1))].unique()):
+        raise InputError(f"{table.name} gives no fold from 1 to {FOLDS} for {listing(lacking)}.")
+    return folds.to_numpy(int) - 1
+
+
+def select_predictors(rows: pd.DataFrame, target: str, predictors: list[str]) -> pd.DataFrame:
+    """GeoDetector's q and `selected` for each predictor, on the values and on their departures from each date's mean.
+
+    The seasonal cycle swamps what differs between places, so on the values alone elevation would never be chosen.
+    """
+    columns, found = [target, *predictors], []
+    departures = rows[columns] - rows.groupby("date")[columns].transform("mean")
+    for basis, frame in (("value", rows[columns]), ("departure", departures.round(6))):
+        varying = [name for name in predictors if frame[name].nunique() > 1]
+        if varying:
+            with Job("geodetector", feedback=Silence()) as job:
+                fields = {"value_field": target, "categorical": None, "continuous": varying, "region_field": None}
+                factors = detect_in_table(Table("the stations", frame), Search(), job, **fields).factors  # type: ignore[arg-type]
+            found.append(factors[["factor", "q", "selected"]].assign(basis=basis))
+    return pd.concat(found)
