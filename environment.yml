@@ -7,6 +7,7 @@ dependencies:
   - qgis=3.44
   - libgdal-hdf4=3.12
   - dask-core=2026.8
+  - distributed=2026.8
   - geopandas=1.2
   - jinja2=3.1
   - matplotlib-base=3.11

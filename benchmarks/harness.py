@@ -110,13 +110,24 @@ def temperatures(when: np.ndarray, side: int, gaps: float) -> Iterable[np.ndarra
         yield np.where(random.random((side, side), np.float32) < gaps, np.nan, values).astype(np.float32)
 
 
-def make_cube(path: Path, count: int, step: str, side: int, gaps: float, **layout: Any) -> Path:
+def make_cube(
+    path: Path,
+    count: int,
+    step: str,
+    side: int,
+    gaps: float,
+    *,
+    variable: str = "lst",
+    units: str = "degC",
+    factor: float = 1,
+    **layout: Any,
+) -> Path:
     when = dates(count, step)
     profile = CUBE_PROFILE | PLACE | layout
     with rasterio.open(path, "w", height=side, width=side, count=count, **profile) as file:
-        file.update_tags(units="degC", variable="lst")
+        file.update_tags(units=units, variable=variable)
         for band, values in enumerate(temperatures(when, side, gaps), 1):
-            file.write(values, band)
+            file.write(values * factor, band)
             file.set_band_description(band, str(when[band - 1]))
     return path
 

@@ -8,14 +8,30 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent))
 
 from cubes import cubes
+from desktop import desktop
 from drivers import drivers
+from networks import forecast, networks
 from preparation import preparation
-from trends import interfaces, memory, trend
+from scale import layouts, scale
+from trends import memory, trend
 from zonal import agreement, zones
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (trend, cubes, zones, agreement, preparation, drivers, interfaces, memory)
+    for benchmark in (
+        trend,
+        cubes,
+        zones,
+        agreement,
+        preparation,
+        drivers,
+        memory,
+        forecast,
+        networks,
+        desktop,
+        scale,
+        layouts,
+    )
 }
 
 if __name__ == "__main__":

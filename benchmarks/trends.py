@@ -5,8 +5,6 @@ from pathlib import Path
 
 from harness import make_cube, print_table, run_command, run_peer, run_tool, seconds
 
-from landtherm import api
-
 
 def trend(folder: Path) -> None:
     def rows() -> Iterator[list]:
@@ -21,22 +19,6 @@ def trend(folder: Path) -> None:
 
     header = ["steps", "cells", "gaps", "LandTherm", "skyborn", "ratio", "pymannkendall", "ratio"]
     print_table("Trend, microseconds a cell", header, rows())
-
-
-def interfaces(folder: Path) -> None:
-    def rows() -> Iterator[list]:
-        for side in (40, 600):
-            cube, output = make_cube(folder / "cube.tif", 300, "month", side, 0.2), folder / "out.tif"
-            for tool, function in (("buildcube", api.build_cube), ("aggregate", api.aggregate), ("trend", api.trend)):
-                yield [
-                    tool,
-                    f"{side**2:,}",
-                    seconds(function, cube, output),
-                    seconds(run_tool, tool, INPUT=cube, OUTPUT=output),
-                    seconds(run_command, tool, repeats=1, INPUT=cube, OUTPUT=output),
-                ]
-
-    print_table("Interfaces, seconds for 300 months", ["tool", "cells", "API", "Processing", "qgis_process"], rows())
 
 
 def memory(folder: Path) -> None:

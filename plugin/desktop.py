@@ -75,6 +75,7 @@ class Desktop:
             self.inspector.remove()
         self.iface.removeToolBarIcon(self.inspect_action)
         self.iface.rasterMenu().removeAction(self.menu.menuAction())
+        self.menu.setParent(None)
         self.menu.deleteLater()
 
 

@@ -87,7 +87,13 @@ class Provider(QgsProcessingProvider):
     def load(self) -> bool:
         ProcessingConfig.settingIcons[self.name()] = self.icon()
         for name, (description, default) in OPTIONS.items():
-            setting = Setting(self.name(), name, description, default, valuetype=Setting.INT)
+            setting = Setting(
+                self.name(),
+                name,
+                description,
+                default,
+                valuetype=Setting.INT if isinstance(default, int) else Setting.STRING,
+            )
             setting.read()
             ProcessingConfig.addSetting(setting)
         self.refreshAlgorithms()

@@ -41,6 +41,10 @@ def with_card(text):
     [
         ("monthly", {"LSTM": 2, "Softmax": 2, "LayerNormalization": 4}),
         ("monthly-drivers", {"LSTM": 2, "Softmax": 2, "LayerNormalization": 4}),
+        ("yearly", {"LSTM": 1}),
+        ("soil-daily", {"LSTM": 2 * 30, "Tanh": 30, "Softplus": 0}),
+        ("weather-iberia-winter", {"Conv": 3, "LSTM": 2}),
+        ("air-croatia", {"Relu": 4}),
     ],
 )
 def test_the_shipped_models_have_the_papers_architectures_and_their_scores(name, operators):

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import processing
 import pytest
 import shapely
@@ -42,59 +41,6 @@ NAMES = [tool.__name__.lower() for tool in TOOLS]
 def _empty_project():
     yield
     QgsProject.instance().clear()
-
-
-@pytest.fixture(scope="module")
-def examples(tmp_path_factory):
-    """Parameters for every tool. The grid mapping has no WKT, so reading it takes pyproj."""
-    folder, random = tmp_path_factory.mktemp("examples"), np.random.default_rng(0)
-    mapping = {"grid_mapping_name": "sinusoidal", "longitude_of_projection_origin": 0.0, "earth_radius": 6371007.181}
-    variables = {"lst": (random.normal(290, 1, (144, 8, 8)), {"units": "K", "grid_mapping": "crs"})}
-    axis = np.arange(8) * 1000.0
-    cube = write_nc(
-        folder / "lst.nc",
-        dataset(variables, days("2000", 144, "MS"), axis, axis, ("time", "y", "x"), crs=((), 0, mapping)),
-    )
-    reflectance = write_cube(folder / "band.tif", random.random((2, 8, 8)), ["2000", "2001"], "1", crs="EPSG:32633")
-    zones = write_zones(
-        {"a": shapely.box(0, 0, 0.03, 0.07), "b": shapely.box(0.03, 0, 0.07, 0.07)}, name=folder / "zones.gpkg"
-    )
-    stations = pd.DataFrame({"station": range(20), "lon": random.random(20) * 0.06, "lat": random.random(20) * 0.06})
-    stations.assign(date="2000-01", air=random.random(20)).to_csv(folder / "stations.csv", index=False)
-    report = {"REPORT": "TEMPORARY_OUTPUT"}
-    return {
-        "trendtable": {"INPUT": run("zonalseries", INPUT=[cube], ZONES=zones)["OUTPUT"], "ZONES": zones, **report},
-        "diagnostics": {"INPUT": run("zonalseries", INPUT=[cube], ZONES=zones)["OUTPUT"], **report},
-        "geodetector": {"TARGET": cube, "FACTORS": [cube], "REGIONS": zones, **report},
-        "geodetectortable": {
-            "INPUT": folder / "stations.csv",
-            "VALUE_FIELD": "air",
-            "CONTINUOUS": ["lon", "lat"],
-            **report,
-        },
-        "forecast": {"INPUT": cube, "LOWER": "TEMPORARY_OUTPUT", "SKILL": "TEMPORARY_OUTPUT", **report},
-        "forecasttable": {"INPUT": run("zonalseries", INPUT=[cube], ZONES=zones)["OUTPUT"], **report},
-        "projecttrend": {"INPUT": cube},
-        "evaluate": {"PREDICTED": [cube], "OBSERVED": cube, "ZONES": zones, **report},
-        "checkenvironment": {},
-        "installdependencies": {},
-        "airtemperature": {
-            "INPUT": [cube] * 4,
-            "MAPPING": "LST_Day_1km=#1, LST_Night_1km=#2, hrgrid1km_HRdem=#3, hrgrid1km_HRdsea=#4",
-        },
-        "fillgaps": {"INPUT": cube},
-        "anomalies": {"INPUT": cube},
-        "vegetationindex": {"RED": reflectance, "NIR": reflectance},
-        "albedo": {"BLACK_SKY": reflectance, "WHITE_SKY": reflectance},
-        "zonalseries": {"INPUT": [cube], "ZONES": zones},
-        "samplestations": {"INPUT": [cube], "STATIONS": folder / "stations.csv"},
-        "interpolatestations": {"STATIONS": folder / "stations.csv", "ELEVATION": cube},
-        "sampledata": {"DRIVERS": True},
-        "buildcube": {"INPUT": [cube]},
-        "aggregate": {"INPUT": cube},
-        "trend": {"INPUT": cube, "REPORT": "TEMPORARY_OUTPUT"},
-        "exportmap": {"INPUT": run("trend", INPUT=cube)["OUTPUT"]},
-    }
 
 
 @pytest.mark.parametrize("name", NAMES)

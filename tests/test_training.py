@@ -156,7 +156,7 @@ def untrained(name, run="main"):
     return network, card
 
 
-@pytest.mark.parametrize("name", ["monthly", "monthly-drivers", "paper-night-lst"])
+@pytest.mark.parametrize("name", ["monthly", "monthly-drivers", "paper-night-lst", "yearly"])
 def test_onnx_equals_pytorch_for_one_sample_and_ten_thousand(name):
     network, card = untrained(name)
     model = export(network, card)

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
+from ..processing.core.errors import InputError
 from ..processing.core.inference.axis import STEPS_A_YEAR
 from ..processing.core.inference.card import Card
 from ..processing.core.inference.features import steps_around
 from ..processing.core.inference.normals import Design
-from ..processing.core.prepare.climatology import Cycle
 from .recipe import Baseline
 from .records import TEST, TRAIN, VALIDATION, Record
 
@@ -23,7 +23,7 @@ def predict(baseline: Baseline, card: Card, record: Record, origins: np.ndarray,
     """Targets by origins by leads by the record's cells."""
     design = Design(record.axis, replace(card.sequencing, trend=False))
     if baseline.method == "normal":
-        return _fixed_normal(baseline, card, record, origins[:, None] + leads)
+        return _fixed_normal(baseline, card, record, design, origins[:, None] + leads)
     known = record.origins([TRAIN, VALIDATION], card.sequencing.window)
     if baseline.refit:
         known = np.arange(card.sequencing.window - 1, origins[-1])
@@ -44,14 +44,15 @@ def predict(baseline: Baseline, card: Card, record: Record, origins: np.ndarray,
     return result
 
 
-def _fixed_normal(baseline: Baseline, card: Card, record: Record, steps: np.ndarray) -> np.ndarray:
-    """Plain means by time of year."""
-    slots = record.axis.timeline.slots
+def _fixed_normal(baseline: Baseline, card: Card, record: Record, design: Design, steps: np.ndarray) -> np.ndarray:
     own = record.during(baseline.period) if baseline.period else np.flatnonzero(record.parts == TRAIN)
-    cycle = Cycle.of(record.axis.timeline[own], record.axis.timeline)
-    return np.stack(
-        [cycle.means(record.flat[index][own])[np.searchsorted(cycle.known, slots[steps])] for index in card.targets]
-    )
+    if not len(own):
+        raise InputError(f"The source {record.source.name} has no steps in a baseline's period.")
+    kept = np.isin(np.arange(record.axis.known), own)[:, None]
+    fitted = [
+        design.fit(np.where(kept, record.flat[index], np.nan), own[-1:], with_memory=False) for index in card.targets
+    ]
+    return np.stack([normals.at(steps.reshape(1, -1)).reshape(*steps.shape, -1) for normals in fitted])
 
 
 def _rows(

@@ -72,9 +72,12 @@ class StationData:
     observations: str = ""
     value_field: str | None = None
     zone_field: str | None = None
+    region_map: str = ""
+    """Polygons or a class raster."""
     region_field: str | None = None
+    """Of the polygons or, without any, of the stations' table."""
     regions: dict[str, dict[str, tuple[float, float]]] = field(default_factory=dict)
-    """Instead of a field: each region's ranges of predictors."""
+    """Instead of either: each region's ranges of predictors."""
     fewest_stations: int = 15
     fold_file: str = ""
     folds_by: Literal["station", "date"] = "station"
@@ -169,7 +172,7 @@ class Recipe:
         sources = [(own.train, own.validation, own.held_out, own.weight) for own in self.sources]
         parts = (
             self.channels,
-            self.stations and replace(self.stations, file=""),
+            self.stations and self.stations.blur,
             self.network,
             self.time,
             sources,

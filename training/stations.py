@@ -4,7 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import shapely
 
+from ..processing.core.cube.cube import Cube
+from ..processing.core.cube.projection import transform
 from ..processing.core.cube.reader import Reading
 from ..processing.core.cube.several import open_cubes
 from ..processing.core.errors import InputError, listing
@@ -16,7 +19,10 @@ from ..processing.core.table.reader import read_table
 from ..processing.core.table.series import Fields, read_series
 from ..processing.core.table.table import Table
 from ..processing.core.table.writer import TableOutput
-from ..processing.core.zones.sampling import sample_stations
+from ..processing.core.zones.areas import open_areas
+from ..processing.core.zones.polygons import dissolve
+from ..processing.core.zones.sampling import sample_stations, values_at
+from ..processing.core.zones.stations import read_stations
 from .recipe import Recipe, StationData, locate
 
 FOLDS = 5
@@ -32,7 +38,11 @@ def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.Dat
         table.texts(table.require("file", "zone")),
         table.dates(table.require("file", "date"))[0],
     )
-    if data.region_field:
+    if data.region_map:
+        rows["region"] = _regions_on_a_map(
+            table, open_areas(locate(data.region_map, path), job), data.region_field, job
+        )
+    elif data.region_field:
         rows["region"] = table.texts(table.require("region_field", data.region_field))
     elif data.regions:
         if unknown := {name for rule in data.regions.values() for name in rule} - set(names):
@@ -45,6 +55,20 @@ def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.Dat
     if rows["zone"].nunique() < 2 * FOLDS:
         raise InputError(f"Training needs {2 * FOLDS} stations with every input, and has {rows['zone'].nunique()}.")
     return rows.assign(fold=_folds(rows, data, path, job))
+
+
+def _regions_on_a_map(table: Table, areas: Table | Cube, field: str | None, job: Job) -> np.ndarray:
+    """Each row's region, or nothing."""
+    stations = read_stations(table, None, areas.grid.crs if isinstance(areas, Cube) else areas.crs, job, None)
+    if isinstance(areas, Cube):
+        found = np.array([f"{code:.0f}".replace("nan", "") for code in values_at(areas, stations, job)[0]], object)
+    else:
+        names, shapes = dissolve(areas, areas.labels(field or areas.find("region"), job, "region_field"), job)
+        inside = shapely.intersects_xy(shapes[:, None], *transform(stations.crs, areas.crs, stations.x, stations.y))
+        found = np.where(inside.any(axis=0), names[inside.argmax(axis=0)], "")
+    if len(outside := stations.names[found == ""]):
+        job.warn(f"These stations are in no region, and are left out: {listing(outside)}.")
+    return found[pd.Index(stations.names).get_indexer(table.texts(table.require("file", "zone")))]
 
 
 def _sample(data: StationData, path: Path, job: Job) -> pd.DataFrame:

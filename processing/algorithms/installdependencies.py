@@ -38,8 +38,11 @@ class InstallDependencies(Tool):
     def execute(self, values: Values, job: Job) -> Values:
         from ..core import installer
 
-        added = []
-        if not (wanted := installer.requirements(packages_folder(), values["ONNX"])):
+        added, wanted = (
+            [],
+            installer.requirements(packages_folder(), values["ONNX"], for_cluster=bool(job.settings.scheduler)),
+        )
+        if not wanted:
             job.info("Nothing is missing.")
         elif not values["CONFIRM"]:
             job.warn(f"Nothing was installed. To download {', '.join(wanted)} and what they need, set CONFIRM.")

@@ -6,9 +6,10 @@ from qgis.core import QgsApplication, QgsSettings
 
 from ..core.settings import DEFAULT_MEMORY_MB, Settings
 
-OPTIONS = {
+OPTIONS: dict[str, tuple[str, int | str]] = {
     "LANDTHERM_THREADS": ("Threads (0: one for each core)", 0),
     "LANDTHERM_MEMORY_MB": ("Memory budget in MB", DEFAULT_MEMORY_MB),
+    "LANDTHERM_SCHEDULER": ("Address of a dask scheduler (empty: this computer)", ""),
 }
 
 
@@ -19,7 +20,5 @@ def packages_folder() -> Path:
 
 def current_settings() -> Settings:
     stored = QgsSettings()
-    threads, memory = (
-        stored.value(f"Processing/Configuration/{name}", default, int) for name, (_, default) in OPTIONS.items()
-    )
-    return Settings.resolve(threads, memory)
+    values = (stored.value(f"Processing/Configuration/{name}", own, type(own)) for name, (_, own) in OPTIONS.items())
+    return Settings.resolve(*values)

@@ -1,7 +1,6 @@
 """What every tool shares: parameters become plain values, the work runs as a job, and errors reach the user."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -107,15 +106,22 @@ class Tool(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict:
-        with _user_errors():
-            if self._failure:
-                raise self._failure
-            # Only now: QGIS forgets the layers to load that were registered before the worker thread began.
-            outputs = self.destinationParameterDefinitions()
-            written = {item.name(): plain_value(item, parameters, context) for item in outputs}
-            values = self._inputs | written
-            relay = Relay(feedback or QgsProcessingFeedback())
-            extra = relay.run(partial(self._work, values, relay)) or {}
+        try:
+            return self._process(parameters, context, feedback or QgsProcessingFeedback())
+        except LandThermError as error:
+            message = str(error)
+        # Raised apart from the error, whose frames would keep layers and files open for as long as it is held.
+        raise QgsProcessingException(message)
+
+    def _process(self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict:
+        if self._failure:
+            raise self._failure
+        # Only now: QGIS forgets the layers to load that were registered before the worker thread began.
+        written = {
+            item.name(): plain_value(item, parameters, context) for item in self.destinationParameterDefinitions()
+        }
+        relay = Relay(feedback)
+        extra = relay.run(partial(self._work, self._inputs | written, relay)) or {}
         results = {
             name: str(value) if isinstance(value, Path) else value
             for name, value in (written | extra).items()
@@ -145,11 +151,3 @@ def read_cube(source: Any, values: Values, job: Job) -> "Cube":
 def options(values: Values, *names: str) -> Values:
     """These parameters as keyword arguments for the core."""
     return {name.lower(): values[name] for name in names}
-
-
-@contextmanager
-def _user_errors() -> Iterator[None]:
-    try:
-        yield
-    except LandThermError as error:
-        raise QgsProcessingException(str(error)) from None

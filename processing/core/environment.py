@@ -15,6 +15,7 @@ def describe_environment(job: Job) -> dict[str, str]:
         "Python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
         "Threads": str(job.settings.threads),
         "Memory budget": f"{job.settings.memory_mb:,} MB",
+        "Scheduler": job.settings.scheduler or "none",
     }
     missing = packages.missing()
     for package in packages.NEEDED:
@@ -42,8 +43,8 @@ def _model_facts(job: Job) -> dict[str, str]:
 
     from .inference.model import read_model, shipped, working_provider
 
-    present, failures = [name for name in MODELS + AIR_MODELS if shipped(name).is_file()], []  # type: ignore[var-annotated]
-    provider = working_provider(read_model(shipped(present[0]), job), failures) if present else "none: no models"
+    present = [name for name in MODELS + AIR_MODELS if shipped(name).is_file()]
+    provider, failures = working_provider(read_model(shipped(MODELS[1]), job))
     return {
         "Models": ", ".join(present),
         "ONNX providers in this build": ", ".join(onnxruntime.get_available_providers()),

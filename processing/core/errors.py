@@ -15,6 +15,10 @@ class OutputError(LandThermError, OSError):
     """A result cannot be written."""
 
 
+class ClusterError(LandThermError):
+    """The dask scheduler or its workers cannot be used."""
+
+
 class CancelledError(LandThermError):
     """The user stopped the run."""
 

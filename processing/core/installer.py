@@ -58,10 +58,11 @@ def deactivate(root: Path) -> None:
     _hidden.clear()
 
 
-def requirements(root: Path, onnx: str) -> list[str]:
+def requirements(root: Path, onnx: str, *, for_cluster: bool = False) -> list[str]:
     """What is missing, and the `onnx` build if it is to take the place of one that was installed here."""
     lacking = packages.missing()
     wanted = [own.name + (own.least and f">={own.least}") for own in lacking if own.name != "onnxruntime"]
+    wanted += ["distributed"] * (for_cluster and not importlib.util.find_spec("distributed"))
     build, spec = packages.ONNX_BUILDS[onnx], importlib.util.find_spec("onnxruntime")
     if spec is None:
         return [*wanted, build]

@@ -6,13 +6,17 @@ import secrets
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...version import __version__
 from .errors import CancelledError, InputError, OutputError
 from .settings import Settings
+
+if TYPE_CHECKING:
+    from .cube.cluster import Cluster
 
 File = str | PathLike[str]
 logger = logging.getLogger("landtherm")
@@ -129,6 +133,15 @@ class Job:
             draft.touch()
         self._cleanup.callback(draft.unlink, missing_ok=True)
         return draft
+
+    @cached_property
+    def cluster(self) -> "Cluster | None":
+        """Connected when it is first needed, and until the job ends."""
+        if not self.settings.scheduler:
+            return None
+        from .cube.cluster import connected
+
+        return self._cleanup.enter_context(connected(self))
 
     def scratch_folder(self) -> Path:
         return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="landtherm-")))

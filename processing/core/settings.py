@@ -13,14 +13,17 @@ SMALLEST_MEMORY_MB = 32
 class Settings:
     threads: int
     memory_mb: int
+    scheduler: str = ""
+    """The address of a dask scheduler. Without one, the work stays in this process."""
 
     @classmethod
-    def resolve(cls, threads: int = 0, memory_mb: int = DEFAULT_MEMORY_MB) -> "Settings":
+    def resolve(cls, threads: int = 0, memory_mb: int = DEFAULT_MEMORY_MB, scheduler: str = "") -> "Settings":
         """Environment variables win over the given values. Zero threads means one for each core."""
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return cls(
             _from_environment("LANDTHERM_THREADS", threads, 0) or cores or 1,
             _from_environment("LANDTHERM_MEMORY_MB", memory_mb, SMALLEST_MEMORY_MB),
+            (os.environ.get("LANDTHERM_SCHEDULER") or scheduler).strip(),
         )
 
     @property

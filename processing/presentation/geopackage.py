@@ -24,7 +24,8 @@ def write_geopackage(raster: QgsRasterLayer, vectors: Sequence[QgsVectorLayer], 
     try:
         with gdal.ExceptionMgr():
             options = [f"RASTER_TABLE={raster.name()}", f"RASTER_DESCRIPTION={description}"]
-            gdal.Translate(str(path), raster.source(), format="GPKG", bandList=[1], creationOptions=options)
+            # A GeoPackage cannot mark NaN as nodata.
+            gdal.Warp(str(path), raster.source(), format="GPKG", srcBands=[1], dstNodata=-9999, creationOptions=options)
         for layer in vectors:
             _add_vector(layer, path)
         with closing(sqlite3.connect(path)) as database, database:

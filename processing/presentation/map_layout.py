@@ -97,8 +97,8 @@ class _Page:
             ".svg": (exporter.exportToSvg, QgsLayoutExporter.SvgExportSettings()),
         }[path.suffix]
         settings.dpi = _DPI
-        if path.suffix == ".svg":
-            settings.exportMetadata = False
+        # It would be the empty project's.
+        settings.exportMetadata = False
         return export(str(path), settings)
 
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import rasterio
 from affine import Affine
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -13,15 +12,17 @@ from qgis.core import (
 )
 from rasterio.features import shapes
 
+from ..core.cube.gdal_layers import opened
 from ..core.stats.trend_summary import BANDS
 from .styles import hatch_symbol
 
 
 def hatching_layer(trend: Path, crs: QgsCoordinateReferenceSystem, most_cells_across: int) -> QgsVectorLayer:
-    with rasterio.open(trend) as file:
+    with opened(trend, str(trend)) as file:
         stride = -(-max(file.shape) // most_cells_across)
         rows, columns = (-(-size // stride) for size in file.shape)
-        doubtful = file.read(BANDS.index("significant") + 1, out_shape=(rows, columns)) == 0
+        # The slopes are read too, because QGIS would draw a damaged band as empty and say nothing.
+        doubtful = file.read([1, BANDS.index("significant") + 1], out_shape=(2, rows, columns))[1] == 0
         west, south, east, north = file.bounds
     transform = Affine((east - west) / columns, 0, west, 0, (south - north) / rows, north)
     outlines = shapes(doubtful.astype("uint8"), doubtful, transform=transform)

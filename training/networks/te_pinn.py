@@ -15,6 +15,7 @@ from . import Network, mean_square, silent
 
 _DIFFUSIVITY = (0.1, 1.2)
 """What soils have, in square millimetres a second."""
+_USUAL_DIFFUSIVITY = 0.4
 _ROLLOUTS = (3,) * 5 + (7,) * 4 + (1000,)
 """The days that a training batch is rolled, drawn evenly. Most of what there is to learn is in the first few."""
 _OUTLIER = 2.0
@@ -130,7 +131,7 @@ class TePinn(Network):
         profiles, latents = self.roll(batch.window, leads)
         losses = {"prediction": self._prediction_error(profiles, batch)}
         if any(self.weights):
-            physics = self.physics(profiles, latents, batch)
+            physics = self.physics(profiles, latents, batch, self.diffusivity)
             energy = (-physics["dissipation"]).relu().mean() + physics["energy_gain"].relu().mean()
             terms = (
                 energy,
@@ -141,7 +142,7 @@ class TePinn(Network):
                 losses |= {name: weight * term} if weight else {}
         return losses
 
-    def physics(self, profiles: Tensor, latents: Tensor, batch: Batch) -> dict[str, Tensor]:
+    def physics(self, profiles: Tensor, latents: Tensor, batch: Batch, diffusivity: Tensor) -> dict[str, Tensor]:
         leads, columns = profiles.shape[1], [self.surface, *self.targets]
         surface = self.to_surface(latents)
         offset, factor = batch.offset[:, :leads, columns], batch.factor[:, :leads, columns]
@@ -151,12 +152,13 @@ class TePinn(Network):
         return {
             "dissipation": dissipation,
             "energy_gain": energy - energy[:, :1],
-            "residual": heat_residual(celsius[known], self.depths.to(celsius.device), self.diffusivity),
+            "residual": heat_residual(celsius[known], self.depths.to(celsius.device), diffusivity),
             "surface_error": surface[:, :, 0] - batch.truth[:, :leads, self.surface],
         }
 
     def diagnose(self, batch: Batch) -> dict[str, float]:
-        physics = self.physics(*self.roll(batch.window, self.horizon), batch)
+        """At one diffusivity for all networks, so that those which learn none can be compared."""
+        physics = self.physics(*self.roll(batch.window, self.horizon), batch, torch.tensor(_USUAL_DIFFUSIVITY))
         # The top depth's residual depends on the decoded surface, which only the surface term trains.
         return {
             "heat_residual": mean_square(physics["residual"][:, :, 1:]).sqrt().item(),

@@ -33,3 +33,9 @@ scoring:
   baselines:
     ridge: {method: ridge}
     boosting: {method: boosting, lags: 4, leads: [1, 7, 30]}
+# At the ablations' budget.
+variants:
+  attention LSTM: {network: {name: lstm, units: [128, 128], dropout: 0.15, attention: true}, schedule.epochs: 2}
+  encoder-decoder LSTM:
+    {network: {name: te_pinn, weights: [0, 0, 0], latent: 0, feedback: false}, schedule.epochs: 2}
+  no linear part: {network.lags: 0, schedule.epochs: 2}

@@ -41,7 +41,7 @@ class GdalLayer(Layer):
     def read(self, window: Window, bands: np.ndarray) -> np.ndarray:
         if self.south_up:
             window = window._replace(row=self.grid.height - window.row - window.height)
-        with _opened(self.path, self.address) as dataset:
+        with opened(self.path, self.address) as dataset:
             values = dataset.read_window(window, self.bands[bands])
         return values[:, ::-1] if self.south_up else values
 
@@ -54,24 +54,24 @@ class _Band(NamedTuple):
 
 def gdal_layers(path: Path) -> list[Layer]:
     address = f"/vsigzip/{path}" if path.suffix.lower() == ".gz" else str(path)
-    with _opened(path, address) as dataset:
+    with opened(path, address) as dataset:
         parts = [value for key, value in dataset.tags(ns="SUBDATASETS").items() if key.endswith("_NAME")]
         if dataset.count or not parts:
             return _layers_of(dataset, path, address)
     layers = []
     for part in parts:
-        with _opened(path, part) as dataset:
+        with opened(path, part) as dataset:
             layers += _layers_of(dataset, path, part, part.rpartition(":")[2].strip('"'))
     return layers
 
 
 def read_tags(path: Path) -> dict[str, str]:
-    with _opened(path, str(path)) as dataset:
+    with opened(path, str(path)) as dataset:
         return dataset.tags()
 
 
 @contextmanager
-def _opened(path: Path, address: str) -> Iterator[Reader]:
+def opened(path: Path, address: str) -> Iterator[Reader]:
     lacks_driver = path.suffix.lower() == ".hdf" and not has_driver("HDF4")
     try:
         with gdal_environment(), (OsgeoReader if lacks_driver and reads_hdf4() else Reader)(address) as dataset:

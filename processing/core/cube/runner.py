@@ -1,4 +1,4 @@
-"""Runs work over a raster block by block on dask's threads, with progress and cancel."""
+"""Runs work over a raster block by block on dask's threads or a cluster, with progress and cancel."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -67,6 +67,16 @@ def run_tasks(
             finished.set()
 
 
+def distribute(
+    job: Job, task: Callable[[Item], Result], items: Sequence[Item], take: Callable[[Item, Result], None]
+) -> None:
+    """As `run_tasks`, but on the cluster if there is one. So `task` must only read, and only return."""
+    if job.cluster:
+        job.cluster.run(task, items, take)
+    else:
+        run_tasks(job, task, items, take)
+
+
 def map_blocks(
     job: Job,
     raster: Raster,
@@ -120,5 +130,5 @@ def _run_blocks(job: Job, task: _Task, work: Sequence[Block], take: Callable[[Bl
         total.update(outcome[1])
         take(block, outcome[0])
 
-    run_tasks(job, task, work, take_and_count)
+    distribute(job, task, work, take_and_count)
     report_masking(total, job)

@@ -16,7 +16,7 @@ from ..cube.formula import on_shared_dates
 from ..cube.quantity import Quantity
 from ..cube.reader import Reading
 from ..cube.regrid import regrid
-from ..cube.runner import run_tasks
+from ..cube.runner import distribute
 from ..cube.several import column_names, open_cubes
 from ..cube.sink import Header
 from ..cube.tally import Tally
@@ -93,7 +93,7 @@ def map_air_temperature(
                 if write:
                     write(block, values)
 
-        run_tasks(job, compute, blocks.split(retrieval, blocks.band_shape(retrieval, job.settings)), take)
+        distribute(job, compute, blocks.split(retrieval, blocks.band_shape(retrieval, job.settings)), take)
     if not counts.any():
         raise InputError("No cell has every predictor and lies in a region. Check that the rasters overlap.")
     share = counts[0] / counts.sum()

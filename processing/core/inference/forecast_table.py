@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..cube.quantity import Quantity
-from ..cube.runner import run_tasks
+from ..cube.runner import distribute
 from ..errors import InputError, listing
 from ..job import File, Job
 from ..table.joining import driver_series
@@ -116,7 +116,7 @@ def _forecast_zones(outlook: Outlook, variables: np.ndarray, job: Job) -> Foreca
         found.totals.add(own.totals)
 
     parts = [slice(start, start + size) for start in range(0, count, size)]
-    run_tasks(job, lambda zones: outlook(variables[:, :, None, zones]), parts, take)
+    distribute(job, lambda zones: outlook(variables[:, :, None, zones]), parts, take)
     return found
 
 

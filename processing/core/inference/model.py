@@ -78,8 +78,10 @@ def read_model(file: File, job: Job) -> Model:
 
 def on_device(model: Model, device: str, job: Job) -> Model:
     """Moves the model to the first GPU provider that really starts, unless `device` is cpu."""
-    failures: list[str] = []
-    provider = CPU if choose("DEVICE", device, DEVICES) == "cpu" else working_provider(model, failures)
+    found: list[tuple[str, list[str]]] = [(CPU, [])]
+    if choose("DEVICE", device, DEVICES) != "cpu":
+        found = job.cluster.on_each_worker(working_provider, model) if job.cluster else [working_provider(model)]
+    provider, failures = found[0] if len({own for own, _ in found}) == 1 else (CPU, ["the workers' providers differ"])
     why = "; ".join(failures) or "this build of onnxruntime has no CUDA, DirectML or CoreML provider"
     if provider == CPU and device == "gpu":
         raise InputError(f"DEVICE is gpu, but {why}. Set DEVICE to auto or cpu, or install a GPU build.")
@@ -88,17 +90,19 @@ def on_device(model: Model, device: str, job: Job) -> Model:
     return Model(model.card, model.graph, provider, job.settings.threads if model.card.kind == "grid" else 1)
 
 
-def working_provider(model: Model, failures: list[str]) -> str:
+def working_provider(model: Model) -> tuple[str, list[str]]:
+    """The first that starts, and why those before it did not."""
+    failures: list[str] = []
     for provider in GPU_PROVIDERS:
         if provider in onnxruntime.get_available_providers():
             try:
                 # ONNX Runtime goes on without a provider whose libraries are missing.
                 if provider in _session(model.graph, provider, 1).get_providers():
-                    return provider
+                    return provider, failures
                 failures.append(f"{provider} did not start (its driver or libraries are missing)")
             except Exception as error:
                 failures.append(f"{provider} failed ({str(error).strip()[:200]})")
-    return CPU
+    return CPU, failures
 
 
 @lru_cache(maxsize=8)

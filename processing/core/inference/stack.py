@@ -10,7 +10,7 @@ from ..cube.timeline import Timeline
 from ..errors import InputError
 from ..job import Job
 from ..table.joining import aligned
-from ..table.series import Series
+from ..table.series import MOST_VALUES, Series
 from .axis import Axis, model_step
 
 
@@ -25,6 +25,11 @@ def stack_cubes(cubes: Sequence[Cube], axis: Axis) -> Joined:
 
 def stack_series(series: Sequence[Series], axis: Axis, job: Job) -> np.ndarray:
     """Variables by steps by the first series' zones."""
+    if len(series) * axis.known * len(series[0].zones) > MOST_VALUES:
+        raise InputError(
+            f"{series[0].name} spans {axis.known:,} steps in {len(series[0].zones):,} zones and "
+            f"{len(series)} variables; the limit is {MOST_VALUES:,} values. Set START."
+        )
     values = np.full((len(series), axis.known, len(series[0].zones)), np.nan, np.float32)
     for plane, own in zip(values, series, strict=True):
         rows, positions = _placed(own.timeline, axis, f"{own.name} ({own.variable})")

@@ -16,6 +16,7 @@ import shapely
 from ..cube.address import Address
 from ..errors import InputError
 from ..job import Job
+from .cells import is_number
 from .header import HEAD_ROWS, find_header, trim
 from .table import Table
 
@@ -76,6 +77,10 @@ def _read_text(path: Path) -> Table:
         skip_blank_lines=False,
     )
     body.index = pd.RangeIndex(ends[header] + 1, ends[header] + 1 + len(body))
+    last = next(csv.reader([text[text.rfind("\n") + 1 :]], delimiter=separator, skipinitialspace=True))
+    # A last line of one field is a footnote.
+    if len(body) > 2 and all(1 < len(last) < len(row) for row in rows[header:-1] if row) and any(map(is_number, last)):
+        raise InputError(f"{path.name} stops in the middle of row {body.index[-1]}. It may be cut short: get it again.")
     beyond = body.iloc[:, len(rows[header]) :].notna().any(axis=1)
     if beyond.any():
         raise InputError(

@@ -1,0 +1,150 @@
+"""From stations to a regional model to a map of air temperature."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+import yaml
+from qgis.core import QgsProcessingException
+
+from helpers import Log, Result, days, run, write_cube, write_tif, write_zones
+from landtherm import api
+from landtherm.processing.core.cube.blocks import Shape
+from landtherm.processing.core.inference.model import read_model
+from landtherm.processing.core.job import Job
+from landtherm.training.cli import main
+
+DATES = days("2006", 24, "MS")
+REGIONS = {
+    "west": shapely.box(10, 10, 30, 50),
+    "east": shapely.box(30, 10, 46, 50),
+    "isle": shapely.box(46, 10, 50, 50),
+}
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    """Air is half the surface's temperature, less 6 degrees a kilometre, and 3 degrees warmer in the east."""
+    folder, random = tmp_path_factory.mktemp("air"), np.random.default_rng(0)
+    height, noise = random.uniform(0, 2000, (2, 40, 40))
+    lst = 15 - 12 * np.cos(np.arange(24) * np.pi / 6)[:, None, None] + random.normal(0, 3, (24, 40, 40))
+    air = lst / 2 - 0.006 * height + 3 * (np.arange(40) >= 20)
+    rasters = [
+        write_cube(folder / "lst.tif", lst, DATES),
+        write_tif(folder / "height.tif", height),
+        write_tif(folder / "noise.tif", noise),
+    ]
+    rows, columns = np.divmod(
+        np.append(random.choice(np.flatnonzero(np.arange(1600) % 40 < 36), 150, replace=False), [37, 838]), 40
+    )
+    stations = pd.DataFrame({"station": range(152), "lon": 10.5 + columns, "lat": 49.5 - rows}).merge(
+        pd.Series(DATES, name="date"), "cross"
+    )
+    stations.assign(air=air[:, rows, columns].T.ravel()).to_csv(folder / "observed.csv", index=False)
+    regions = write_zones(REGIONS, name=folder / "regions.gpkg")
+    api.sample_stations(
+        rasters,
+        folder / "observed.csv",
+        folder / "sampled.gpkg",
+        observations=folder / "observed.csv",
+        scene_means=True,
+    )
+    recipe = {
+        "name": "mine",
+        "kind": "static",
+        "inputs": [
+            {"name": "air", "target": True},
+            *({"name": name} for name in ("lst", "lst_scene", "height", "noise")),
+        ],
+        "stations": {"file": "sampled.gpkg", "region_map": "regions.gpkg"},
+        "network": {"name": "dnn", "layers": [8]},
+        "schedule": {"epochs": 4, "batch": 128, "rate": 0.05},
+    }
+    (folder / "recipe.yaml").write_text(yaml.safe_dump(recipe))
+    assert main([str(folder / "recipe.yaml"), "--out", str(folder)]) == 0
+    return {
+        "folder": folder,
+        "air": air,
+        "tool": {"INPUT": rasters, "MODEL_FILE": folder / "mine/main/mine.onnx", "REGIONS": regions},
+    }
+
+
+def test_each_region_selects_its_predictors_and_one_with_too_few_stations_is_pooled(world):
+    regions = {own.name: own for own in read_model(world["tool"]["MODEL_FILE"], Job("test")).card.regions}
+    assert regions["west"].predictors == ("lst", "lst_scene", "height")
+    assert {name: own.pooled for name, own in regions.items()} == {"east": False, "isle": True, "west": False}
+    rmse = (
+        pd.read_csv(world["folder"] / "mine/scores.csv")
+        .query("region == 'all' and days == 'all'")
+        .set_index("method")
+        .rmse
+    )
+    assert rmse["network"] < 0.5 * rmse["pooled"]
+    assert pd.read_csv(world["folder"] / "mine/main/selection.csv").fold.nunique() == 6
+
+
+def test_the_map_follows_each_region_and_blends_their_border(world):
+    log = Log()
+    sharp, blended = (
+        Result(run("airtemperature", log, **world["tool"], BLEND=cells)).values - world["air"] for cells in (0, 4)
+    )
+    assert np.sqrt(np.mean(sharp[..., :36] ** 2)) < 0.6
+    assert "isle had too few stations" in log
+    offset = (blended + 3 * (np.arange(40) >= 20)).mean(axis=(0, 1))
+    assert np.diff(offset[:30]).max() < 0.7
+    assert offset[26] - offset[13] == pytest.approx(3, abs=0.6)
+
+
+def test_one_date_gaps_applicability_and_the_block_size(world, monkeypatch):
+    whole = Result(run("airtemperature", **world["tool"])).values
+    lst, height = (Result(path).values for path in world["tool"]["INPUT"][:2])
+    lst[5, 0, 0], height[0, 1, 1] = np.nan, 5000
+    rasters = [write_tif("height.tif", height), write_cube("lst.tif", lst[5:6], DATES[5:6]), world["tool"]["INPUT"][2]]
+    results = run("airtemperature", **world["tool"] | {"INPUT": rasters}, APPLICABILITY="TEMPORARY_OUTPUT")
+    one, inside = Result(results), Result(results["APPLICABILITY"]).values[0]
+    assert (one.names, np.isnan(one.values[0, 0, 0]), inside[1, 1]) == (DATES[5:6], True, 0)
+    assert one.values[0, 2:] == pytest.approx(whole[5, 2:], abs=0.02)
+    assert np.nanmean(inside) > 0.9
+    monkeypatch.setattr("landtherm.processing.core.cube.blocks.band_shape", lambda *_, **__: Shape(5, 7, 9))
+    found = api.air_temperature(
+        world["tool"]["INPUT"], model_file=world["tool"]["MODEL_FILE"], regions=world["tool"]["REGIONS"]
+    )
+    assert found.air_temperature.values == pytest.approx(whole, abs=1e-4)
+
+
+def test_stations_correct_what_the_model_misses(world):
+    observed = pd.read_csv(world["folder"] / "observed.csv")
+    observed.assign(air=observed.air + (observed.lat - 30) / 5).to_csv("tilted.csv", index=False)
+    found = Result(run("airtemperature", **world["tool"], BLEND=0, STATIONS=Path("tilted.csv"))).values
+    assert np.sqrt(np.mean((found - world["air"] - (19.5 - np.arange(40)[:, None]) / 5)[..., :36] ** 2)) < 0.6
+
+
+def test_what_is_missing_is_named(world):
+    cases = [
+        ({"INPUT": world["tool"]["INPUT"][::2]}, r"needs height \(height\), and found none among lst"),
+        ({"REGIONS": None}, "needs REGIONS, a map of east, isle, west"),
+        ({"REGIONS": write_zones(REGIONS | {"north": shapely.box(0, 0, 1, 1)})}, "has the region north"),
+        ({"MODEL_FILE": Path(api.__file__).parents[1] / "models_onnx/monthly.onnx"}, "makes forecasts"),
+    ]
+    for changes, message in cases:
+        with pytest.raises(QgsProcessingException, match=message):
+            run("airtemperature", **world["tool"] | changes)
+    with pytest.raises(QgsProcessingException, match="makes no forecasts"):
+        run("forecast", INPUT=world["tool"]["INPUT"][0], MODEL_FILE=world["tool"]["MODEL_FILE"])
+
+
+def test_croatia_as_downloaded(data):
+    folder = data / "croatia-2006"
+    rasters = [folder / "LST2006HR", *sorted(folder.glob("hrgrid*.tif"))]
+    api.air_temperature(rasters, "air.tif", start="2006-07-01", end="2006-07-20")
+    scores = api.evaluate(
+        "air.tif",
+        folder / "hrtemp2006_meteo.csv",
+        stations=folder / "hrtemp2006_stations.csv",
+        value_field="MDTEMP",
+        zone_field="IDSTA",
+    )
+    assert scores.n[0] > 300
+    assert scores.rmse[0] < 1.2
