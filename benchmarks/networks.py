@@ -111,7 +111,7 @@ def networks(folder: Path) -> None:
     api.aggregate(make_cube(days, 7400, "day", 18, 0), folder / "weeks.tif", period="week")
     network, card = _network("weekly-india", cells=np.ones(18 * 18, bool))
     place = PLACE["transform"]
-    card = replace(card, grid=Grid("EPSG:4326", place.c, place.f, place.a, -place.e, 18, 18))  # type: ignore[attr-defined]
+    card = replace(card, grid=Grid("EPSG:4326", place.c, place.f, place.a, -place.e, 18, 18))
     (folder / "grid.onnx").write_bytes(export(network, card).graph)
     weekly = {"INPUT": folder / "weeks.tif", "MODEL_FILE": folder / "grid.onnx"}
     compare("tracking, 10 rollouts of 520 weeks for 324 cells", network, "forecast", os.cpu_count() or 1, **weekly)

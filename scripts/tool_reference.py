@@ -4,7 +4,8 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 
-from landtherm.processing.provider import TOOLS
+from landtherm.processing.chain import Chain, chain_files
+from landtherm.processing.provider import TOOLS, Provider
 
 _MOST_CHOICES = 12
 
@@ -17,21 +18,23 @@ def row(parameter: Any) -> str:
         default = "none" if parameter.flags() & Qgis.ProcessingParameterFlag.Optional else "required"
     else:
         default = f"`{','.join(default) if isinstance(default, list) else default}`"
-    return f"| `{parameter.name()}` | {default} | {parameter.description()}. {text} |"
+    return f"| `{parameter.name()}` | {default} | {parameter.description()}. {text}".strip() + " |"
 
 
 def main() -> None:
     application = QgsApplication([], False)  # noqa: F841  QGIS needs one alive.
     print("# Tools\n\nGenerated from the tools' help by `make docs`. In scripts, a tool's id is `landtherm:<name>`.")
-    for kind in TOOLS:
-        tool = kind()
-        tool.initAlgorithm()
-        print(f"\n## {tool.name()}\n\n**{tool.displayName()}.** " + tool.shortHelpString().replace("\n", "\n\n"))
+    provider = Provider()
+    QgsApplication.processingRegistry().addProvider(provider)
+    chains = [Chain(path) for path in chain_files()]
+    for tool in (*(provider.algorithm(kind.__name__.lower()) for kind in TOOLS), *chains):
+        text = tool.helpContent()["ALG_DESC"] if tool in chains else tool.shortHelpString()
+        print(f"\n## {tool.name()}\n\n**{tool.displayName()}.** " + text.replace("\n", "\n\n"))
         print("\n| parameter | default | meaning |\n| --- | --- | --- |")
         print("\n".join(map(row, tool.parameterDefinitions())))
         inputs = {parameter.name() for parameter in tool.parameterDefinitions()}
         for output in tool.outputDefinitions():
-            if output.name() not in inputs:
+            if output.name() not in inputs and tool not in chains:
                 print(f"| `{output.name()}` | result | {output.description()}. |")
 
 

@@ -38,7 +38,15 @@ def main() -> None:
     # A copy, because QGIS opens NetCDF files for writing.
     shutil.copyfile(DATA / "buffalo-appeears-2000-2017/MOD11A2.006_aid0001.nc", work / "MOD11A2.006_aid0001.nc")
     shutil.copyfile(ROOT / "dist/landtherm.zip", work / "landtherm.zip")
-    desktop = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", work, "--code", ROOT / "scripts/new_user.py"]
+    desktop: list[str | Path] = [
+        "qgis",
+        "--nologo",
+        "--noversioncheck",
+        "--profiles-path",
+        work,
+        "--code",
+        ROOT / "scripts/new_user.py",
+    ]
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1400x900x24"]
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("PYTHON", "QGIS", "QT_"))}
     sys.exit(

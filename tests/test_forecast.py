@@ -257,3 +257,22 @@ def test_iranian_night_temperatures_as_exported(data):
     path = data / "iran-caspian-monthly-2000-2024/MOD21C3_Monthly_LSTNight_2000_2024.csv"
     skill = pd.concat(api.forecast_table(path, zone_field="St_Name", origin=end, steps=1).skill for end in (2019, 2024))
     assert (skill.rmse_network**2).mean() ** 0.5 < 1.02 * (skill.rmse_trend**2).mean() ** 0.5
+
+
+def test_sixteen_years_on_the_global_grid_stay_on_the_trend_line(data, record_property):
+    cube = api.open_cube(data / "erai-global-monthly/erai_t2m_monthly_1deg_land_1981_2019.nc", end=2018)[
+        :, ::6, ::6
+    ].load()
+    land = cube[0].notnull().values
+    years, ahead = (
+        cube.values[:, land].reshape(38, 12, -1),
+        api.forecast(cube, steps=192, fallback=False).forecast.values[-12:, land],
+    )
+    slope, level = np.polyfit(np.arange(38), years.mean(axis=1), 1)
+    amplitude, drift = (
+        np.abs(np.ptp(ahead, axis=0) / np.ptp(years.mean(axis=0), axis=0) - 1),
+        np.abs(ahead.mean(axis=0) - level - 53 * slope),
+    )
+    record_property("largest change of amplitude and drift", (amplitude.max(), drift.max()))
+    assert amplitude.max() < 0.1
+    assert drift.max() < 0.01

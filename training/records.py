@@ -83,7 +83,7 @@ class Record:
                 parts[own] = part
         else:
             for part, period in periods.items():
-                own = np.intersect1d(recorded, self.during(period)) if period else []
+                own = np.intersect1d(recorded, self.during(period)) if period else recorded[:0]
                 if parts[own].any():
                     raise InputError(f"The train, validation and test periods of the source {source.name} overlap.")
                 parts[own] = part

@@ -155,7 +155,7 @@ def run_regional(recipe: Recipe, folder: Path, workshop: Workshop) -> Outcome:
         caution=recipe.caution,
         scores=tuple(
             scores.query("region == 'all'")[["source", "target", "days", "method", "rmse"]].round(4).to_dict("records")
-        ),  # type: ignore[arg-type]
+        ),
     )
     folds = rows.drop_duplicates("zone").assign(fold=rows["fold"] + 1)[["zone", "fold"]]
     tables = {"scores": scores, "selection": pd.concat([*selections, selected]), "folds": folds}

@@ -127,7 +127,7 @@ class Sampler:
         names = self.card.features
         each = (len(features), 1, 1, features.shape[3] if self.card.kind == "series" else 1)
         if schedule.mirror:
-            signs = random.choice(np.float32([-1, 1]), each)
+            signs = random.choice(np.array([-1, 1], np.float32), each)
             features[:, :, [name.endswith((":anomaly", ":departure")) for name in names]] *= signs
             truth *= signs
         forgetful = random.random(each) < schedule.forget if schedule.forget else np.array(False)

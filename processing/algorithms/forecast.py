@@ -75,8 +75,8 @@ class Forecast(Tool):
         from ..core.inference.forecast_map import Destinations, forecast_map
         from ..core.inference.planning import Request
 
-        limits = [
+        lower, upper, skill = [
             values[name] and Output(values[name], job, is_cube=name != "SKILL") for name in ("LOWER", "UPPER", "SKILL")
         ]
-        to = Destinations(Output(values["OUTPUT"], job), *limits, others=values["OTHERS"], report=values["REPORT"])
+        to = Destinations(Output(values["OUTPUT"], job), lower, upper, skill, values["OTHERS"], values["REPORT"])
         forecast_map(values["INPUT"], values["DRIVERS"], gather(Reading, values), gather(Request, values), to, job)

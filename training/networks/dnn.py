@@ -52,7 +52,7 @@ class Dnn(Network):
         return _answer(predictors, self.centre, self.tensors(), self.activation, self.dropout)
 
     def tensors(self) -> list[Tensor]:
-        return [self.scale, self.linear, *(own for layer in self.layers for own in (layer.weight.T, layer.bias))]
+        return [self.scale, self.linear, *(own.t() for own in self.layers.parameters())]
 
     def error(self, batch: Batch) -> Tensor:
         return mean_square(self(batch.window) - batch.truth)

@@ -62,8 +62,8 @@ class TePinn(Network):
         self.to_profile, self.to_surface = nn.Linear(self.size, len(depths)), silent(self.size, 1)
         with torch.no_grad():
             # What a linear forecast leaves is products of its inputs, which gates near 0 never start to learn.
-            for weights in self.lstm.all_weights:
-                weights[0] *= 4
+            for from_inputs, *_ in self.lstm.all_weights:
+                from_inputs.mul_(4)
         self.free_energy = FreeEnergy(self.size)
         self.diffusivity_logit = nn.Parameter(torch.zeros(()))
         # Where each depth's temperature sits among the features.

@@ -38,6 +38,8 @@ class Tracking(Network):
         if self.horizon != 1 or len(self.targets) != 1:
             raise ValueError("it needs one target and a horizon of 1")
         self.noise, self.cell_count, count = latent, len(cells), int(cells.sum())
+        self.cells: Tensor
+        self.spread_out: Tensor
         self.register_buffer("cells", torch.from_numpy(np.flatnonzero(cells)))
         # Each cell's place among the outputs; those with no data take a 0 that is put after them.
         self.register_buffer("spread_out", torch.from_numpy(np.where(cells, np.cumsum(cells) - 1, count)))

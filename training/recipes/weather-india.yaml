@@ -22,7 +22,3 @@ scoring:
   baselines:
     ridge: {method: ridge, lags: 7, by_cell: true}
     forest: {method: forest, leads: [1, 7]}
-variants:
-  CNN: {network.units: []}
-  LSTM: {network.filters: [], schedule.epochs: 2}
-  BiLSTM: {network.filters: [], network.bidirectional: true, schedule.epochs: 1}

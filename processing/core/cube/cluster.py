@@ -33,7 +33,8 @@ class Cluster:
 
         # Submitted rather than scattered, so that the scheduler can make it again.
         packed = self.client.submit(bytes, cloudpickle.dumps(task), pure=False)
-        waiting, running, done, last_worker = iter(items), {}, 0, time.monotonic()
+        running: dict[Any, Any] = {}
+        waiting, done, last_worker = iter(items), 0, time.monotonic()
         try:
             while done < len(items):
                 self.job.check_cancelled()

@@ -47,7 +47,7 @@ def tally_cubes(predicted: Sequence[Cube], observed: Cube, zones: Zones | None, 
         if zones and found and zones.touches(block.window):
             near, weights = zones.weights(block.window)
             shares = sum(sums.by_place for sums in found)[:, weights.cells] * weights.weights  # type: ignore[index]
-            np.add.at(tallies.by_zone, (slice(None), near[weights.targets]), shares)
+            np.add.at(tallies.by_zone.T, near[weights.targets], shares.T)
 
     shape = blocks.series_shape(raster, job.settings, bytes_per_cell=56 * len(raster))
     map_blocks(job, raster, shape, partial(_tally_block, observed.timeline, quantity.standard_name, panels), take)

@@ -83,7 +83,7 @@ def map_air_temperature(
         quantities = retrieval.quantity, Quantity("applicability", units="1")
         headers = [Header.of_cube(retrieval.grid, retrieval.timeline, quantity) for quantity in quantities]
         writers = [
-            own and files.enter_context(own.open(header))
+            files.enter_context(own.open(header)) if own else None
             for own, header in zip((output, applicability), headers, strict=True)
         ]
 

@@ -58,7 +58,7 @@ def parse_mapping(mapping: str | Mapping[str, str] | None) -> dict[str, str]:
     pairs = [[side.strip() for side in part.split("=", 1)] for part in mapping.split(",") if part.strip()]
     if not all(len(pair) == 2 and all(pair) for pair in pairs):
         raise InputError(f"MAPPING must be pairs such as ndvi=greenness, rain=P; not {mapping!r}.")
-    return dict(pairs)  # type: ignore[arg-type]
+    return dict(pairs)
 
 
 def bind(card: Card, offers: Sequence[Offer], mapping: Mapping[str, str], wanted: Sequence[Channel] = ()) -> Binding:
@@ -100,14 +100,14 @@ def bind(card: Card, offers: Sequence[Offer], mapping: Mapping[str, str], wanted
         )
     profiles = {channel.standard_name for channel in card.inputs if channel.target and _profile(card, channel)}
     is_layer = [own.standard_name in profiles and centimetres(own.depth) is not None for own in quantities]
-    used = np.flatnonzero(inward.any(axis=0) | is_layer)
+    used = np.flatnonzero(inward.any(axis=0) | is_layer).tolist()
     return Binding([offers[index] for index in used], [quantities[index] for index in used], inward[:, used])
 
 
 def check_units(card: Card, binding: Binding, found: Sequence[Quantity]) -> None:
     """`found` are the variables' quantities once they have been read."""
     for channel, weights in zip(card.inputs, binding.inward, strict=True):
-        for own in (found[index] for index in np.flatnonzero(weights)):
+        for own in (found[index] for index in np.flatnonzero(weights).tolist()):
             needed = CELSIUS if is_temperature(channel.standard_name) else "" if channel.is_unit_free else channel.units
             allowed = {"", needed, *(["1"] * channel.is_unit_free)}
             if needed and _key(own.units) not in map(_key, allowed):

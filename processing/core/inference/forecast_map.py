@@ -75,7 +75,7 @@ def forecast_map(
     others = {
         own.variable: _other_outputs(own.variable, to, job) for own in targets[1:] if to.others or to.others_in_memory
     }
-    cube_outputs = [[to.forecast, to.lower, to.upper], *others.values()]
+    cube_outputs: list[Sequence[Output | None]] = [[to.forecast, to.lower, to.upper], *others.values()]
     [origin] = plan.axis.timeline[plan.axis.known - 1 : plan.axis.known].labels
     outputs: list[tuple[Header, Output | None]] = []
     for quantity, own in zip(targets, cube_outputs, strict=False):

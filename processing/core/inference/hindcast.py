@@ -28,7 +28,7 @@ class Hindcast:
     ensemble_spread: np.ndarray | None = None
 
     def take(self, cells: np.ndarray | slice) -> "Hindcast":
-        return Hindcast(*(array if array is None else array[..., cells] for array in vars(self).values()))
+        return Hindcast(**{name: array[..., cells] for name, array in vars(self).items() if array is not None})
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,14 +102,28 @@ class History:
         members = self.forecaster.members if self.card.noise else 1
         # Each member is a further origin, so an ensemble runs as one batch.
         runs = np.stack([numbers.repeat(members), np.tile(np.arange(members), len(numbers))], axis=1)
-        rolled = np.empty((len(self.card.targets), len(runs), leads + 1, cells), np.float32)
+        rolled, say = np.zeros((len(self.card.targets), len(runs), leads + 1, cells), np.float32), self._say(leads)
         for start in range(0, len(runs), at_once):
-            rolled[:, start : start + at_once] = self._roll(runs[start : start + at_once], leads)
+            rolled[:, start : start + at_once, : len(say)] = (
+                self._roll(runs[start : start + at_once], len(say) - 1) * say
+            )
         spread = None
         if members > 1:
             ensemble = rolled.reshape(len(rolled), len(numbers), members, leads + 1, cells)
             rolled, spread = ensemble.mean(axis=2), ensemble[:, :, :, 1:].std(axis=2, ddof=1)
         return rolled[:, :, 1:], rolled[:, :, :1], spread
+
+    def _say(self, leads: int) -> np.ndarray:
+        """How much of the network's departure is kept, from lead 0 for as long as any is.
+
+        Past the backtest, all that a series' rollout has left is a small constant bias, so it fades to the normal.
+        """
+        card, tested = self.card, self.card.backtest_leads
+        if card.kind != "series" or card.inputs[card.targets[0]].transform == "value":
+            return np.ones((leads + 1, 1), np.float32)
+        return np.interp(np.arange(min(leads, 3 * tested) + 1), [tested, 3 * tested], [1, 0]).astype(np.float32)[
+            :, None
+        ]
 
     def _roll(self, runs: np.ndarray, leads: int) -> np.ndarray:
         """Feeds the network its own answers until they reach `leads`. Drivers stay at their normal."""

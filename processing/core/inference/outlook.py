@@ -82,10 +82,16 @@ class Outlook:
     def empty(self, places: int) -> Forecasts:
         targets, leads = len(self.forecaster.wiring.targets), self.tested_leads
         by_origin = (targets, len(self.origins) - 1, leads)
-        totals = (len(SCORED), *by_origin), by_origin, (targets, len(METHODS)), len(self.comparable), len(self.leads)
+        totals = (
+            (len(SCORED), *by_origin),
+            by_origin,
+            (targets, len(METHODS)),
+            (len(self.comparable),),
+            (len(self.leads),),
+        )
         shapes = (3, targets, len(self.leads)), (len(SCORED), targets, leads), (targets, leads), (len(FACTS), targets)
         values, rmse, counts, facts = (np.full((*shape, places), np.nan, np.float32) for shape in shapes)
-        return Forecasts(values, rmse, counts, facts, Totals(*map(np.zeros, totals)))
+        return Forecasts(values, rmse, counts, facts, Totals(*(np.zeros(shape) for shape in totals)))
 
     def __call__(self, variables: np.ndarray) -> Forecasts:
         """From variables by steps by rows by columns, with the model's halo around them."""
@@ -104,7 +110,7 @@ class Outlook:
 
         forecast = pick(ahead.predictions, backtest.method)[:, 0]
         reach = self._scaled_limits(backtest, history, tile, forecast.shape[1]) * ahead.spread[:, 0]
-        lowest = np.float32(self.forecaster.wiring.lowest)[:, None, None]  # type: ignore[index,arg-type]
+        lowest = np.array(self.forecaster.wiring.lowest, np.float32)[:, None, None]
         values = np.stack([forecast, np.maximum(forecast - reach, lowest), forecast + reach])[:, :, self.leads - 1]
         result.values[..., tile.places] = values
 
