@@ -1,6 +1,7 @@
 """Trends, diagnostics and drivers."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -40,7 +41,7 @@ def trend(
 ) -> xr.Dataset:
     """Sen's slope per decade for each cell, with its limits and significance."""
     with job_for("trend", locals()) as job:
-        result, page = Output(output, job, is_cube=False), job.draft(report) if report else None
+        result, page = Output(output, job, is_cube=False), job.draft_if(report)
         cube = reader.open_cube(source, job, Reading(**reading))
         found = trend_map.map_trend(cube, result, job, test=test, months=months, alpha=alpha, min_years=min_years)
         if page:
@@ -65,7 +66,7 @@ def trend_table(
 ) -> pd.DataFrame:
     """The trend of each zone, overall and by season. With `zones`, a GeoDataFrame of their polygons."""
     with job_for("trendtable", locals()) as job:
-        result, page = TableOutput(output, job), job.draft(report) if report else None
+        result, page = TableOutput(output, job), job.draft_if(report)
         read = series.read_series(read_table(table, job), Fields(**fields), job)
         found = zone_trends(read, job, test=test, reference_zone=reference_zone, alpha=alpha, min_years=min_years)
         polygons = None if zones is None else read_table(zones, job)
@@ -94,7 +95,7 @@ def diagnostics(
     with job_for("diagnostics", locals()) as job:
         from ..processing.core.stats.diagnostics import diagnose  # statsmodels takes a second to import
 
-        page = job.draft(report) if report else None
+        page = job.draft_if(report)
         found = diagnose(table, Fields(**fields), job, drivers=drivers, driver_tables=driver_tables, alpha=alpha)
         if page:
             from ..processing.core.report.diagnostics_report import write_diagnostics_report
@@ -122,6 +123,7 @@ def geodetector(
     `search` takes `methods`, `min_classes`, `max_classes` and `alpha`.
     """
     with job_for("geodetector", locals()) as job:
+        page = job.draft_if(report)
         found = detect_in_rasters(
             target,
             Reading(variable, start, end),
@@ -133,7 +135,7 @@ def geodetector(
             region_field=region_field,
             months=months,
         )
-        return _reported(found, report, job)
+        return _reported(found, page, job)
 
 
 def geodetector_table(
@@ -148,6 +150,7 @@ def geodetector_table(
 ) -> Detection:
     """The same as `geodetector`, from the rows of a table."""
     with job_for("geodetectortable", locals()) as job:
+        page = job.draft_if(report)
         found = detect_in_table(
             read_table(table, job),
             Search(**search),
@@ -157,12 +160,12 @@ def geodetector_table(
             continuous=continuous,
             region_field=region_field,
         )
-        return _reported(found, report, job)
+        return _reported(found, page, job)
 
 
-def _reported(found: Detection, report: File | None, job: Job) -> Detection:
-    if report:
+def _reported(found: Detection, page: Path | None, job: Job) -> Detection:
+    if page:
         from ..processing.core.report.geodetector_report import write_geodetector_report
 
-        write_geodetector_report(found, job.draft(report), job)
+        write_geodetector_report(found, page, job)
     return found

@@ -1,15 +1,13 @@
 """What the functions accept, and the job that each call runs as."""
 
 from collections.abc import Iterable, Sequence
-from os import PathLike
 from typing import Any
 
 import pandas as pd
 import xarray as xr
 
-from ..processing.core.job import Job
+from ..processing.core.job import File, Job
 
-File = str | PathLike[str]
 Source = File | Sequence[File] | xr.DataArray | xr.Dataset
 Rows = File | pd.DataFrame
 Months = str | Iterable[str] | None

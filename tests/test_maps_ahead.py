@@ -154,7 +154,10 @@ def test_the_same_seed_gives_the_same_rollout(grid, monkeypatch):
     assert np.isnan(first.values[:, 0, 0]).all()
     assert np.ptp(first.values[-52:, 1:].mean(axis=(1, 2))) == pytest.approx(16, rel=0.1)
     assert "The 3 members spread by" in log
-    assert "reaches back into the model's training period" in log
+    tested, learnt = (api.forecast(grid["INPUT"], model_file=grid["MODEL_FILE"], origin=end) for end in (None, 2009))
+    assert tested.n.max() == pytest.approx(0.15 * 628 / 3, abs=2)
+    assert "after the model's training is too short for a backtest" in learnt.attrs["verdict"]
+    assert (learnt.upper > learnt.lower).sum() == 11
     scores = pd.read_csv(grid["MODEL_FILE"].with_name("scores.csv")).query("method == 'network' and days == 'all'")
     assert (scores[["dtw", "ensemble_spread"]] > 0).all(axis=None)
 

@@ -48,7 +48,7 @@ def run_detector(detect: Callable[["Search"], "Detection"], values: Values, job:
     from ..core.table.writer import TableOutput
 
     outputs = {name: TableOutput(values[name], job) for name in _TABLES}
-    report = job.draft(values["REPORT"]) if values["REPORT"] else None
+    report = job.draft_if(values["REPORT"])
     found = detect(gather(Search, values))
     for name, output in outputs.items():
         output.write(found.factors if name == "OUTPUT" else getattr(found, name.lower()))

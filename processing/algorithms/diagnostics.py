@@ -39,7 +39,7 @@ class Diagnostics(Tool):
         from ..core.table.writer import TableOutput
 
         outputs = {name: TableOutput(values[name], job) for name in _TABLES}
-        report = job.draft(values["REPORT"]) if values["REPORT"] else None
+        report = job.draft_if(values["REPORT"])
         found = diagnose(
             values["INPUT"], gather(Fields, values), job, **options(values, "DRIVERS", "DRIVER_TABLES", "ALPHA")
         )

@@ -46,7 +46,7 @@ class Trend(Tool):
         from ..core.stats.trend_map import map_trend
 
         output = Output(values["OUTPUT"], job, is_cube=False)
-        report = job.draft(values["REPORT"]) if values["REPORT"] else None
+        report = job.draft_if(values["REPORT"])
         cube = read_cube(values["INPUT"], values, job)
         result = map_trend(cube, output, job, **options(values, "TEST", "MONTHS", "ALPHA", "MIN_YEARS"))
         save_style(trend_renderer(result.summary), values["OUTPUT"], job)

@@ -59,7 +59,7 @@ class TrendTable(Tool):
         from ..core.table.series import Fields, read_series
         from ..core.table.writer import TableOutput
 
-        output, report = TableOutput(values["OUTPUT"], job), job.draft(values["REPORT"]) if values["REPORT"] else None
+        output, report = TableOutput(values["OUTPUT"], job), job.draft_if(values["REPORT"])
         series = read_series(read_table(values["INPUT"], job), gather(Fields, values), job)
         found = zone_trends(series, job, **options(values, "TEST", "REFERENCE_ZONE", "ALPHA", "MIN_YEARS"))
         zones = values["ZONES"] and read_table(values["ZONES"], job)

@@ -134,6 +134,10 @@ class Job:
         self._cleanup.callback(draft.unlink, missing_ok=True)
         return draft
 
+    def draft_if(self, output: File | None) -> Path | None:
+        """For an output that may be left out."""
+        return self.draft(output) if output else None
+
     @cached_property
     def cluster(self) -> "Cluster | None":
         """Connected when it is first needed, and until the job ends."""

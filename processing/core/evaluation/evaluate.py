@@ -48,7 +48,7 @@ def evaluate(
     predicted: Any, observed: Any, given: Comparison, job: Job, *, output: File | None, report: File | None
 ) -> pd.DataFrame:
     """START and END choose among the predictions. Earlier observations still make the climatology."""
-    result, page = TableOutput(output, job), job.draft(report) if report else None
+    result, page = TableOutput(output, job), job.draft_if(report)
     sources = list(predicted) if isinstance(predicted, list | tuple) else [predicted]
     if len(kinds := set(map(is_raster_source, sources))) != 1:
         raise InputError("PREDICTED must be one or more cubes, or one or more tables, and not both.")

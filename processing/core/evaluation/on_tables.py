@@ -64,7 +64,8 @@ def at_stations(
 
 
 def tally_series(predictions: Sequence[Prediction], observed: Series) -> Tallies:
-    variable = predictions[0][0].label
+    first, is_forecast = predictions[0][0], predictions[0][1] is not None
+    variable = first.variable if is_forecast else first.label
     standard_name = described(Quantity(observed.label)).standard_name or described(Quantity(variable)).standard_name
     tallies = Tallies(variable, standard_name, observed.timeline, observed.zones)
     record = Observed(observed.timeline, observed.values, standard_name)

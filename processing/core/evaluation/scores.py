@@ -7,7 +7,6 @@ import numpy as np
 from ..kernels import kernel
 
 SUMS = ("n", "error", "square", "absolute", "observed", "observed2", "product", "reference_n", "paired", "reference")
-SCORES = ("n", "rmse", "mae", "bias", "ubrmse", "r", "r2", "nse", "skill")
 _LONGEST_SHIFT = 30
 
 
@@ -39,7 +38,7 @@ def _sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray) ->
 
 
 def scores(totals: np.ndarray) -> dict[str, np.ndarray]:
-    """SCORES from SUMS. R2 is 1 - SSE/SST, which is also Nash and Sutcliffe's efficiency."""
+    """From SUMS. R2 is 1 - SSE/SST, which is also Nash and Sutcliffe's efficiency."""
     own = dict(zip(SUMS, totals, strict=True))
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = {name: total / own["n"] for name, total in own.items()}

@@ -55,7 +55,7 @@ class ForecastMap:
 def forecast_map(
     source: Any, drivers: Any, reading: Reading, request: Request, to: Destinations, job: Job
 ) -> ForecastMap:
-    report = job.draft(to.report) if to.report else None
+    report = job.draft_if(to.report)
     cube = open_cube(source, job, reading)
     cube.require_numbers()
     extra = (
@@ -69,7 +69,7 @@ def forecast_map(
     _check_grid(card, cube, job)
     cubes: list[Cube] = [offer.read() for offer in plan.binding.offers]
     check_units(card, plan.binding, [own.quantity for own in cubes])
-    outlook = plan.outlook([described(own.quantity) for own in cubes])
+    outlook = plan.outlook([described(own.quantity) for own in cubes], cube.grid)
     targets = [cubes[index].quantity for index in outlook.forecaster.wiring.targets]
 
     others = {

@@ -49,7 +49,7 @@ def forecast_table(
     skill: File | None,
     report: File | None,
 ) -> ForecastTable:
-    outputs, page = (TableOutput(output, job), TableOutput(skill, job)), job.draft(report) if report else None
+    outputs, page = (TableOutput(output, job), TableOutput(skill, job)), job.draft_if(report)
     table = read_table(source, job)
     main = read_series(table, replace(fields, value_field=fields.value_field or _top_of_the_soil(table)), job)
     given = [

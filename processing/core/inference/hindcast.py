@@ -38,12 +38,16 @@ class Forecaster:
     wiring: Wiring
     members: int = 1
     seed: int = 0
+    first_unseen: int = 0
+    """The network was trained on this record up to here, so earlier errors would flatter it."""
 
     def backtest_origins(self, origin: int, count: int) -> np.ndarray:
         """The latest steps before `origin` that have a whole window in the record's months."""
         time = self.model.card.sequencing
         usable = self.axis.origins(time.window)
-        return usable[(usable < origin) & ((origin - usable) % time.backtest_every == 0)][-count:]
+        return usable[
+            (self.first_unseen <= usable) & (usable < origin) & ((origin - usable) % time.backtest_every == 0)
+        ][-count:]
 
     def history(self, variables: np.ndarray, shape: tuple[int, int], origins: np.ndarray) -> "History":
         """`variables` by steps by cells, on a map of `shape`. The `origins` ascend."""

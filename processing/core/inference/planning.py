@@ -1,5 +1,6 @@
 """Settles a forecast before any values are read: the model, its inputs, the origin and the steps ahead."""
 
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..choices import MODELS, choose, month_numbers, require_between
 from ..cube.dates import parse_bound
+from ..cube.grid import Grid
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline, month_names
 from ..errors import InputError, listing
@@ -61,10 +63,14 @@ class Plan:
     def future(self) -> Timeline:
         return self.axis.timeline[self.axis.known - 1 + self.leads]
 
-    def outlook(self, quantities: Sequence[Quantity]) -> Outlook:
+    def outlook(self, quantities: Sequence[Quantity], grid: Grid | None = None) -> Outlook:
         """`quantities` are the variables' own, once they have been read."""
         request, card = self.request, self.model.card
-        forecaster = Forecaster(self.model, self.axis, self.binding.wiring(card), request.members, request.seed)
+        is_its_own = grid and card.grid and card.grid.matches(grid)
+        first_unseen = bisect(self.axis.timeline.labels, card.trained_until) if is_its_own else 0
+        forecaster = Forecaster(
+            self.model, self.axis, self.binding.wiring(card), request.members, request.seed, first_unseen
+        )
         comparable = tuple(
             not channel.is_unit_free
             or (channel.units != "1" and channel.units == quantities[int(weights.argmax())].units != "")

@@ -50,7 +50,11 @@ class Retrieval(DerivedCube):
             within = np.ones(len(predictors), bool)
             for name, (low, high) in zip(region.predictors, region.ranges, strict=True):
                 own = np.broadcast_to(values[name], shape)[wanted]
-                predictors[:, [channel.name for channel in card.predictors].index(name)] = own
+                column = [channel.name for channel in card.predictors].index(name)
+                predictors[:, column] = own
+                if name in region.rule:
+                    # The gap between two regions' stations lies among the data, not beyond them.
+                    low, high = card.predictors[column].low, card.predictors[column].high
                 within &= (own >= np.float32(low)) & (own <= np.float32(high))
             own = share[wanted]
             total[wanted] += own * self._run(predictors, number)

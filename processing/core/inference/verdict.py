@@ -54,7 +54,8 @@ class Verdict:
     def headline(self) -> str:
         table, time = self.table(), self.outlook.forecaster.model.card.sequencing
         if table.empty:
-            return "The record is too short for a backtest, so the skill is unknown and the limits are estimates."
+            record = "The record after the model's training" if self.outlook.forecaster.first_unseen else "The record"
+            return f"{record} is too short for a backtest, so the skill is unknown and the limits are estimates."
         first, units = table.iloc[0], self.quantities[0].units_label
         text = (
             f"Against {_USUAL[time.step]}, the network is {_by_lead(table, 'against_climatology')}. At lead "
@@ -91,7 +92,7 @@ class Verdict:
         )
 
     def announce(self, name: str, job: Job) -> None:
-        card, axis = self.outlook.forecaster.model.card, self.outlook.forecaster.axis
+        card = self.outlook.forecaster.model.card
         if not self.count:
             raise InputError(
                 f"{name} has too many gaps: the model {card.name} needs about {card.sequencing.history} years of "
@@ -106,11 +107,6 @@ class Verdict:
             job.warn(
                 f"Some recent values are outside the model's training range: {listing(flagged)} of {self.count:,} "
                 f"{self.places}. SKILL marks them as outside."
-            )
-        if card.kind != "series" and axis.timeline.labels[self.outlook.origins[0]] < card.trained_until:
-            job.warn(
-                f"The backtest reaches back into the model's training period, which ends on {card.trained_until}. "
-                "If this is the record that it learnt from, the skill is overstated and the limits are too narrow."
             )
 
 

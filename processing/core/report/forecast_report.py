@@ -18,16 +18,12 @@ from .figures import DIVERGING, map_figure, panels, shortened
 from .page import BLUE, GREY, ORANGE, Page, chart, literal
 
 _NAMES = {
-    "lead": "Lead",
     "network": "Network",
     "climatology": "Usual value",
     "trend": "Usual value plus trend",
     "damped": "Damped persistence",
-    "persistence": "Persistence",
-    "forecast": "As given",
-    "departure": "Network's departure from the normal",
-    "against_climatology": "Network against the usual value",
 }
+_COLUMNS = ["lead", "network", "climatology", "trend", "damped", "persistence", "forecast", "departure"]
 _MOST_LEADS = 15
 
 
@@ -57,10 +53,13 @@ def write_forecast_report(
                 else slice(None)
             ]
             page.frame(
-                shown[list(_NAMES)].rename(columns=_NAMES),
-                f"RMSE of {own.variable} over all {verdict.places}. “As given” includes the fallback, which was "
-                "chosen on these same errors. A network that hardly departs from the normal only repeats it.",
+                shown[_COLUMNS],
+                f"RMSE of {own.variable} over all {verdict.places}",
             )
+    page.paragraph(
+        "The climatology is the usual value. The forecast includes the fallback, which was chosen on the same errors. "
+        "The departure is the network's from the normal: if it is small, the network only repeats it."
+    )
     if skill and np.isfinite(skill.values).any():
         limit = max(float(np.nanpercentile(np.abs(skill.values), 98)), 0.05)
         figure, _ = map_figure(skill.values, skill.grid, DIVERGING.reversed(), limit, "Skill at lead 1")
