@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+import xarray as xr
 import yaml
 from affine import Affine
 from qgis.core import QgsProcessingException
@@ -174,3 +175,23 @@ def test_a_grid_model_refuses_another_grid(grid, columns, west, difference):
     moved = write_cube("lst.tif", weeks.values[..., :columns], weeks.names, transform=Affine(1, 0, west, 0, -1, 50))
     with pytest.raises(QgsProcessingException, match=f"is on another: {difference}. "):
         run("forecast", **grid | {"INPUT": moved})
+
+
+def test_berkeley_earths_daily_files_become_a_weekly_model(monkeypatch):
+    Path("downloads").mkdir()
+    random, grid = np.random.default_rng(0), ("latitude", "longitude")
+    cycle = np.sin(np.arange(365) * 2 * np.pi / 365).repeat(4).reshape(365, 2, 2)
+    for decade in (1990, 2000, 2010):
+        dates = pd.date_range(f"{decade}", f"{decade + 9}-12-31")
+        variables = {
+            "temperature": (("time", *grid), random.normal(size=(len(dates), 2, 2)), {"units": "degree C"}),
+            "climatology": (("day_number", *grid), 10 + 8 * cycle, {"units": "degree C"}),
+            **{part: ("time", getattr(dates, part).astype(float)) for part in ("year", "month", "day")},
+        }
+        file = xr.Dataset(variables, {"latitude": [0.5, 1.5], "longitude": [0.5, 1.5]})
+        file.to_netcdf(f"downloads/Complete_TAVG_Daily_LatLong1_{decade}.nc")
+    monkeypatch.setenv("BERKELEY_EARTH", str(Path("downloads").absolute()))
+    Path("quick.yaml").write_text("{extends: weekly-berkeley, schedule.epochs: 1, scoring.members: 1}")
+    assert main(["quick.yaml"]) == 0
+    scores = pd.read_csv("runs/weekly-berkeley/scores.csv").query("lead == '1-520' and days == 'all'")
+    assert scores.set_index("method").rmse["network"] == pytest.approx(7**-0.5, rel=0.1)

@@ -17,7 +17,7 @@ from ..processing.core.cube.quantity import Quantity
 from ..processing.core.cube.reader import Reading, open_cube
 from ..processing.core.cube.regrid import regrid
 from ..processing.core.cube.runner import map_blocks
-from ..processing.core.cube.several import open_map
+from ..processing.core.cube.several import open_map, open_preferring
 from ..processing.core.cube.timeline import Timeline
 from ..processing.core.cube.writer import Output
 from ..processing.core.errors import InputError
@@ -132,13 +132,9 @@ def _axis(timeline: Timeline, time: Sequencing, name: str) -> Axis:
 
 def _cube(paths: list[Path], place: Place, channel: Channel, source: Source, job: Job) -> Cube:
     names = [place.variable] if isinstance(place.variable, str) else place.variable
-    # In a file that several inputs share, each is found by its own name.
-    usual = (
-        channel.name
-        if not place.file and source.inputs.get(channel.name) is None and channel.standard_name != "temperature"
-        else None
-    )
-    cubes = [open_cube(paths, job, Reading(name or usual, source.start)) for name in names]
+    # A file's only variable will do for a target. In a file that inputs share, a driver is found by its own name.
+    needed = None if channel.target or place.file else channel.name
+    cubes = [open_preferring(paths, job, Reading(name or needed, source.start), channel.name) for name in names]
     cube = cubes[0] if len(cubes) == 1 else Formula(cubes, _mean, cubes[0].quantity, job)
     if not source.period or cube.timeline.step == source.period:
         return cube

@@ -5,7 +5,7 @@ caution: It is regional. It holds for India, on cells of 1 degree.
 kind: field
 time: {step: day, window: 4, horizon: 7, most_steps: 7, history: 10, harmonics: 6, backtest_every: 6}
 inputs:
-  - {name: temperature, standard_name: air_temperature, target: true, transform: departure,
+  - {name: temperature, standard_name: temperature, target: true, transform: departure,
      extras: [present, normal, mean, memory]}
 sources:
   - name: india

@@ -5,7 +5,7 @@ kind: grid
 time: {step: week, window: 50, horizon: 1, default_steps: 520, history: 10, harmonics: 8, season: false,
        backtest_leads: 52, backtest_every: 7}
 inputs:
-  - {name: temperature, standard_name: air_temperature, target: true}
+  - {name: temperature, standard_name: temperature, target: true}
 sources:
   - &india
     name: india
@@ -30,7 +30,7 @@ variants:
   LSTM: {network.latent: 0, network.body: lstm}
   # The paper's own set-up: temperatures in, temperatures out, with no normal to return to.
   paper: &paper
-    inputs: [{name: temperature, standard_name: air_temperature, target: true, transform: value}]
+    inputs: [{name: temperature, standard_name: temperature, target: true, transform: value}]
     schedule: {epochs: 20, patience: 20, batch: 64, rate: 0.001}
     network.dropout: 0
   paper, no tracking: {<<: *paper, network.latent: 0}

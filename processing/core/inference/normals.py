@@ -1,6 +1,6 @@
 """What is usual at each place, as it was known at each origin: the seasonal cycle, the trend and the spread."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -64,13 +64,13 @@ class Normals:
     slope_error: np.ndarray
     """In spreads a year, were the steps independent."""
 
-    def take(self, origins: np.ndarray | slice, cells: np.ndarray | slice = slice(None)) -> "Normals":
-        index = np.arange(len(self.mean))[origins], np.arange(self.mean.shape[1])[cells]
-        arrays = {name: value for name, value in vars(self).items() if name != "design"}
-        taken = {
-            name: value[np.ix_(index[0], *map(range, value.shape[1:-1]), index[1])] for name, value in arrays.items()
-        }
-        return replace(self, **taken)
+    def take(self, origins: np.ndarray | slice, cells: np.ndarray | None = None) -> "Normals":
+        def part(array: np.ndarray) -> np.ndarray:
+            if cells is None:
+                return array[origins]
+            return array[np.ix_(np.arange(len(array))[origins], *map(range, array.shape[1:-1]), cells)]
+
+        return Normals(self.design, *map(part, list(vars(self).values())[1:]))
 
     def at(self, steps: np.ndarray, *, trend: bool | None = None) -> np.ndarray:
         """The expected values at `steps` (origins by any number), as origins by steps by cells."""

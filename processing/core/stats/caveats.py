@@ -16,7 +16,7 @@ def warn_about_record(timeline: Timeline, quantity: Quantity, job: Job) -> None:
     if quantity.origin:
         job.warn("These values are a forecast, whose trend the model put in. It gets a slope, but no p and no limits.")
     if quantity.gaps_filled:
-        job.warn("Filled values count as observed, which makes p too small. The trend needs no filling of gaps.")
+        job.warn("Filled values count as observed. The trend needs no filling of gaps: give it the cube with them.")
     drifts = quantity.platform in ("Terra", "Aqua", "Terra or Aqua") and quantity.standard_name.startswith(
         "surface_temperature"
     )
