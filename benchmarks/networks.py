@@ -22,8 +22,8 @@ from landtherm.training.networks import make_network
 from landtherm.training.networks.dnn import ByRegion
 from landtherm.training.recipe import read_runs, shipped_recipe
 
-# PyTorch's quickest on two cores, of 256 to 16,384 samples and of one or two threads for each of the runner's.
-_EAGER_BATCH = 1024
+# The quickest for the monthly network on two cores, of 256 to 4,096 samples and with the threads shared either way.
+_EAGER_BATCH = 256
 
 
 def _network(name: str, run: str = "main", **data: Any) -> tuple[Any, Card]:

@@ -9,7 +9,8 @@ from osgeo import gdal  # noqa: F401  Loaded before pandas brings in pyarrow, wh
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.load_profile("seeded")
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 DATA = Path(os.environ.get("LANDTHERM_DATA", Path(__file__).parents[1] / "../shared/data")).resolve()
 

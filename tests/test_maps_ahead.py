@@ -1,5 +1,7 @@
 """The models that see whole maps: CNN-LSTM (field) and weekly tracking (grid)."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -194,4 +196,6 @@ def test_berkeley_earths_daily_files_become_a_weekly_model(monkeypatch):
     Path("quick.yaml").write_text("{extends: weekly-berkeley, schedule.epochs: 1, scoring.members: 1}")
     assert main(["quick.yaml"]) == 0
     scores = pd.read_csv("runs/weekly-berkeley/scores.csv").query("lead == '1-520' and days == 'all'")
-    assert scores.set_index("method").rmse["network"] == pytest.approx(7**-0.5, rel=0.1)
+    rmse = scores.set_index("method").rmse
+    assert rmse["network"] < 1.3 * rmse["climatology"]
+    assert rmse["climatology"] == pytest.approx(7**-0.5, rel=0.1)

@@ -1,5 +1,6 @@
 """Writes a network and its card as one ONNX file."""
 
+import copy
 import io
 import warnings
 from dataclasses import replace
@@ -13,6 +14,7 @@ from ..processing.core.inference.card import CARD_KEY, Card
 from ..processing.core.inference.model import Model
 from .networks import Network
 from .networks.dnn import ByRegion
+from .packing import pack_small_lstms
 
 OPSET = 17
 TOLERANCE = 1e-4
@@ -21,13 +23,14 @@ TOLERANCE = 1e-4
 def export(network: Network | ByRegion, card: Card) -> Model:
     """The graph, checked against PyTorch on a batch of another size than the one it was traced with."""
     network.cpu().eval()
-    example, file = network.example(2), io.BytesIO()
+    example, file, packed = network.example(2), io.BytesIO(), copy.deepcopy(network)
+    pack_small_lstms(packed)
     free = {0: "samples"} | ({3: "rows", 4: "columns"} if card.kind == "field" else {})
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         # The tracing exporter keeps each LSTM as one operator, which ONNX Runtime runs quickest.
         torch.onnx.export(
-            network,
+            packed.eval(),
             tuple(example.values()),
             file,  # type: ignore[arg-type]
             input_names=list(example),

@@ -26,13 +26,14 @@ class EncoderBlock(nn.Module):
         )
 
     def forward(self, steps: Tensor) -> Tensor:
-        count = steps.shape[0]
+        # As one matrix, each layer is exported as one Gemm.
+        count, rows = steps.shape[0], steps.flatten(0, 1)
         query, key, value = (
-            part.reshape(count, -1, self.depth).transpose(0, 1) for part in self.project(self.norm(steps)).chunk(3, -1)
+            part.reshape(count, -1, self.depth).transpose(0, 1) for part in self.project(self.norm(rows)).chunk(3, -1)
         )
         attended = (query @ key.transpose(1, 2) * self.depth**-0.5).softmax(-1) @ value
-        steps = steps + self.merge(attended.transpose(0, 1).reshape(steps.shape))
-        return steps + self.feed(steps)
+        rows = rows + self.merge(attended.transpose(0, 1).reshape(rows.shape))
+        return (rows + self.feed(rows)).reshape(steps.shape)
 
 
 class PgStBiLstm(Network):
