@@ -44,7 +44,7 @@ docs: $(ENV)
 	$(RUN) python scripts/tool_reference.py > docs/tools.md
 
 $(ENV): environment.yml
-	@echo "Installing QGIS and the libraries into .conda/ (about 4 GB, once)."
+	@echo "Installing QGIS and the libraries into .conda/ (about 5 GB, once)."
 	$(PYTHON) scripts/make_env.py
 	touch $@
 

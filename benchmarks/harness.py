@@ -26,6 +26,7 @@ CUBE_PROFILE = {
     "zstd_level": 1,
     "predictor": 3,
     "num_threads": "all_cpus",
+    "bigtiff": "if_safer",
 }
 PLACE = {"crs": "EPSG:4326", "transform": Affine(0.01, 0, 62, 0, -0.01, 38)}
 

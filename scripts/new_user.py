@@ -16,7 +16,7 @@ from qgis import utils
 from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt.QtCore import QEventLoop, QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QDialog, QMessageBox, QPushButton, QTextEdit
+from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget, QMessageBox, QPushButton, QTextEdit
 
 WORK = Path.cwd()
 
@@ -42,6 +42,8 @@ def until(done: Callable[[], object], most: float = 600) -> float:
 def picture(name: str) -> None:
     if name != "install":
         utils.iface.messageBar().clearWidgets()
+        for dock in utils.iface.mainWindow().findChildren(QDockWidget):
+            dock.setVisible(dock.isVisible() and dock.objectName() in ("Layers", "LandThermInspector"))
     wait(1)
     subprocess.run(["import", "-window", "root", WORK.parent / "pictures" / f"{name}.png"], check=True)
 

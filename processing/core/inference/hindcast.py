@@ -88,10 +88,12 @@ class History:
             damped[:] = normal + fading * last
             persistence[:] = np.where(np.isnan(values[origins][:, None] + normal), normal, values[origins][:, None])
             weights = self.wiring.outward[index]
-            network[:] = normal + mix(weights, departures)
-            if weights.max() < 1 or self.wiring.source(self.card.targets[weights.argmax()]) != target:
+            if weights.max() == 1 and self.wiring.source(self.card.targets[weights.argmax()]) == target:
+                network[:] = normal + departures[weights.argmax()]
+            else:
                 # What the network's depths cannot tell of this one fades at its own rate.
-                network += fading * np.nan_to_num(last - mix(weights, latest))
+                told, told_at_origin = (mix(weights, np.nan_to_num(own)) for own in (departures, latest))
+                network[:] = normal + told + fading * (last - told_at_origin)
             np.maximum(predictions[:, index], self.wiring.lowest[index], out=predictions[:, index])
             observed[index] = np.where((steps < known)[:, :, None], values[np.minimum(steps, known - 1)], np.nan)
             spread[index] = normals.spread_at(steps)
@@ -125,9 +127,8 @@ class History:
         card, tested = self.card, self.card.backtest_leads
         if card.kind != "series" or card.inputs[card.targets[0]].transform == "value":
             return np.ones((leads + 1, 1), np.float32)
-        return np.interp(np.arange(min(leads, 3 * tested) + 1), [tested, 3 * tested], [1, 0]).astype(np.float32)[
-            :, None
-        ]
+        kept = np.interp(np.arange(min(leads, 3 * tested) + 1), [tested, 3 * tested], [1, 0])
+        return kept.astype(np.float32)[:, None]
 
     def _roll(self, runs: np.ndarray, leads: int) -> np.ndarray:
         """Feeds the network its own answers until they reach `leads`. Drivers stay at their normal."""
