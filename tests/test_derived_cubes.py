@@ -9,7 +9,7 @@ import xarray as xr
 from affine import Affine
 from qgis.core import QgsProcessingException
 
-from helpers import Log, Result, dataset, days, run, write_cube, write_tif
+from helpers import Log, Result, dataset, days, monthly_record, run, write_cube, write_tif
 from landtherm import api
 
 MONTHS = days("2000", 120, "MS")
@@ -138,3 +138,15 @@ def test_albedo_from_one_mcd43_granule(data):
     [path] = data.glob("modis-hdf-granules/MCD43A3*")
     black, white = (api.build_cube(path, variable=f"Albedo_{kind}_shortwave") for kind in ("BSA", "WSA"))
     xr.testing.assert_allclose(api.albedo(path, path), black + 0.129 * (white - black), atol=1e-4)
+
+
+def test_the_default_trend_test_roughly_holds_its_size_on_filled_gaps(record_property):
+    random = np.random.default_rng(0)
+    for gaps in (0.15, 0.5):
+        values = monthly_record(random, 24, 3000, 0.3, 0)
+        values[random.random(values.shape) < gaps] = np.nan
+        cube = write_cube("lst.tif", values, days("2000", 288, "MS"))
+        for method in ("seasonal", "linear", "nearest"):
+            share = float((api.trend(api.fill_gaps(cube, method=method)).p < 0.05).mean())
+            record_property(f"{method}, {gaps}", share)
+            assert share < 0.075
