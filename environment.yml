@@ -25,6 +25,8 @@ dependencies:
   - xarray=2026.9
   - onnx=1.20
   - pytorch-cpu=2.10
+  # PyTorch switches the environment to MKL, but a library under QGIS links to OpenBLAS by name.
+  - libopenblas=0.3
   - scikit-learn=1.9
   - tqdm=4
   - hypothesis=6

@@ -17,6 +17,7 @@ KINDS = Qgis.ProcessingSourceType
 class Builder:
     def __init__(self, title: str, description: str) -> None:
         self.model = core.QgsProcessingModelAlgorithm(title, "5 Ready chains")
+        self.outputs: list[str] = []
         self.help = {"ALG_DESC": description, "SHORT_DESCRIPTION": description.partition(". ")[0]}
 
     def ask(self, parameter: Any, text: str) -> Source:
@@ -56,6 +57,8 @@ class Builder:
             made[label].setChildOutputName(output)
             made[label].setPosition(child.position() + QPointF(330, 20 + 50 * index))
         child.setModelOutputs(made)
+        # Later steps' results are loaded above earlier ones.
+        self.outputs[:0] = [f"{child.childId()}:{output}" for output in outputs or {}]
         self.model.addChildAlgorithm(child)
         return Source.fromChildOutput(child.childId(), "OUTPUT")
 
@@ -91,6 +94,7 @@ class Builder:
 
     def save(self, name: str) -> None:
         self.model.setHelpContent(self.help)
+        self.model.setOutputOrder(self.outputs)
         self.model.updateDestinationParameters()
         is_valid, problems = self.model.validate()
         if not is_valid or not self.model.toFile(str(CHAINS / f"{name}.model3")):

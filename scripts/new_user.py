@@ -111,7 +111,7 @@ def inspect(name: str) -> None:
 
 
 def tutorial() -> None:
-    utils.iface.mainWindow().setGeometry(0, 0, 1400, 900)
+    utils.iface.mainWindow().setGeometry(0, 0, 1500, 900)
     utils.iface.newProject()
     install()
     download = str(WORK / "MOD11A2.006_aid0001.nc")
@@ -128,7 +128,7 @@ def tutorial() -> None:
     say(processing.run("landtherm:checkenvironment", {})["PROVIDER"])
     utils.plugins["landtherm"].desktop.edit_copy(
         next(Path(utils.plugins["landtherm"].provider.algorithm("chaintrendmap").path).parent.glob("*trendmap*"))
-    ).resize(1400, 900)
+    ).resize(1500, 900)
     picture("modeller")
 
     QgsProject.instance().clear()

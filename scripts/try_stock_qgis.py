@@ -47,7 +47,7 @@ def main() -> None:
         "--code",
         ROOT / "scripts/new_user.py",
     ]
-    screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1400x900x24"]
+    screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1500x900x24"]
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("PYTHON", "QGIS", "QT_"))}
     sys.exit(
         subprocess.run(

@@ -128,7 +128,7 @@ class Tool(QgsProcessingAlgorithm):
             if value is not None
         }
         for name in results.keys() & self.styles.keys():
-            style_when_loaded(context, results[name], self.styles[name])
+            style_when_loaded(context, results[name], self.styles[name], on_top=name == "OUTPUT")
         return results
 
     def _work(self, values: Values, relay: Relay) -> Values | None:

@@ -45,10 +45,12 @@ class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
 _waiting: list[_PostProcessor] = []
 
 
-def style_when_loaded(context: QgsProcessingContext, path: str, style: Styler) -> None:
+def style_when_loaded(context: QgsProcessingContext, path: str, style: Styler, *, on_top: bool) -> None:
     if context.willLoadLayerOnCompletion(path):
         _waiting[:] = [*(item for item in _waiting if not sip.isdeleted(item)), processor := _PostProcessor(style)]
-        context.layerToLoadOnCompletionDetails(path).setPostProcessor(processor)
+        details = context.layerToLoadOnCompletionDetails(path)
+        details.setPostProcessor(processor)
+        details.layerSortKey = int(on_top)
 
 
 def read_trend_summary(path: Path) -> TrendSummary:
