@@ -7,4 +7,4 @@ def classFactory(iface: Any) -> Any:  # noqa: N802
     """QGIS's entry point. The import is deferred so that the API works without QGIS."""
     from .plugin.main import LandThermPlugin
 
-    return LandThermPlugin(iface)
+    return LandThermPlugin()

@@ -15,7 +15,8 @@ from qgis.testing.mocked import get_iface
 from qgis.PyQt.QtWidgets import QMenu
 iface, menu = get_iface(), QMenu()
 iface.rasterMenu = lambda: menu
-import processing
+import processing, qgis.utils
+qgis.utils.iface = iface
 from processing.core.Processing import Processing
 Processing.initialize()
 start = time.perf_counter()

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import processing
+from qgis import processing, utils
 from qgis.core import QgsApplication, QgsMapLayer, QgsProcessingModelAlgorithm, QgsProject
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
@@ -19,8 +19,9 @@ from .offer import InstallOffer
 
 
 class Desktop:
-    def __init__(self, iface: Any, provider: Provider) -> None:
-        self.iface, self.offer = iface, InstallOffer(iface)
+    def __init__(self, provider: Provider) -> None:
+        self.iface = iface = utils.iface
+        self.offer = InstallOffer()
         self.inspector: Any = None
         self.menu = QMenu("&LandTherm", iface.mainWindow())
         self.menu.setObjectName("LandThermMenu")
@@ -49,7 +50,7 @@ class Desktop:
         if self.inspector is None:
             from .inspector import Inspector
 
-            self.inspector = Inspector(self.iface)
+            self.inspector = Inspector()
             self.inspector.tool.setAction(self.inspect_action)
             self.iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.inspector)
         self.inspector.setUserVisible(True)

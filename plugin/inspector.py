@@ -2,10 +2,10 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
+from qgis import utils
 from qgis.core import Qgis, QgsMapLayer, QgsPointXY, QgsProcessingContext, QgsProject
 from qgis.gui import QgsDockWidget, QgsMapLayerComboBox, QgsMapToolEmitPoint, QgsVertexMarker
 from qgis.PyQt.QtCore import Qt, pyqtSignal
@@ -28,7 +28,8 @@ class Inspector(QgsDockWidget):
     shown = pyqtSignal()
     """A click has been answered, with a plot or with a message."""
 
-    def __init__(self, iface: Any) -> None:
+    def __init__(self) -> None:
+        iface = utils.iface
         super().__init__("LandTherm time series", iface.mainWindow())
         self.setObjectName("LandThermInspector")
         self.iface, self.map = iface, iface.mapCanvas()
@@ -138,7 +139,7 @@ class Inspector(QgsDockWidget):
                     with writing(path):
                         self.canvas.figure.savefig(job.draft(path), format=path.suffix[1:].lower(), dpi=200)
                 elif self.cell:
-                    TableOutput(path, job).write(self.cell.rows)
+                    TableOutput(path, job).write(self.cell.rows)  # noqa: QGS201
             self._say(f"Saved {path.name}.")
         except LandThermError as error:
             self._say(str(error))

@@ -10,8 +10,7 @@ from ..processing.provider import Provider
 
 
 class LandThermPlugin:
-    def __init__(self, iface: Any) -> None:
-        self.iface = iface
+    def __init__(self) -> None:
         self.provider: Provider | None = None
         self.desktop: Any = None
 
@@ -19,20 +18,22 @@ class LandThermPlugin:
         if self.provider is None:
             installer.activate(packages_folder())
             self.provider = Provider()
-            QgsApplication.processingRegistry().addProvider(self.provider)
-            self.provider.add_chains()
+            if QgsApplication.processingRegistry().addProvider(self.provider):
+                self.provider.add_chains()
+            else:
+                self.provider = None
 
     def initGui(self) -> None:
         self.initProcessing()
-        if self.iface is not None and self.provider is not None:
+        if self.provider is not None:
             from .desktop import Desktop
 
-            self.desktop = Desktop(self.iface, self.provider)
+            self.desktop = Desktop(self.provider)
 
     def unload(self) -> None:
         if self.desktop is not None:
             self.desktop.remove()
         if self.provider is not None:
-            QgsApplication.processingRegistry().removeProvider(self.provider)
+            QgsApplication.processingRegistry().removeProvider(self.provider)  # noqa: QGS202
             installer.deactivate(packages_folder())
         self.provider = self.desktop = None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import processing
+from qgis import processing, utils
 from qgis.core import Qgis
 from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QMessageBox, QPushButton
@@ -13,8 +13,8 @@ from ..processing.core.packages import missing
 
 
 class InstallOffer:
-    def __init__(self, iface: Any) -> None:
-        self.iface = iface
+    def __init__(self) -> None:
+        self.iface = utils.iface
         self._message: Any = None
         self._dialog: Any = None
 

@@ -58,7 +58,7 @@ class Builder:
             made[label].setPosition(child.position() + QPointF(330, 20 + 50 * index))
         child.setModelOutputs(made)
         # Later steps' results are loaded above earlier ones.
-        self.outputs[:0] = [f"{child.childId()}:{output}" for output in outputs or {}]
+        self.outputs += [f"{child.childId()}:{output}" for output in outputs or {}]
         self.model.addChildAlgorithm(child)
         return Source.fromChildOutput(child.childId(), "OUTPUT")
 

@@ -111,7 +111,7 @@ def inspect(name: str) -> None:
 
 
 def tutorial() -> None:
-    utils.iface.mainWindow().setGeometry(0, 0, 1500, 900)
+    utils.iface.mainWindow().setGeometry(0, 0, 1438, 862)
     utils.iface.newProject()
     install()
     download = str(WORK / "MOD11A2.006_aid0001.nc")

@@ -34,7 +34,7 @@ def plugin(qgis_app, qgis_processing):
     from landtherm import classFactory
 
     loaded = classFactory(None)
-    loaded.initGui()
+    loaded.initProcessing()
     yield loaded
     loaded.unload()
 

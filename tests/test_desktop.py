@@ -59,8 +59,9 @@ class Window(QObject):
 
 
 @pytest.fixture
-def desktop(plugin):
-    own = Desktop(Window(), plugin.provider)
+def desktop(plugin, monkeypatch):
+    monkeypatch.setattr("qgis.utils.iface", Window())
+    own = Desktop(plugin.provider)
     yield own
     if own.iface.rasterMenu().actions():
         own.remove()
@@ -131,10 +132,10 @@ def test_an_opened_cube_follows_the_temporal_controller(desktop, cube):
 
 
 def test_missing_packages_are_named_and_unloading_leaves_nothing(plugin, cube, monkeypatch):
-    window = Window()
+    monkeypatch.setattr("qgis.utils.iface", window := Window())
     with monkeypatch.context() as patch:
         patch.setattr(packages, "NEEDED", (*packages.NEEDED, packages.Package("absent-package", "absent_package")))
-        desktop = Desktop(window, plugin.provider)
+        desktop = Desktop(plugin.provider)
         assert "absent-package" in window.messageBar().currentItem().text()
         assert run("checkenvironment")["MISSING"] == "absent-package"
         with pytest.raises(Exception, match="needs these Python packages: absent-package"):

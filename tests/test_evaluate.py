@@ -89,6 +89,7 @@ def test_tables_and_stations_give_what_cubes_give():
     cube, table = write_cube("lst.tif", record, MONTHS), long_frame(record, MONTHS)
     api.forecast(cube, "ahead.tif", origin=2017)
     api.forecast_table(table, "ahead.csv", origin=2017)
+    pd.read_csv("ahead.csv").rename(columns=str.upper).to_csv("ahead.csv", index=False)
     expected = api.evaluate("ahead.tif", cube).select_dtypes("number")
     stations = table.assign(lon=10.5 + np.tile(np.arange(6), 360), lat=49.5)
     for found in (api.evaluate("ahead.csv", table), api.evaluate("ahead.tif", stations)):

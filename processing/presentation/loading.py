@@ -50,7 +50,7 @@ def style_when_loaded(context: QgsProcessingContext, path: str, style: Styler, *
         _waiting[:] = [*(item for item in _waiting if not sip.isdeleted(item)), processor := _PostProcessor(style)]
         details = context.layerToLoadOnCompletionDetails(path)
         details.setPostProcessor(processor)
-        details.layerSortKey = int(on_top)
+        details.layerSortKey = on_top + (style is style_trend)
 
 
 def read_trend_summary(path: Path) -> TrendSummary:
@@ -66,8 +66,8 @@ def style_trend(layer: QgsRasterLayer) -> None:
     if (project := layer.project()) and summary.test != UNTESTED:
         veil = QgsRasterLayer(layer.source(), summary.significance_line, "gdal")
         veil.setRenderer(veil_renderer())
-        project.addMapLayer(veil, False)
-        _place_above(project, veil, layer)
+        if project.addMapLayer(veil, False):
+            _place_above(project, veil, layer)
 
 
 def _place_above(project: QgsProject, upper: QgsMapLayer, lower: QgsMapLayer, *, may_wait: bool = True) -> None:

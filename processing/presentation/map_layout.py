@@ -81,7 +81,7 @@ class _Page:
         self.place(label, box)
 
     def swatch(self, symbol: QgsFillSymbol, box: QRectF) -> None:
-        symbol.appendSymbolLayer(
+        symbol.appendSymbolLayer(  # noqa: QGS202
             QgsSimpleFillSymbolLayer(QColor(0, 0, 0, 0), strokeColor=QColor(_FAINT), strokeWidth=0.15)
         )
         shape = QgsLayoutItemShape(self.layout)
@@ -169,7 +169,8 @@ def _add_scale_bar(page: _Page, item: QgsLayoutItemMap, top: float) -> None:
     start = QgsPointXY(extent.center().x(), 0 if is_world else extent.center().y())
     measure = QgsDistanceArea()
     measure.setSourceCrs(item.crs(), page.layout.project().transformContext())
-    measure.setEllipsoid("EPSG:7030")
+    if not measure.setEllipsoid("EPSG:7030"):
+        return
     metres_a_millimetre = measure.measureLine(
         start, QgsPointXY(start.x() + extent.width() / item.rect().width(), start.y())
     )

@@ -13,6 +13,7 @@ from qgis.core import (
 from rasterio.features import shapes
 
 from ..core.cube.gdal_layers import opened
+from ..core.errors import OutputError
 from ..core.stats.trend_summary import BANDS
 from .styles import hatch_symbol
 
@@ -31,6 +32,7 @@ def hatching_layer(trend: Path, crs: QgsCoordinateReferenceSystem, most_cells_ac
     feature.setGeometry(QgsGeometry.fromMultiPolygonXY(polygons))
     layer = QgsVectorLayer("MultiPolygon?crs=EPSG:4326", "not_significant", "memory")
     layer.setCrs(crs)
-    layer.dataProvider().addFeatures([feature])
+    if not layer.dataProvider().addFeature(feature):
+        raise OutputError("QGIS could not draw the cells that are not significant.")
     layer.renderer().setSymbol(hatch_symbol())
     return layer

@@ -79,7 +79,7 @@ def hatch_symbol() -> QgsFillSymbol:
     lines.setLineAngle(45)
     lines.setDistance(1.3)
     lines.setLineWidth(0.14)
-    lines.setColor(QColor(20, 20, 20, 210))
+    lines.setColor(QColor(20, 20, 20, 210))  # noqa: QGS202
     return QgsFillSymbol([lines])
 
 
@@ -118,7 +118,7 @@ def save_style(renderer: QgsRasterRenderer | QgsRuleBasedRenderer, layer: Path, 
     root.setAttribute("styleCategories", "Symbology")
     document.appendChild(root)
     if isinstance(renderer, QgsRasterRenderer):
-        renderer.writeXml(document, root.appendChild(document.createElement("pipe")).toElement())
+        renderer.writeXml(document, root.appendChild(document.createElement("pipe")).toElement())  # noqa: QGS202
     else:
         root.appendChild(renderer.save(document, QgsReadWriteContext()))
     path = layer.with_suffix(".qml")
@@ -131,5 +131,5 @@ def text_format(size: float, colour: str, *, bold: bool = False) -> QgsTextForma
     style.setFont(QFont("Sans Serif"))
     style.setForcedBold(bold)
     style.setSize(size)
-    style.setColor(QColor(colour))
+    style.setColor(QColor(colour))  # noqa: QGS202
     return style

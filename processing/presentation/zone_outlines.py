@@ -15,6 +15,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
+from ..core.errors import InputError
 from ..core.job import Job
 from ..core.table.reader import read_table
 from ..core.zones.polygons import dissolve, polygons_only
@@ -33,7 +34,8 @@ def outline_layer(source: Any, field: str | None, raster_crs: QgsCoordinateRefer
         geometry.fromWkb(shape or b"")
         feature.setGeometry(geometry)
         feature.setAttributes([name])
-        layer.dataProvider().addFeature(feature)
+        if not layer.dataProvider().addFeature(feature):
+            raise InputError(f"QGIS could not draw the zone {name} of {table.name}.")
     layer.renderer().setSymbol(
         QgsFillSymbol.createSimple({"style": "no", "outline_color": INK, "outline_width": "0.25"})
     )
@@ -41,7 +43,7 @@ def outline_layer(source: Any, field: str | None, raster_crs: QgsCoordinateRefer
         settings, style = QgsPalLayerSettings(), text_format(7.5, INK)
         style.buffer().setEnabled(True)
         style.buffer().setSize(0.7)
-        style.buffer().setColor(QColor("white"))
+        style.buffer().setColor(QColor("white"))  # noqa: QGS202
         settings.fieldName, settings.placement = "zone", Qgis.LabelPlacement.Horizontal
         settings.setFormat(style)
         layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))

@@ -105,7 +105,7 @@ def _against_stations(cubes: list[Cube], source: Any, given: Comparison, job: Jo
     table = read_table(source, job)
     places = table if given.stations is None else read_table(given.stations, job)
     observed = _observations(table, given.value_field or table.find(cubes[0].quantity.variable), given, job)
-    return tally_series(*at_stations(cubes, places, observed, given.station_field, job))
+    return tally_series(*at_stations(cubes, places, observed, given.station_field, job), job)
 
 
 def _against_table(tables: list[Table], table: Table, given: Comparison, job: Job) -> list[Tallies]:
@@ -113,9 +113,13 @@ def _against_table(tables: list[Table], table: Table, given: Comparison, job: Jo
         fields = Fields(given.value_field, given.zone_field, given.date_field, given.start, given.end)
         predictions = [plain_series(own, given.predicted_field, fields, job) for own in tables]
         return [
-            tally_series(predictions, _observations(table, given.value_field or table.find("observed"), given, job))
+            tally_series(
+                predictions, _observations(table, given.value_field or table.find("observed"), given, job), job
+            )
         ]
-    names = list(dict.fromkeys(name for own in tables for name in own.texts("variable") if name))
+    names = list(
+        dict.fromkeys(name for own in tables for name in own.texts(own.require("variable", "variable")) if name)
+    )
     if given.value_field and len(names) > 1:
         if given.value_field not in names:
             raise InputError(f"The forecast has {listing(names)}. Set VALUE_FIELD to one of them, or leave it empty.")
@@ -132,4 +136,4 @@ def _against_table(tables: list[Table], table: Table, given: Comparison, job: Jo
         for series, leads in forecasts_in(own, observed[names[0]].timeline.step):
             if series.variable in observed and len(kept := series.timeline.between(*bounds)):
                 by_variable[series.variable].append((series.keep_steps(kept), leads[kept]))  # type: ignore[index]
-    return [tally_series(predictions, observed[name]) for name, predictions in by_variable.items()]
+    return [tally_series(predictions, observed[name], job) for name, predictions in by_variable.items()]

@@ -19,18 +19,22 @@ from ..zones.stations import observed_in, read_stations
 from .on_cubes import leads_of
 from .tallies import Observed, Panel, Tallies, require_same_step
 
+_FORECAST_FIELDS = ("zone", "origin", "lead", "date", "variable", "forecast")
+
 Prediction = tuple[Series, np.ndarray | None]
 """With each step's lead, if it is a forecast."""
 
 
 def is_forecast_table(table: Table) -> bool:
-    return all(map(table.find, ("zone", "origin", "lead", "date", "variable", "forecast")))
+    return all(map(table.find, _FORECAST_FIELDS))
 
 
 def forecasts_in(table: Table, step: str) -> Iterator[Prediction]:
     """One for each variable and origin of Forecast table's output. `step` is the observations'."""
-    columns = {name: table.texts(name) for name in ("variable", "zone", "origin")}
-    columns |= {"date": table.dates("date")[0], "lead": table.numbers("lead"), "forecast": table.numbers("forecast")}
+    fields = {name: table.require(name, name) for name in _FORECAST_FIELDS}
+    columns = {name: table.texts(fields[name]) for name in ("variable", "zone", "origin")}
+    columns |= {name: table.numbers(fields[name]) for name in ("lead", "forecast")}
+    columns["date"] = table.dates(fields["date"])[0]
     rows = pd.DataFrame(columns).dropna().drop_duplicates()
     if (repeated := rows.duplicated(["variable", "zone", "origin", "date"])).any():
         raise InputError(
@@ -63,7 +67,7 @@ def at_stations(
     return predictions, observed
 
 
-def tally_series(predictions: Sequence[Prediction], observed: Series) -> Tallies:
+def tally_series(predictions: Sequence[Prediction], observed: Series, job: Job) -> Tallies:
     first, is_forecast = predictions[0][0], predictions[0][1] is not None
     variable = first.variable if is_forecast else first.label
     standard_name = described(Quantity(observed.label)).standard_name or described(Quantity(variable)).standard_name
@@ -78,6 +82,8 @@ def tally_series(predictions: Sequence[Prediction], observed: Series) -> Tallies
                 f"{series.name} ({listing(series.zones, 3)}) and {observed.name} ({listing(observed.zones, 3)}) share "
                 "no zone. Set ZONE_FIELD to the observations' field with the same names."
             )
+        if len(unseen := np.delete(series.zones, columns[columns >= 0])):
+            job.warn(f"These are not in {observed.name}, and are not scored: {listing(unseen)}.")
         panel = Panel.of(series.timeline, observed.timeline, leads)
         if len(panel.kept):
             sums = record.tally(panel, np.where(columns >= 0, series.values[panel.kept][:, columns], np.nan))

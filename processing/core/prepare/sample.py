@@ -26,16 +26,16 @@ def write_sample_data(folder: Path, job: Job, *, seed: int = 0, drivers: bool = 
         "LST": folder / "SYNTHETIC_MOD11A2.061_aid0001.nc",
         "PLANTED_TREND": folder / "SYNTHETIC_planted_trend.tif",
     }
-    random = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     land = _Landscape()
     tags = {"variable": "planted_slope", "units": "degC per decade", "credit": "synthetic sample data"}
     with Output(paths["PLANTED_TREND"], job, is_cube=False).open(Header(GRID, ["slope"], tags)) as write:
         write(Block(GRID.whole, np.arange(1)), np.where(land.lake, np.nan, land.trend).astype(np.float32)[None])
-    _write_lst(paths["LST"], land, random, job)
+    _write_lst(paths["LST"], land, generator, job)
     if drivers:
-        paths["NDVI"] = _write_ndvi(folder / "SYNTHETIC_MOD13A2.061_aid0001.nc", land, random, job)
-        paths["RAIN"] = _write_rain(folder / "SYNTHETIC_chirps-v2.0.monthly.nc", random, job)
-        paths["MOISTURE"] = _write_moisture(folder / "SYNTHETIC_ERA5-Land_monthly.nc", random, job)
+        paths["NDVI"] = _write_ndvi(folder / "SYNTHETIC_MOD13A2.061_aid0001.nc", land, generator, job)
+        paths["RAIN"] = _write_rain(folder / "SYNTHETIC_chirps-v2.0.monthly.nc", generator, job)
+        paths["MOISTURE"] = _write_moisture(folder / "SYNTHETIC_ERA5-Land_monthly.nc", generator, job)
         paths["ZONES"] = _write_zones(folder / "SYNTHETIC_zones.gpkg", job)
     job.info(f"Wrote synthetic data to {folder}. The planted trend is in {paths['PLANTED_TREND'].name}.")
     return paths
@@ -60,29 +60,29 @@ def _timeline(step: str) -> Timeline:
     return Timeline.of(steps.sequence(_FIRST, _LAST, step), step)
 
 
-def _write_lst(path: Path, land: _Landscape, random: np.random.Generator, job: Job) -> None:
+def _write_lst(path: Path, land: _Landscape, generator: np.random.Generator, job: Job) -> None:
     timeline = _timeline("8-day")
     years = timeline.decimal_years
     decades, winter = (years - years.mean()) / 10, np.cos(2 * np.pi * (years - 0.04))
     # The weather that all cells share has no trend of its own, so that the planted one is the true one.
-    weather = random.normal(0, 1.2, len(years))
+    weather = generator.normal(0, 1.2, len(years))
     weather -= np.polyval(np.polyfit(decades, weather, 1), decades)
     stored = np.empty((len(years), *GRID.whole.shape), np.uint16)
     codes = np.empty(stored.shape, np.uint8)
     for step in range(len(years)):
         job.check_cancelled()
         job.progress(0.7 * step / len(years))
-        sky = random.uniform(size=GRID.whole.shape) - 0.08 * winter[step]
+        sky = generator.random(GRID.whole.shape) - 0.08 * winter[step]
         codes[step] = np.select([land.lake | (sky < 0.1), sky < 0.16, sky < 0.5], [_CLOUD, _POOR, _FAIR], 0)
         celsius = land.mean - 12 * winter[step] + land.trend * decades[step] + weather[step]
         # Undetected cloud reads cold, and is flagged as a large error.
-        celsius += random.normal(0, 0.8, GRID.whole.shape) - 8 * (codes[step] == _POOR)
+        celsius += generator.normal(0, 0.8, GRID.whole.shape) - 8 * (codes[step] == _POOR)
         stored[step] = np.where(codes[step] == _CLOUD, 0, np.rint((celsius + 273.15) / 0.02))
     lst = {"units": "K", "scale_factor": 0.02, "_FillValue": np.uint16(0)}
     _write_download(path, GRID, timeline, {"LST_Day_1km": (stored, lst), "QC_Day": (codes, {})}, job)
 
 
-def _write_ndvi(path: Path, land: _Landscape, random: np.random.Generator, job: Job) -> Path:
+def _write_ndvi(path: Path, land: _Landscape, generator: np.random.Generator, job: Job) -> Path:
     timeline = _timeline("16-day")
     summer = -np.cos(2 * np.pi * timeline.decimal_years)[:, None, None]
     ndvi = (
@@ -90,9 +90,9 @@ def _write_ndvi(path: Path, land: _Landscape, random: np.random.Generator, job: 
         + 0.2 * summer
         + 0.15 * land.fields
         - 0.25 * land.city
-        + random.normal(0, 0.02, (len(summer), *land.city.shape))
+        + generator.normal(0, 0.02, (len(summer), *land.city.shape))
     )
-    reliability = np.where(random.uniform(size=ndvi.shape) < 0.08, 3, 0).astype(np.int8)
+    reliability = np.where(generator.random(ndvi.shape) < 0.08, 3, 0).astype(np.int8)
     stored = np.where(land.lake, -3000, np.rint(np.where(reliability, 0.05, ndvi) * 10000)).astype(np.int16)
     variables: dict[str, tuple[np.ndarray, dict]] = {
         "_1_km_16_days_NDVI": (stored, {"units": "NDVI", "scale_factor": 0.0001, "_FillValue": np.int16(-3000)}),
@@ -102,20 +102,20 @@ def _write_ndvi(path: Path, land: _Landscape, random: np.random.Generator, job: 
     return path
 
 
-def _write_rain(path: Path, random: np.random.Generator, job: Job) -> Path:
+def _write_rain(path: Path, generator: np.random.Generator, job: Job) -> Path:
     timeline, grid = _timeline("month"), Grid(WGS84, 9.9, 45.7, 0.05, 0.05, 16, 24)
     usual = 70 + 25 * np.cos(4 * np.pi * (timeline.decimal_years - 0.35))
-    rain = (usual * random.gamma(4, 0.25, len(usual)))[:, None, None] * np.linspace(1.4, 0.8, grid.height)[:, None]
-    rain = rain * random.gamma(100, 0.01, (len(usual), *grid.whole.shape))
+    rain = (usual * generator.gamma(4, 0.25, len(usual)))[:, None, None] * np.linspace(1.4, 0.8, grid.height)[:, None]
+    rain = rain * generator.gamma(100, 0.01, (len(usual), *grid.whole.shape))
     _write_download(path, grid, timeline, {"precip": (rain.astype(np.float32), {"units": "mm/month"})}, job)
     return path
 
 
-def _write_moisture(path: Path, random: np.random.Generator, job: Job) -> Path:
+def _write_moisture(path: Path, generator: np.random.Generator, job: Job) -> Path:
     timeline, grid = _timeline("month"), Grid(WGS84, 9.9, 45.7, 0.1, 0.1, 8, 12)
     usual = 0.28 + 0.06 * np.cos(2 * np.pi * (timeline.decimal_years - 0.1))
-    spells = np.convolve(random.normal(0, 0.02, len(usual)), [1, 0.6, 0.3])[: len(usual)]
-    water = (usual + spells)[:, None, None] + random.normal(0, 0.005, (len(usual), *grid.whole.shape))
+    spells = np.convolve(generator.normal(0, 0.02, len(usual)), [1, 0.6, 0.3])[: len(usual)]
+    water = (usual + spells)[:, None, None] + generator.normal(0, 0.005, (len(usual), *grid.whole.shape))
     _write_download(path, grid, timeline, {"swvl1": (water.astype(np.float32), {"units": "m**3 m**-3"})}, job)
     return path
 
