@@ -17,7 +17,6 @@ KINDS = Qgis.ProcessingSourceType
 class Builder:
     def __init__(self, title: str, description: str) -> None:
         self.model = core.QgsProcessingModelAlgorithm(title, "5 Ready chains")
-        self.outputs: list[str] = []
         self.help = {"ALG_DESC": description, "SHORT_DESCRIPTION": description.partition(". ")[0]}
 
     def ask(self, parameter: Any, text: str) -> Source:
@@ -57,8 +56,6 @@ class Builder:
             made[label].setChildOutputName(output)
             made[label].setPosition(child.position() + QPointF(330, 20 + 50 * index))
         child.setModelOutputs(made)
-        # Later steps' results are loaded above earlier ones.
-        self.outputs += [f"{child.childId()}:{output}" for output in outputs or {}]
         self.model.addChildAlgorithm(child)
         return Source.fromChildOutput(child.childId(), "OUTPUT")
 
@@ -72,7 +69,7 @@ class Builder:
     def text(self, name: str, label: str, text: str) -> Source:
         return self.ask(core.QgsProcessingParameterString(name, label, optional=True), text)
 
-    def cube(self, outputs: dict[str, str] | None = None) -> Source:
+    def cube(self) -> Source:
         files = self.files("INPUT", "Downloaded files", "GeoTIFF, NetCDF or HDF files, as they came.", optional=True)
         kind = Qgis.ProcessingFileParameterBehavior.Folder
         folder = self.ask(
@@ -81,7 +78,7 @@ class Builder:
         )
         layers = self.layers("LAYERS", "Or loaded layers", "Dated rasters in the project.", optional=True)
         variable = self.text("VARIABLE", "Variable", "Needed only if the files hold several, such as day and night.")
-        return self.step("buildcube", outputs, INPUT=[files, layers], FOLDER=folder, VARIABLE=variable)
+        return self.step("buildcube", INPUT=[files, layers], FOLDER=folder, VARIABLE=variable)
 
     def zones(self, *, optional: bool = False) -> tuple[Source, Source]:
         zones = core.QgsProcessingParameterFeatureSource("ZONES", "Zones", [KINDS.VectorPolygon], optional=optional)
@@ -94,7 +91,6 @@ class Builder:
 
     def save(self, name: str) -> None:
         self.model.setHelpContent(self.help)
-        self.model.setOutputOrder(self.outputs)
         self.model.updateDestinationParameters()
         is_valid, problems = self.model.validate()
         if not is_valid or not self.model.toFile(str(CHAINS / f"{name}.model3")):
@@ -107,9 +103,7 @@ def trend_map() -> None:
         "From files as they were downloaded to a warming map for a report. "
         "It builds a cube, finds each cell's trend and lays the map out.",
     )
-    trend = chain.step(
-        "trend", {"OUTPUT": "Trend", "REPORT": "Report"}, INPUT=chain.cube({"OUTPUT": "Cube"}), MONTHS=chain.months()
-    )
+    trend = chain.step("trend", {"OUTPUT": "Trend", "REPORT": "Report"}, INPUT=chain.cube(), MONTHS=chain.months())
     zones, field = chain.zones(optional=True)
     title = chain.text("TITLE", "Map title", "By default, the variable and the period.")
     chain.step("exportmap", {"OUTPUT": "Map"}, INPUT=trend, ZONES=zones, ZONE_FIELD=field, TITLE=title)

@@ -118,10 +118,9 @@ def tutorial() -> None:
     made = run("chaintrendmap", INPUT=[download], map=str(WORK.parent / "pictures" / "map.png"))
     utils.iface.layerTreeView().expandAllNodes()
     picture("trend")
-    inspect("inspector-8-day")
     for layer in list(QgsProject.instance().mapLayers().values()):
         QgsProject.instance().layerTreeRoot().findLayer(layer).setExpanded(False)
-    months = run("aggregate", INPUT=made["cube"])["OUTPUT"]
+    months = run("aggregate", INPUT=download)["OUTPUT"]
     run("forecast", INPUT=months, STEPS=36)
     inspect("inspector")
     run("exportmap", INPUT=made["trend"], OUTPUT=str(WORK / "map.pdf"), GEOPACKAGE=str(WORK / "map.gpkg"))

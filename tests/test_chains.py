@@ -15,7 +15,7 @@ from helpers import Result, dataset, days, monthly_record, plain, write_nc, writ
 from landtherm.processing.chain import chain_files
 
 OUTPUTS = {
-    "chaintrendmap": {"cube": "cube.nc", "trend": "trend.tif", "map": "map.pdf", "report": "report.html"},
+    "chaintrendmap": {"trend": "trend.tif", "map": "map.pdf", "report": "report.html"},
     "chainzonetrends": {"series": "series.csv", "trends": "trends.gpkg", "report": "report.html"},
     "chaindrivers": {"trend": "trend.tif", "explained": "q.csv", "interactions": "pairs.csv", "report": "report.html"},
     "chainzoneforecast": {

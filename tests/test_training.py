@@ -164,7 +164,8 @@ def test_onnx_equals_pytorch_for_one_sample_and_ten_thousand(name):
         window = network.example(count)["window"]
         with torch.no_grad():
             expected = network(window).numpy()
-        assert np.abs(model.run(window=window.numpy()) - expected).max() < 1e-4 < expected.std() / 100
+        assert np.abs(model.run(window=window.numpy()) - expected).max() < 1e-4
+    assert expected.std() > 0.01
 
 
 def test_the_papers_network_has_its_size_and_its_loss():

@@ -50,7 +50,8 @@ def style_when_loaded(context: QgsProcessingContext, path: str, style: Styler, *
         _waiting[:] = [*(item for item in _waiting if not sip.isdeleted(item)), processor := _PostProcessor(style)]
         details = context.layerToLoadOnCompletionDetails(path)
         details.setPostProcessor(processor)
-        details.layerSortKey = on_top + (style is style_trend)
+        # Above a selected layer, which is the usual case, QGIS puts the lowest key on top.
+        details.layerSortKey = int(not on_top)
 
 
 def read_trend_summary(path: Path) -> TrendSummary:

@@ -50,7 +50,7 @@ def export_page(layers: list[QgsMapLayer], summary: TrendSummary, title: str, pa
     lead = f"Median {summary.median_slope:+.2g} {summary.rate_label}, {summary.period}; {summary.significance_line}"
     page.text(lead, QRectF(_MARGIN, 15, _WIDTH, 6), 9.5)
     item = _add_map(page, layers)
-    bottom = item.sceneBoundingRect().bottom()
+    bottom = _MAP_TOP + item.rect().height()
     _add_legend(page, summary, bottom + 9)
     if item.crs().isValid():
         _add_scale_bar(page, item, bottom + 9)
