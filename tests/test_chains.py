@@ -119,11 +119,11 @@ def test_in_processing(inputs, name, way):
 
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_in_qgis_process(inputs, name):
-    """The first output is temporary, and so is gone when the process ends."""
+    """One output is temporary, and so is gone when the process ends."""
     subprocess.run(["qgis_process", "plugins", "enable", "landtherm"], check=False)
     files = {key: plain(Path(file)) for key, file in OUTPUTS[name].items()}
     parameters = {key: plain(value) for key, value in inputs[name].items()} | files
-    first = "applicability" if name == "chainairtemperature" else next(iter(files))
+    first = "applicability" if name == "chainairtemperature" else "report"
     request = json.dumps({"inputs": parameters | {first: "TEMPORARY_OUTPUT"}})
     answer = subprocess.run(
         ["qgis_process", "run", f"landtherm:{name}", "-"], input=request, text=True, capture_output=True
