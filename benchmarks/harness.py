@@ -46,11 +46,13 @@ def start_qgis() -> tuple[Any, ...]:
     return application, provider
 
 
-def run_tool(tool: str, **parameters: Any) -> dict[str, Any]:
+def run_tool(tool: str, feedback: Any = None, **parameters: Any) -> dict[str, Any]:
     import processing
 
     start_qgis()
-    return processing.run(tool if ":" in tool else f"landtherm:{tool}", json.loads(json.dumps(parameters, default=str)))
+    return processing.run(
+        tool if ":" in tool else f"landtherm:{tool}", json.loads(json.dumps(parameters, default=str)), feedback=feedback
+    )
 
 
 def run_command(tool: str, environment: dict[str, str] | None = None, **parameters: Any) -> float:
@@ -143,3 +145,19 @@ def write_plainly(path: Path, values: np.ndarray) -> None:
 def read_plainly(path: Path | str) -> np.ndarray:
     with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"), rasterio.open(path) as file:
         return file.read()
+
+
+def chosen(variable: str, known: Iterable[str]) -> list[str]:
+    """Those that an environment variable lists, or all of them."""
+    return [name for name in known if name in os.environ.get(variable, name).split(",")]
+
+
+def read_through(path: Path) -> None:
+    """The floor for reading a file that need not fit in memory, decoded on every core."""
+    with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS", GDAL_CACHEMAX=256 * 2**20), rasterio.open(path) as file:
+        if file.count > 1 and file.profile["interleave"] == "pixel":
+            for _, window in file.block_windows():
+                file.read(window=window)
+        else:
+            for band in file.indexes:
+                file.read(band)

@@ -20,7 +20,7 @@ from landtherm.processing.core.job import Job
 from landtherm.training.export import export
 from landtherm.training.networks import make_network
 from landtherm.training.networks.dnn import ByRegion
-from landtherm.training.recipe import read_runs, shipped_recipe
+from landtherm.training.recipe_file import read_runs, shipped_recipe
 
 # The quickest for the monthly network on two cores, of 256 to 4,096 samples and with the threads shared either way.
 _EAGER_BATCH = 256

@@ -10,9 +10,10 @@ sys.path.insert(0, str(Path(__file__).parent))
 from cubes import cubes
 from desktop import desktop
 from drivers import drivers
+from layouts import layouts
 from networks import forecast, networks
 from preparation import preparation
-from scale import layouts, scale
+from scale import scale
 from trends import memory, trend
 from zonal import agreement, zones
 

@@ -1,17 +1,28 @@
 """Every tool through every interface, at a small size, the usual one and ten times that."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import netCDF4
 import numpy as np
 import pandas as pd
 import rasterio
 import shapely
-from harness import CUBE_PROFILE, PLACE, dates, make_cube, print_table, run_command, run_tool, seconds, temperatures
+from harness import (
+    CUBE_PROFILE,
+    PLACE,
+    chosen,
+    dates,
+    make_cube,
+    print_table,
+    read_through,
+    run_command,
+    run_tool,
+    seconds,
+    start_qgis,
+)
 
 from landtherm import api
 from landtherm.processing.core.job import Job
@@ -36,30 +47,40 @@ _FUNCTIONS = {
 _FIRST = ("INPUT", "TARGET", "PREDICTED")
 
 
-def _chosen(variable: str, known: Any) -> list[str]:
-    return [name for name in known if name in os.environ.get(variable, name).split(",")]
+_LONG_RUN = 3
+_TABLE_OUTPUTS = ("zonalseries", "samplestations", "geodetector", "evaluate", "diagnostics")
+_INTERFACES = {"api": "API", "processing": "Processing", "qgis_process": "qgis_process"}
 
 
-def _calls(folder: Path, cube: Path, side: int) -> dict[str, dict[str, Any]]:
+def _write_tables(folder: Path, side: int) -> None:
+    """34 zones at the usual size, like Afghanistan's provinces, 300 stations, and a row for every tenth cell."""
+    random, width, months = np.random.default_rng(0), side / 100, pd.Series(dates(STEPS, "month"), name="date")
+    count = max(round(34 * (side / SIDES["usual"]) ** 2), 5)
+    points = np.array([62, 38]) + [width, -width] * random.random((count + 300, 2))
+    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(points[:count])))
+    zones = pd.DataFrame({"zone": range(count)})
+    with Job("bench") as job:
+        shapes = shapely.clip_by_rect(cells, 62, 38 - width, 62 + width, 38)
+        TableOutput(folder / "zones.gpkg", job).write(zones, shapes, "EPSG:4326")
+    stations = pd.DataFrame({"station": range(300), "lon": points[count:, 0], "lat": points[count:, 1]})
+    for name, places in (("stations", stations), ("series", zones)):
+        rows = places.merge(months, "cross")
+        rows.assign(air=random.normal(10, 3, len(rows)).round(2)).to_csv(folder / f"{name}.csv", index=False)
+    factors = pd.DataFrame(random.normal(size=(side**2 // 10, 4)).round(3), columns=["air", "a", "b", "c"])
+    factors.to_csv(folder / "factors.csv", index=False)
+
+
+def _calls(folder: Path, side: int) -> dict[str, dict[str, Any]]:
     """Each tool's parameters. The first is what the API takes by position."""
-    random, width = np.random.default_rng(0), side / 100
+    _write_tables(folder, side)
     zones, stations, series, level = (
         folder / name for name in ("zones.gpkg", "stations.csv", "series.csv", "level.tif")
     )
-    x, y = 62 + width * random.random(300), 38 - width * random.random(300)
-    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(np.column_stack([x, y])[:34])))
-    with Job("bench") as job:
-        TableOutput(zones, job).write(
-            pd.DataFrame({"zone": range(34)}), shapely.clip_by_rect(cells, 62, 38 - width, 62 + width, 38), "EPSG:4326"
-        )
-    places = pd.DataFrame({"station": range(300), "lon": x, "lat": y}).merge(
-        pd.Series(dates(STEPS, "month"), name="date"), "cross"
-    )
-    places.assign(air=random.normal(10, 3, len(places))).to_csv(stations, index=False)
     with rasterio.open(level, "w", height=side, width=side, count=1, **CUBE_PROFILE, **PLACE) as file:
         file.write(np.add.outer(np.arange(side), np.arange(side)).astype("f4") / (2 * side), 1)
-    run_tool("zonalseries", INPUT=[cube], ZONES=zones, OUTPUT=series)
-    fraction = make_cube(folder / "fraction.tif", 12, "month", side, 0.1, units="1", factor=0.02)
+    cube, fraction = make_cube(folder / "cube.tif", STEPS, "month", side, 0.15), folder / "fraction.tif"
+    if chosen("TOOLS", ("vegetationindex", "albedo", "geodetector")):
+        make_cube(fraction, STEPS, "month", side, 0.1, units="1", factor=0.02)
     predictors = "LST_Day_1km=#1, LST_Night_1km=#2, hrgrid1km_HRdem=#3, hrgrid1km_HRdsea=#4"
     return {
         **{name: {"INPUT": cube} for name in ("buildcube", "fillgaps", "anomalies", "trend", "projecttrend")},
@@ -68,15 +89,20 @@ def _calls(folder: Path, cube: Path, side: int) -> dict[str, dict[str, Any]]:
         "albedo": {"BLACK_SKY": fraction, "WHITE_SKY": fraction},
         "zonalseries": {"INPUT": [cube], "ZONES": zones},
         "samplestations": {"INPUT": [cube], "STATIONS": stations},
-        "interpolatestations": {"STATIONS": stations, "ELEVATION": level, "END": "1998"},
+        "interpolatestations": {"STATIONS": stations, "ELEVATION": level},
         "geodetector": {"TARGET": cube, "FACTORS": [level, fraction]},
-        "evaluate": {"PREDICTED": [cube], "OBSERVED": cube, "START": "2021"},
-        "airtemperature": {"INPUT": [cube, cube, level, level], "MAPPING": predictors, "END": "1998-01"},
-        "forecast": {"INPUT": cube, "STEPS": 4},
+        "evaluate": {"PREDICTED": [cube], "OBSERVED": cube},
+        "airtemperature": {"INPUT": [cube, cube, level, level], "MAPPING": predictors, "END": "1998"},
         **{name: {"INPUT": series} for name in ("trendtable", "diagnostics", "forecasttable")},
-        "geodetectortable": {"INPUT": stations, "VALUE_FIELD": "air", "CONTINUOUS": ["lon", "lat"]},
+        "geodetectortable": {"INPUT": folder / "factors.csv", "VALUE_FIELD": "air", "CONTINUOUS": ["a", "b", "c"]},
         "exportmap": {"INPUT": folder / "trend.tif"},
+        "forecast": {"INPUT": cube, "STEPS": 4},
     }
+
+
+def _output(folder: Path, tool: str) -> Path:
+    is_table = "table" in tool or tool in _TABLE_OUTPUTS
+    return folder / {"trend": "trend.tif", "exportmap": "map.png"}.get(tool, "out.csv" if is_table else "out.tif")
 
 
 def _by_api(tool: str, parameters: dict[str, Any]) -> Callable[[], object]:
@@ -87,13 +113,11 @@ def _by_api(tool: str, parameters: dict[str, Any]) -> Callable[[], object]:
     return lambda: getattr(api, _FUNCTIONS.get(tool, tool))(*first, **rest)
 
 
-def floor(cube: Path, output: Path) -> float:
-    """Reading every value and writing a result of the output's size, band by band with plain rasterio."""
-    start = time.perf_counter()
-    with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS", GDAL_CACHEMAX=256 * 2**20), rasterio.open(cube) as file:
-        for band in file.indexes:
-            file.read(band)
-    elapsed = time.perf_counter() - start
+def _floor(parameters: dict[str, Any], reading: Callable[[Path], float]) -> float | str:
+    """Reading every value of each cube and writing the result, band by band with plain rasterio."""
+    given = [own for value in parameters.values() for own in (value if isinstance(value, list) else [value])]
+    cubes = [own for own in given if isinstance(own, Path) and own.stem in ("cube", "fraction")]
+    elapsed, output = sum(map(reading, cubes)) * (12 / STEPS if "END" in parameters else 1), parameters["OUTPUT"]
     if output.suffix == ".tif":
         with (
             rasterio.open(output) as result,
@@ -105,130 +129,43 @@ def floor(cube: Path, output: Path) -> float:
                 elapsed += time.perf_counter() - start
             start = time.perf_counter()
         elapsed += time.perf_counter() - start
-    return elapsed
+    return elapsed or ""
+
+
+def _watched(tool: str, parameters: dict[str, Any]) -> tuple[float, float]:
+    """The seconds in Processing, and the most points by which the progress bar led or lagged the clock."""
+    start_qgis()
+    from qgis.core import QgsProcessingFeedback
+
+    feedback, moves = QgsProcessingFeedback(), [(time.perf_counter(), 0.0)]
+    feedback.progressChanged.connect(lambda percent: moves.append((time.perf_counter(), percent)))
+    run_tool(tool, feedback, **parameters)
+    times, percents = np.transpose([*moves, (time.perf_counter(), 100)])
+    clock = 100 * (times - times[0]) / (times[-1] - times[0])
+    return times[-1] - times[0], max(np.abs(percents - clock).max(), np.abs(percents[:-1] - clock[1:]).max())
+
+
+def _timings(tool: str, parameters: dict[str, Any], repeats: int) -> list[float | str]:
+    interfaces, found = chosen("INTERFACES", _INTERFACES), {}
+    if "api" in interfaces and tool != "exportmap":
+        found["api"] = seconds(_by_api(tool, parameters), repeats=repeats)
+    if "processing" in interfaces:
+        found["processing"], off = min(_watched(tool, parameters) for _ in range(repeats))
+        found |= {"off": round(off)} if found["processing"] > _LONG_RUN else {}
+    if "qgis_process" in interfaces:
+        start = time.perf_counter()
+        found["peak"], found["qgis_process"] = run_command(tool, **parameters), time.perf_counter() - start
+    return [found.get(name, "") for name in (*_INTERFACES, "peak", "off")]
 
 
 def scale(folder: Path) -> None:
     """SIZES, TOOLS and INTERFACES in the environment narrow it: all of it takes hours on two cores."""
-    interfaces = _chosen("INTERFACES", ("api", "processing", "qgis_process"))
 
     def rows() -> Iterator[list]:
-        for size in _chosen("SIZES", SIDES):
-            cube = make_cube(folder / "cube.tif", STEPS, "month", SIDES[size], 0.15)
-            calls, repeats = _calls(folder, cube, SIDES[size]), 2 if size == "small" else 1
-            for tool in _chosen("TOOLS", calls):
-                is_table = "table" in tool or tool in (
-                    "zonalseries",
-                    "samplestations",
-                    "geodetector",
-                    "evaluate",
-                    "diagnostics",
-                )
-                output = folder / (
-                    "trend.tif"
-                    if tool == "trend"
-                    else "map.png"
-                    if tool == "exportmap"
-                    else "out.csv"
-                    if is_table
-                    else "out.tif"
-                )
-                given, found = calls[tool] | {"OUTPUT": output}, {}
-                if "api" in interfaces and tool != "exportmap":
-                    found["api"] = seconds(_by_api(tool, given), repeats=repeats)
-                if "processing" in interfaces:
-                    found["processing"] = seconds(run_tool, tool, repeats=repeats, **given)
-                if "qgis_process" in interfaces:
-                    start = time.perf_counter()
-                    found["peak"], found["qgis_process"] = run_command(tool, **given), time.perf_counter() - start
-                reads_it_all = cube in (given.get("INPUT"), given.get("TARGET"), given.get("OBSERVED")) or given.get(
-                    "INPUT"
-                ) == [cube]
-                yield [
-                    tool,
-                    size,
-                    *(found.get(name, "") for name in ("api", "processing", "qgis_process", "peak")),
-                    floor(cube, output) if reads_it_all else "",
-                ]
+        for size in chosen("SIZES", SIDES):
+            calls, reading = _calls(folder, SIDES[size]), cache(partial(seconds, read_through, repeats=1))
+            for tool in chosen("TOOLS", calls):
+                given = calls[tool] | {"OUTPUT": _output(folder, tool)}
+                yield [tool, size, *_timings(tool, given, 2 if size == "small" else 1), _floor(given, reading)]
 
-    print_table("Scale, seconds", ["tool", "size", "API", "Processing", "qgis_process", "peak MB", "floor"], rows())
-
-
-def _netcdf_by_date(folder: Path, side: int) -> Path:
-    when, path = dates(STEPS, "month"), folder / "lst.nc"
-    with netCDF4.Dataset(path, "w") as file:
-        for name, values in (
-            ("time", when.astype(int)),
-            ("lat", 38 - np.arange(side) / 100),
-            ("lon", 62 + np.arange(side) / 100),
-        ):
-            file.createDimension(name, len(values))
-            file.createVariable(name, "f8", name)[:] = values
-        file["time"].units = "days since 1970-01-01"
-        lst = file.createVariable("lst", "f4", ("time", "lat", "lon"), "zlib", complevel=1, chunksizes=(1, side, side))
-        lst.units = "degC"
-        for band, values in enumerate(temperatures(when, side, 0.15)):
-            lst[band] = values
-    return path
-
-
-def _file_for_each_date(folder: Path, side: int) -> Path:
-    (folder := folder / f"files-{side}").mkdir()
-    for date, values in zip(when := dates(STEPS, "month"), temperatures(when, side, 0.15), strict=True):
-        with rasterio.open(
-            folder / f"lst_{date}.tif",
-            "w",
-            "GTiff",
-            side,
-            side,
-            1,
-            dtype="float32",
-            compress="deflate",
-            zlevel=1,
-            nodata=np.nan,
-            **PLACE,
-        ) as file:
-            file.write(values, 1)
-    return folder
-
-
-def _by_pixel(folder: Path, side: int) -> Path:
-    path = folder / "by-pixel.tif"
-    with (
-        rasterio.open(make_cube(folder / "cube.tif", STEPS, "month", side, 0.15)) as cube,
-        rasterio.open(
-            path, "w", **cube.profile | CUBE_PROFILE | {"interleave": "pixel", "blockxsize": 256, "blockysize": 256}
-        ) as file,
-    ):
-        file.descriptions = cube.descriptions
-        file.update_tags(**cube.tags())
-        for _, window in file.block_windows():
-            file.write(cube.read(window=window), window=window)
-    return path
-
-
-LAYOUTS: dict[str, Callable[[Path, int], Path]] = {
-    "tiled": lambda folder, side: make_cube(folder / "cube.tif", STEPS, "month", side, 0.15),
-    "striped": lambda folder, side: make_cube(
-        folder / "cube.tif", STEPS, "month", side, 0.15, tiled=False, blockysize=1
-    ),
-    "pixel": _by_pixel,
-    "netcdf": _netcdf_by_date,
-    "files": _file_for_each_date,
-}
-
-
-def layouts(folder: Path) -> None:
-    """Through qgis_process. SIZES and LAYOUTS in the environment narrow it."""
-
-    def rows() -> Iterator[list]:
-        for size in _chosen("SIZES", list(SIDES)[1:]):
-            for layout in _chosen("LAYOUTS", LAYOUTS):
-                source, row = LAYOUTS[layout](folder, SIDES[size]), []
-                for tool, given in (("aggregate", {"PERIOD": "year"}), ("trend", {})):
-                    start = time.perf_counter()
-                    peak = run_command(tool, INPUT=source, OUTPUT=folder / "out.tif", **given)
-                    row += [time.perf_counter() - start, peak]
-                yield [size, layout, *row]
-
-    print_table("Layouts", ["size", "layout", "aggregate, s", "peak MB", "trend, s", "peak MB"], rows())
+    print_table("Scale, seconds", ["tool", "size", *_INTERFACES.values(), "peak MB", "bar off by", "floor"], rows())
