@@ -1,7 +1,6 @@
 """Trends, diagnostics and drivers."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -15,13 +14,10 @@ from ..processing.core.geodetector.detectors import Detection
 from ..processing.core.geodetector.on_rasters import detect_in_rasters
 from ..processing.core.geodetector.on_tables import detect_in_table
 from ..processing.core.geodetector.strata import Search
-from ..processing.core.job import Job
-from ..processing.core.stats import trend_map
-from ..processing.core.stats.trend_table import write_zone_trends, zone_trends
-from ..processing.core.table import series
+from ..processing.core.stats.trend_map import map_trend
+from ..processing.core.stats.trend_table import tabulate_trends
 from ..processing.core.table.reader import read_table
 from ..processing.core.table.series import Fields
-from ..processing.core.table.writer import TableOutput
 from ._calls import File, Months, Rows, Source, job_for
 
 if TYPE_CHECKING:
@@ -41,13 +37,8 @@ def trend(
 ) -> xr.Dataset:
     """Sen's slope per decade for each cell, with its limits and significance."""
     with job_for("trend", locals()) as job:
-        result, page = Output(output, job, is_cube=False), job.draft_if(report)
-        cube = reader.open_cube(source, job, Reading(**reading))
-        found = trend_map.map_trend(cube, result, job, test=test, months=months, alpha=alpha, min_years=min_years)
-        if page:
-            from ..processing.core.report.trend_report import write_trend_report
-
-            write_trend_report(found, page, job)
+        result, cube = Output(output, job, is_cube=False), reader.open_cube(source, job, Reading(**reading))
+        map_trend(cube, result, job, test=test, months=months, alpha=alpha, min_years=min_years, report=report)
     return bands_result(result)
 
 
@@ -66,20 +57,24 @@ def trend_table(
 ) -> pd.DataFrame:
     """The trend of each zone, overall and by season. With `zones`, a GeoDataFrame of their polygons."""
     with job_for("trendtable", locals()) as job:
-        result, page = TableOutput(output, job), job.draft_if(report)
-        read = series.read_series(read_table(table, job), Fields(**fields), job)
-        found = zone_trends(read, job, test=test, reference_zone=reference_zone, alpha=alpha, min_years=min_years)
-        polygons = None if zones is None else read_table(zones, job)
-        geometry = write_zone_trends(found, result, polygons, polygon_field, job)
-        if page:
-            from ..processing.core.report.trend_table_report import write_trend_table_report
-
-            write_trend_table_report(found, page, job)
-    if polygons is None:
+        found = tabulate_trends(
+            table,
+            Fields(**fields),
+            job,
+            test=test,
+            reference_zone=reference_zone,
+            zones=zones,
+            polygon_field=polygon_field,
+            alpha=alpha,
+            min_years=min_years,
+            output=output,
+            report=report,
+        )
+    if found.geometry is None:
         return found.table
     import geopandas
 
-    return geopandas.GeoDataFrame(found.table, geometry=geometry, crs=polygons.crs or None)
+    return geopandas.GeoDataFrame(found.table, geometry=found.geometry, crs=found.crs or None)
 
 
 def diagnostics(
@@ -95,13 +90,9 @@ def diagnostics(
     with job_for("diagnostics", locals()) as job:
         from ..processing.core.stats.diagnostics import diagnose  # statsmodels takes a second to import
 
-        page = job.draft_if(report)
-        found = diagnose(table, Fields(**fields), job, drivers=drivers, driver_tables=driver_tables, alpha=alpha)
-        if page:
-            from ..processing.core.report.diagnostics_report import write_diagnostics_report
-
-            write_diagnostics_report(found, alpha, page, job)
-    return found
+        return diagnose(
+            table, Fields(**fields), job, drivers=drivers, driver_tables=driver_tables, alpha=alpha, report=report
+        )
 
 
 def geodetector(
@@ -123,8 +114,7 @@ def geodetector(
     `search` takes `methods`, `min_classes`, `max_classes` and `alpha`.
     """
     with job_for("geodetector", locals()) as job:
-        page = job.draft_if(report)
-        found = detect_in_rasters(
+        return detect_in_rasters(
             target,
             Reading(variable, start, end),
             Search(**search),
@@ -134,8 +124,8 @@ def geodetector(
             regions=regions,
             region_field=region_field,
             months=months,
+            report=report,
         )
-        return _reported(found, page, job)
 
 
 def geodetector_table(
@@ -150,8 +140,7 @@ def geodetector_table(
 ) -> Detection:
     """The same as `geodetector`, from the rows of a table."""
     with job_for("geodetectortable", locals()) as job:
-        page = job.draft_if(report)
-        found = detect_in_table(
+        return detect_in_table(
             read_table(table, job),
             Search(**search),
             job,
@@ -159,13 +148,5 @@ def geodetector_table(
             categorical=categorical,
             continuous=continuous,
             region_field=region_field,
+            report=report,
         )
-        return _reported(found, page, job)
-
-
-def _reported(found: Detection, page: Path | None, job: Job) -> Detection:
-    if page:
-        from ..processing.core.report.geodetector_report import write_geodetector_report
-
-        write_geodetector_report(found, page, job)
-    return found

@@ -11,7 +11,7 @@ from ..processing.core.cube import reader
 from ..processing.core.cube.reader import Reading
 from ..processing.core.cube.to_xarray import bands_result, cube_result
 from ..processing.core.cube.writer import Output
-from ..processing.core.stats import projection
+from ..processing.core.stats import trend_projection
 from ..processing.core.table.series import Fields
 from ._calls import File, Months, Rows, Source, job_for
 
@@ -87,7 +87,7 @@ def project_trend(
     with job_for("projecttrend", locals()) as job:
         result = Output(output, job, is_cube=False)
         cube = reader.open_cube(source, job, Reading(**reading))
-        projection.project_trend(cube, result, job, year=year, months=months, alpha=alpha, min_years=min_years)
+        trend_projection.project_trend(cube, result, job, year=year, months=months, alpha=alpha, min_years=min_years)
     return bands_result(result)
 
 

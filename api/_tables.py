@@ -43,11 +43,9 @@ def zonal_series(
     """A row for each zone and date. Zones are polygons or a class raster."""
     with job_for("zonalseries", locals()) as job:
         result, opened = TableOutput(output, job), open_cubes(cubes, job, Reading(**reading, allow_undated=True))
-        table = zonal.zonal_series(
-            opened, open_areas(zones, job), job, zone_field=zone_field, statistics=statistics, gaps=gaps
+        return zonal.zonal_series(
+            opened, open_areas(zones, job), result, job, zone_field=zone_field, statistics=statistics, gaps=gaps
         )
-        result.write(table)
-    return table
 
 
 def sample_stations(
@@ -66,11 +64,11 @@ def sample_stations(
     with job_for("samplestations", locals()) as job:
         result, chosen = TableOutput(output, job), Fields(**fields)
         opened = open_cubes(cubes, job, Reading(variable, chosen.start, chosen.end, allow_undated=True))
-        observed = None if observations is None else series.read_series(read_table(observations, job), chosen, job)
         return sampling.sample_stations(
             opened,
-            read_table(stations, job),
-            observed,
+            stations,
+            observations,
+            chosen,
             result,
             job,
             station_field=station_field,

@@ -6,14 +6,16 @@ from typing import Any
 
 from qgis import processing, utils
 from qgis.core import QgsApplication, QgsMapLayer, QgsProcessingModelAlgorithm, QgsProject
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QMenu
 
 from ..processing.algorithms.tool import ICON
 from ..processing.chain import Chain
 from ..processing.core.packages import missing
-from ..processing.presentation.loading import own_tags, style_cube
+from ..processing.presentation.stylers import style_cube
+from ..processing.presentation.tags import own_tags
+from ..processing.presentation.veil import lower_veils
 from ..processing.provider import Provider
 from .offer import InstallOffer
 
@@ -41,6 +43,7 @@ class Desktop:
         iface.rasterMenu().addMenu(self.menu)
         iface.addToolBarIcon(self.inspect_action)
         QgsProject.instance().layerWasAdded.connect(_style_if_new_cube)
+        QgsProject.instance().layersAdded.connect(_keep_from_under_veils)
         self.offer.show_if_needed()
 
     def open_inspector(self) -> None:
@@ -71,6 +74,7 @@ class Desktop:
 
     def remove(self) -> None:
         QgsProject.instance().layerWasAdded.disconnect(_style_if_new_cube)
+        QgsProject.instance().layersAdded.disconnect(_keep_from_under_veils)
         self.offer.withdraw()
         if self.inspector is not None:
             self.inspector.remove()
@@ -89,3 +93,8 @@ def _style_if_new_cube(layer: QgsMapLayer) -> None:
     is_plain = hasattr(layer, "bandCount") and layer.renderer() and layer.renderer().type() == "multibandcolor"
     if is_plain and "step" in own_tags(layer) and not layer.temporalProperties().isActive() and not missing():
         style_cube(layer)
+
+
+def _keep_from_under_veils(layers: list[QgsMapLayer]) -> None:
+    # They reach the layer tree only afterwards.
+    QTimer.singleShot(0, partial(lower_veils, QgsProject.instance(), {layer.id() for layer in layers}))

@@ -18,7 +18,7 @@ from ..processing.core.job import Job, Silence, writing
 from ..processing.core.report.cell_figure import CellFigure
 from ..processing.core.stats.cell import CellSeries, inspect_cell
 from ..processing.core.table.writer import TableOutput
-from ..processing.presentation.loading import own_tags
+from ..processing.presentation.tags import own_tags
 
 _FORMATS = "Table (*.csv);;Picture (*.png);;Vector picture (*.svg);;PDF (*.pdf)"
 

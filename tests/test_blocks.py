@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
 
-from helpers import Log, Result, dataset, days, files_here, run, write_cube, write_nc
+from helpers import Log, Result, dataset, days, files_here, run, write_cube, write_nc, write_tif
 from landtherm import api
 from landtherm.processing.core.cube import blocks
 from landtherm.processing.core.cube.cube import Raster
 from landtherm.processing.core.cube.grid import Grid
 from landtherm.processing.core.settings import Settings
+from landtherm.processing.provider import TOOLS
 
 DATES = days("2000", 120, "MS")
 
@@ -94,6 +95,34 @@ def test_progress_rises_to_the_end(values):
     run("trend", log, INPUT=write_cube("cube.tif", values, DATES))
     assert seen == sorted(seen)
     assert (len(seen) > 5, seen[-1]) == (True, pytest.approx(100))
+
+
+@pytest.mark.parametrize(
+    "tool", sorted({tool().name() for tool in TOOLS} - {"checkenvironment", "installdependencies", "exportmap"})
+)
+def test_no_progress_bar_goes_back_or_stops_short(examples, tool):
+    log, seen = Log(), []
+    log.progressChanged.connect(seen.append)
+    run(tool, log, **examples[tool])
+    assert np.diff([0, *seen]).min() > -1e-6
+    assert seen[-1] == pytest.approx(100)
+
+
+def test_geodetectors_bar_moves_while_it_averages_a_cube(values):
+    log, seen = Log(), []
+    log.progressChanged.connect(lambda percent: seen.append((percent, "level.tif holds only" in log)))
+    level = write_tif("level.tif", (np.indices(values.shape[1:]).sum(axis=0) % 5).astype("u1"))
+    run("geodetector", log, TARGET=write_cube("cube.tif", values, DATES), FACTORS=[level])
+    assert max(percent for percent, is_averaged in seen if not is_averaged) > 75
+
+
+def test_a_result_beyond_the_memory_budget_stays_on_disk(monkeypatch):
+    cube = write_cube("cube.tif", np.arange(3)[:, None, None] * np.ones((1000, 1000)), days("2000", 3, "YS"))
+    assert api.trend(cube, "small.tif").slope.chunks is None
+    monkeypatch.setenv("LANDTHERM_MEMORY_MB", "32")
+    found = api.trend(cube, "large.tif")
+    assert found.slope.chunks
+    assert (found.slope.values == 10).all()
 
 
 def test_an_output_may_not_replace_an_input():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import processing
 import pytest
 import shapely
 from qgis.core import (
@@ -189,3 +190,16 @@ def test_the_zip_keeps_the_repositorys_rules():
     for command in (["bandit", "--quiet", "--recursive"], ["flake8", "--isolated", "--select=QGS"]):
         found = subprocess.run([*command, "unpacked"], capture_output=True, text=True)
         assert found.returncode == 0, found.stdout
+
+
+def test_a_layer_added_above_a_selected_trend_is_not_greyed(desktop, cube, qgis_app, monkeypatch):
+    monkeypatch.setattr("processing.gui.Postprocessing.iface", None)
+    processing.runAndLoadResults("landtherm:trend", {"INPUT": str(cube), "OUTPUT": "TEMPORARY_OUTPUT"})
+    qgis_app.processEvents()
+    project, later = QgsProject.instance(), QgsRasterLayer(str(cube), "later")
+    veil, trend = project.layerTreeRoot().layerOrder()
+    project.layerTreeRoot().insertLayer(1, project.addMapLayer(later, False))
+    for _ in range(2):
+        qgis_app.processEvents()
+    assert project.layerTreeRoot().layerOrder() == [later, veil, trend]
+    assert project.count() == 3

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
@@ -12,6 +12,8 @@ from helpers import days, long_frame, monthly_record, run, table_of, write_cube,
 from landtherm import api
 from landtherm.processing.core.evaluation import scores
 from landtherm.processing.core.evaluation.extremes import HEATWAVE, extreme_days
+from landtherm.processing.core.evaluation.warping import warped_distances
+from landtherm.processing.core.stats.quantiles import quantiles
 
 MONTHS = days("1990", 360, "MS")
 
@@ -42,15 +44,34 @@ def test_scores_equal_scikit_learns(seed, count):
     )
 
 
-@given(st.integers(0, 10**6), st.integers(1, 45))
-def test_warping_equals_the_whole_table(seed, count):
-    first, second = np.random.default_rng(seed).normal(size=(2, count))
+def whole_table_distance(first, second):
+    paired = np.isfinite(first - second)
+    first, second, count = first[paired], second[paired], paired.sum()
     table = np.full((count + 1, count + 1), np.inf)
     table[0, 0] = 0
-    for one, other in np.ndindex(count, count):
-        if abs(one - other) <= max(count // 10, 1):
+    for one in range(count):
+        reach = min(max(count // 10, 1), 30)
+        for other in range(max(one - reach, 0), min(one + reach + 1, count)):
             table[one + 1, other + 1] = abs(first[one] - second[other]) + table[one : one + 2, other : other + 2].min()
-    assert scores.warped_distances(first[None], second[None])[0] == pytest.approx(table[-1, -1] / count)
+    return table[-1, -1] / count if count else np.nan
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6), st.sampled_from([(1, 3), (12, 70), (45, 66), (340, 2)]), st.sampled_from(["f4", "f8"]))
+def test_warping_equals_the_whole_table_whatever_each_series_gaps(seed, shape, kind):
+    random = np.random.default_rng(seed)
+    first, second = random.normal(size=(2, *shape)).astype(kind)
+    first[random.random(shape) < random.random(shape[1]) ** 2] = np.nan
+    expected = list(map(whole_table_distance, first.T, second.T))
+    assert warped_distances(first, second) == pytest.approx(expected, rel=1e-5, nan_ok=True)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 40))
+def test_quantiles_equal_numpys(seed, count):
+    random = np.random.default_rng(seed)
+    values = np.where(random.random((count, 6)) < 0.3, np.nan, random.normal(size=(count, 6)))
+    values[0] = 1
+    assert quantiles(values, [0.25, 0.9]) == pytest.approx(np.nanquantile(values, [0.25, 0.9], axis=0))
 
 
 def test_a_heatwave_is_three_hot_days_in_a_row():

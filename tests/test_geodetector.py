@@ -298,3 +298,10 @@ def test_a_trend_raster_as_the_target(data, buffalo):
     risk = table_of(outputs, "RISK")
     assert np.average(risk["mean"], weights=risk.n) == pytest.approx(0.61, abs=0.03)
     assert "13" in risk["class"].tolist()
+
+
+def test_the_limit_on_combinations_counts_the_classes_that_were_asked_for():
+    random, names = np.random.default_rng(0), [f"x{index}" for index in range(30)]
+    frame = pd.DataFrame(random.random((100, 31)), columns=["y", *names]).assign(region=range(100))
+    with pytest.raises(api.LandThermError, match="combinations of class and region"):
+        api.geodetector_table(frame, "y", continuous=names, region_field="region", max_classes=30)

@@ -19,9 +19,10 @@ from landtherm.processing.core.job import Job
 from landtherm.training.cli import main
 from landtherm.training.export import export
 from landtherm.training.networks import make_network
-from landtherm.training.recipe import read_runs, shipped_recipe
-from landtherm.training.records import TRAIN, read_record
+from landtherm.training.recipe_file import read_runs, shipped_recipe
+from landtherm.training.records import TRAIN
 from landtherm.training.samples import Batch
+from landtherm.training.sources import read_record
 
 IBERIA = "ncep-iberia-winter-daily/ncep_iberia_djf_daily_1983_2002.nc"
 

@@ -108,8 +108,10 @@ def test_interpolation_finds_the_lapse_rate_and_states_its_error(hills):
 def test_kelvin_must_be_declared_and_stations_must_be_enough(hills):
     table, dem, truth = hills
     kelvin = table.assign(tmean=table.tmean + 273.15)
-    with pytest.raises(api.LandThermError, match="give its UNITS"):
+    with pytest.raises(api.LandThermError, match="set UNITS"):
         api.interpolate_stations(kelvin, dem)
+    with pytest.raises(api.LandThermError, match="remove the faulty values"):
+        api.interpolate_stations(table.assign(tmean=table.tmean.where(table.index > 0, 88.0)), dem)
     assert api.interpolate_stations(kelvin, dem, units="K")[0].mean() == pytest.approx(truth.mean(), abs=0.1)
     with pytest.raises(api.LandThermError, match="needs from 8"):
         api.interpolate_stations(table.head(5), dem)

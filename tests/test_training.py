@@ -19,7 +19,7 @@ from landtherm.training import loop
 from landtherm.training.cli import main
 from landtherm.training.export import export
 from landtherm.training.networks import make_network
-from landtherm.training.recipe import read_runs, shipped_recipe
+from landtherm.training.recipe_file import read_runs, shipped_recipe
 from landtherm.training.samples import Batch
 
 MONTHS = days("1990", 360, "MS")
@@ -126,6 +126,8 @@ def test_variants_a_sweep_and_fine_tuning_with_a_new_input(record):
         ({"sources": [{"name": "a", "file": "$NO_SUCH_FOLDER/a.tif"}]}, "NO_SUCH_FOLDER, which is not set"),
         ({"sources": [{"name": "a", "file": "lst.tif", "train": [1990, 2010], "validation": [2010, 2012]}]}, "overlap"),
         ({"name": "../up"}, "may have only letters"),
+        ({"description": None}, "description is empty"),
+        ({"without": ["ndiv"]}, "names ndiv, which is not among the inputs"),
     ],
 )
 def test_a_bad_recipe_gets_a_message(record, changes, message, capsys):
@@ -166,6 +168,12 @@ def test_onnx_equals_pytorch_for_one_sample_and_ten_thousand(name):
             expected = network(window).numpy()
         assert np.abs(model.run(window=window.numpy()) - expected).max() < 1e-4
     assert expected.std() > 0.01
+
+
+def test_a_pasted_recipe_with_no_break_spaces_says_so(capsys):
+    Path("pasted.yaml").write_text("name:\xa0mine\nkind: series\n", encoding="utf-8")
+    assert main(["pasted.yaml"]) == 1
+    assert "no-break spaces" in capsys.readouterr().err
 
 
 def test_the_papers_network_has_its_size_and_its_loss():

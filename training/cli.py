@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..processing.core.errors import InputError, LandThermError
-from .recipe import shipped_recipe
+from .recipe_file import shipped_recipe
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

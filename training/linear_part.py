@@ -8,8 +8,6 @@ from torch import Tensor, nn
 from ..processing.core.inference.card import Card
 from .samples import Batch
 
-_PENALTY = 1e-3
-
 
 class LinearPart(nn.Module):
     """`errors` is its RMSE in training, by lead and target: the size of what is left to correct."""
@@ -43,14 +41,17 @@ class LinearPart(nn.Module):
         self.errors[:] = (y - x @ self.weights).square().nanmean(0).sqrt().reshape(self.errors.shape)
 
 
-def least_squares(x: Tensor, y: Tensor) -> Tensor:
-    """A light ridge regression for each column of `y`, on the rows where it is known."""
+def least_squares(x: Tensor, y: Tensor, *, share: float = 1e-3, penalty: float = 1e-6) -> Tensor:
+    """A ridge regression for each column of `y`, on the rows where it is known.
+
+    Each weight is penalised by a `share` of its predictor's sum of squares, plus `penalty`.
+    """
     x, columns = x.double(), []
     whole = x.T @ x
     for outcome in y.double().T:
         unknown = x[outcome.isnan()]
         gram = whole - unknown.T @ unknown
         columns.append(
-            torch.linalg.solve(gram + torch.diag(_PENALTY * gram.diagonal() + 1e-6), x.T @ outcome.nan_to_num())
+            torch.linalg.solve(gram + torch.diag(share * gram.diagonal() + penalty), x.T @ outcome.nan_to_num())
         )
     return torch.stack(columns, 1).float()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from ..processing.core.choices import ALL
 from ..processing.core.errors import InputError
 from ..processing.core.inference.card import Card
 from ..processing.core.inference.model import Model
@@ -17,9 +18,10 @@ from .export import export, with_card
 from .importance import importance
 from .networks import Network, make_network
 from .recipe import Recipe
-from .records import TEST, TRAIN, VALIDATION, Record, read_record
+from .records import TEST, TRAIN, VALIDATION, Record
 from .samples import Samples, measured
-from .scoring import ALL, score
+from .scoring import score
+from .sources import read_record
 
 _ON_THE_CARD = ["source", "target", "lead", "method", "rmse", "departure", "coverage", "fallback"]
 

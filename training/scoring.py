@@ -1,40 +1,19 @@
-"""Scores an exported model on the test part, through the plugin's own inference, beside the baselines."""
+"""Scores a model's trial by target, lead, region and season."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..processing.core.choices import SEASONS
-from ..processing.core.cube.runner import run_tasks
+from ..processing.core.choices import ALL, SEASONS
 from ..processing.core.evaluation import scores
 from ..processing.core.evaluation.extremes import extreme_days, extreme_kind
-from ..processing.core.evaluation.tallies import ALL
-from ..processing.core.inference.backtest import Backtest, origin_count, pick
-from ..processing.core.inference.hindcast import METHODS, Forecaster, Hindcast
+from ..processing.core.evaluation.warping import warped_distances
 from ..processing.core.inference.model import Model
-from ..processing.core.inference.tiles import Tile, tiles
-from ..processing.core.inference.wiring import Wiring
 from ..processing.core.job import Job
-from . import baselines
 from .recipe import Scoring
 from .records import TEST, Record
-
-DEFAULT = "default"
-"""What the tools give: the network, or a baseline where the backtest prefers one."""
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """Arrays of targets by origins by leads by cells."""
-
-    steps: np.ndarray
-    """Origins by leads."""
-    observed: np.ndarray
-    predictions: dict[str, np.ndarray]
-    shares: dict[tuple[str, str], np.ndarray]
-    """Further figures to average, by method and name."""
+from .trial import try_out
 
 
 def score(model: Model, record: Record, scoring: Scoring, job: Job) -> pd.DataFrame:
@@ -42,7 +21,7 @@ def score(model: Model, record: Record, scoring: Scoring, job: Job) -> pd.DataFr
     card, time = model.card, model.card.sequencing
     spans = [(lead, lead) if isinstance(lead, int) else lead for lead in scoring.leads or range(1, time.horizon + 1)]
     leads = np.unique(np.concatenate([np.arange(first, last + 1) for first, last in spans]))
-    trial = _try_out(model, record, scoring, leads, job)
+    trial = try_out(model, record, scoring, leads, job)
     normal = trial.predictions["trend" if time.trend else "climatology"]
     rows = []
     for target, index in enumerate(card.targets):
@@ -71,8 +50,8 @@ def score(model: Model, record: Record, scoring: Scoring, job: Job) -> pd.DataFr
                         if of == method
                     }
                     if last > first and set(subset.values()) == {ALL}:
-                        pair = (array.reshape(len(steps), -1).T for array in (predicted[own], observed))
-                        row["dtw"] = float(np.nanmean(scores.warped_distances(*pair)))
+                        pair = (array.reshape(len(steps), -1) for array in (predicted[own], observed))
+                        row["dtw"] = float(np.nanmean(warped_distances(*pair)))
                     rows.append(row)
     return pd.DataFrame(rows)
 
@@ -91,70 +70,3 @@ def _subsets(
     for region, inside in regions.items():
         for name, chosen in days.items():
             yield {"region": region, "days": name}, inside & chosen
-
-
-def _try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, job: Job) -> Trial:
-    card, time = model.card, model.card.sequencing
-    lowest = tuple(record.quantities[index].lowest for index in card.targets)
-    forecaster = Forecaster(model, record.axis, Wiring.direct(card, lowest), scoring.members)
-    origins = record.origins([TEST], time.window)[:: scoring.every]
-    steps, tested = origins[:, None] + leads, record.places(TEST)
-    shape = (len(card.targets), *steps.shape, len(tested))
-    arrays: dict[object, np.ndarray] = {}
-    earlier = (
-        [forecaster.backtest_origins(origin, origin_count(scoring.level)) for origin in origins]
-        if scoring.level
-        else []
-    )
-    every = np.unique(np.concatenate([origins, *earlier]))
-    now = np.searchsorted(every, origins)
-
-    def work(tile: Tile) -> dict[object, np.ndarray]:
-        past = (
-            forecaster.history(tile.variables, tile.shape, every).hindcast(slice(None), int(leads[-1])).take(tile.inner)
-        )
-        found: dict[object, np.ndarray] = dict(zip(METHODS, past.predictions[:, :, now], strict=True))
-        found["observed"] = past.observed[:, now]
-        if past.ensemble_spread is not None:
-            found["network", "ensemble_spread"] = past.ensemble_spread[:, now]
-        if scoring.level:
-            found |= _with_limits(past, every, origins, earlier, card.judged_leads, scoring.level)
-        return {key: array[:, :, leads - 1] for key, array in found.items()}
-
-    def take(tile: Tile, found: dict[object, np.ndarray]) -> None:
-        for key, array in found.items():
-            arrays.setdefault(key, np.full(shape, np.nan, np.float32))[..., tile.places] = array
-
-    values = np.where(tested, record.values, np.nan) if card.kind == "series" else record.values
-    padded = np.pad(values, [(0, 0)] * 2 + [(card.halo, card.halo)] * 2, constant_values=np.nan)
-    run_tasks(job, work, list(tiles(model, padded, card.targets[0])), take)
-    for name, baseline in scoring.baselines.items():
-        predicted = baselines.predict(baseline, card, record, origins, leads)
-        arrays[name] = np.maximum(predicted, np.reshape(lowest, (-1, 1, 1, 1)))
-    at_origin = record.flat[card.targets][:, origins, None]
-    counts = (record.parts[steps] == TEST)[:, :, None] & tested & np.isfinite(arrays["network"] + at_origin)
-    observed = np.where(counts, arrays.pop("observed"), np.nan)
-    predictions = {key: array for key, array in arrays.items() if isinstance(key, str)}
-    return Trial(steps, observed, predictions, {key: array for key, array in arrays.items() if isinstance(key, tuple)})
-
-
-def _with_limits(
-    past: Hindcast, every: np.ndarray, origins: np.ndarray, earlier: list[np.ndarray], horizon: int, level: float
-) -> dict[object, np.ndarray]:
-    """Repeats, at each test origin, the backtest that the tools would run there."""
-    found: dict[object, list[np.ndarray]] = {}
-    leads = np.arange(1, past.observed.shape[2] + 1)
-    for origin, own in zip(origins, earlier, strict=True):
-        rows, now = np.searchsorted(every, own), np.searchsorted(every, [origin])
-        observed = np.where((own[:, None] + leads <= origin)[:, :, None], past.observed[:, rows], np.nan)
-        known = Hindcast(past.predictions[:, :, rows], observed, past.spread[:, rows])
-        for method in ("network", DEFAULT):
-            backtest = Backtest.of(known, horizon, level, fallback=method == DEFAULT)
-            given = pick(past.predictions[:, :, now], backtest.method)
-            slack = backtest.scaled_limit[:, None] * past.spread[:, now] - np.abs(given - past.observed[:, now])
-            found.setdefault((method, "coverage"), []).append(np.where(np.isnan(slack), np.nan, slack >= 0))
-        found.setdefault(DEFAULT, []).append(given)
-        found.setdefault((DEFAULT, "fallback"), []).append(
-            np.broadcast_to(backtest.method[:, None, None] > 0, given.shape)
-        )
-    return {key: np.concatenate(parts, axis=1) for key, parts in found.items()}

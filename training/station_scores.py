@@ -5,12 +5,11 @@ import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
-from ..processing.core.choices import SEASONS
+from ..processing.core.choices import ALL, SEASONS
 from ..processing.core.evaluation import scores
-from ..processing.core.evaluation.tallies import ALL
 from ..processing.core.inference.card import Card
-from ..processing.core.zones.interpolation import FEWEST_STATIONS, linear_terms
-from ..processing.core.zones.spline import basis, fit_splines
+from ..processing.core.zones.interpolation import FEWEST_STATIONS
+from ..processing.core.zones.spline import basis, fit_splines, linear_terms
 
 SUMMER_MEANS = "JJA means"
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..processing.core.choices import ALL
 from ..processing.core.cube.cube import Cube
 from ..processing.core.cube.projection import transform
 from ..processing.core.cube.reader import Reading
@@ -16,17 +17,17 @@ from ..processing.core.geodetector.strata import Search
 from ..processing.core.inference.regions import region_by_rule
 from ..processing.core.job import Job, Silence
 from ..processing.core.table.reader import read_table
-from ..processing.core.table.series import Fields, read_series
+from ..processing.core.table.series import Fields
 from ..processing.core.table.table import Table
 from ..processing.core.table.writer import TableOutput
 from ..processing.core.zones.areas import open_areas
 from ..processing.core.zones.polygons import dissolve
 from ..processing.core.zones.sampling import sample_stations, values_at
 from ..processing.core.zones.stations import read_stations
-from .recipe import Recipe, StationData, locate
+from .recipe import Recipe, StationData
+from .recipe_file import locate
 
 FOLDS = 5
-EVERYWHERE = "all"
 
 
 def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.Dat
         index = region_by_rule(list(data.regions.values()), {name: rows[name].to_numpy() for name in names})
         rows["region"] = np.array([*data.regions, ""])[index]
     else:
-        rows["region"] = EVERYWHERE
+        rows["region"] = ALL
     rows = rows[rows["region"] != ""].dropna(subset=names).reset_index(drop=True)
     if rows["zone"].nunique() < 2 * FOLDS:
         raise InputError(f"Training needs {2 * FOLDS} stations with every input, and has {rows['zone'].nunique()}.")
@@ -77,13 +78,9 @@ def _sample(data: StationData, path: Path, job: Job) -> pd.DataFrame:
         (locate(own.file, path), Reading(str(own.variable) or None, allow_undated=True)) for own in data.rasters
     ]
     cubes = [cube for file, reading in readings for cube in open_cubes(file, job, reading)]
-    observed = read_series(
-        read_table(locate(data.observations or data.file, path), job), Fields(data.value_field, data.zone_field), job
-    )
-    places = read_table(locate(data.file, path), job)
-    return sample_stations(
-        cubes, places, observed, TableOutput(None, job), job, station_field=None, min_coverage=0.5, scene_means=True
-    )
+    tables = locate(data.file, path), locate(data.observations or data.file, path)
+    fields, nowhere = Fields(data.value_field, data.zone_field), TableOutput(None, job)
+    return sample_stations(cubes, *tables, fields, nowhere, job, station_field=None, min_coverage=0.5, scene_means=True)
 
 
 def _folds(rows: pd.DataFrame, data: StationData, path: Path, job: Job) -> np.ndarray:

@@ -9,14 +9,15 @@ from pathlib import Path
 import pandas as pd
 import torch
 
+from ..processing.core.choices import ALL
 from ..processing.core.errors import InputError, listing
 from ..processing.core.job import Feedback, Job, writing
 from ..processing.core.table.writer import TableOutput
 from . import loop
-from .recipe import MAIN, Recipe, locate, read_runs, shipped_recipe
+from .recipe import Recipe
+from .recipe_file import MAIN, locate, read_runs, shipped_recipe
 from .regional import run_regional
 from .run import Outcome, Workshop, run_forecaster
-from .scoring import ALL
 
 logger = logging.getLogger("landtherm.training")
 

@@ -2,10 +2,10 @@ from typing import ClassVar
 
 from ..core.choices import AIR_MODELS
 from ..core.job import Job
-from ..presentation.loading import style_applicability, style_cube
+from ..presentation.stylers import style_applicability, style_cube
 from . import forecasting
 from . import parameters as p
-from .samplestations import station_parameters
+from .stations import station_parameters
 from .tool import ANALYSE, Tool, Values, gather
 
 

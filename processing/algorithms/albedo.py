@@ -1,7 +1,7 @@
 from typing import ClassVar
 
 from ..core.job import Job
-from ..presentation.loading import style_cube
+from ..presentation.stylers import style_cube
 from . import parameters as p
 from .bands import band_variables, read_bands
 from .tool import PREPARE, Tool, Values, options

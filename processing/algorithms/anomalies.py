@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from ..core.choices import ANOMALY_KINDS
 from ..core.job import Job
-from ..presentation.loading import style_cube
+from ..presentation.stylers import style_cube
 from . import parameters as p
 from .tool import PREPARE, Tool, Values, options, read_cube
 

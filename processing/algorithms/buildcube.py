@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from ..core.choices import QUALITIES, RESAMPLINGS, STEPS
 from ..core.job import Job
-from ..presentation.loading import style_cube, style_fraction
+from ..presentation.stylers import style_cube, style_fraction
 from . import parameters as p
 from .tool import PREPARE, Tool, Values, gather, options
 

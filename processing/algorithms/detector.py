@@ -48,11 +48,6 @@ def run_detector(detect: Callable[["Search"], "Detection"], values: Values, job:
     from ..core.table.writer import TableOutput
 
     outputs = {name: TableOutput(values[name], job) for name in _TABLES}
-    report = job.draft_if(values["REPORT"])
     found = detect(gather(Search, values))
     for name, output in outputs.items():
         output.write(found.factors if name == "OUTPUT" else getattr(found, name.lower()))
-    if report:
-        from ..core.report.geodetector_report import write_geodetector_report
-
-        write_geodetector_report(found, report, job)

@@ -39,13 +39,7 @@ class Diagnostics(Tool):
         from ..core.table.writer import TableOutput
 
         outputs = {name: TableOutput(values[name], job) for name in _TABLES}
-        report = job.draft_if(values["REPORT"])
-        found = diagnose(
-            values["INPUT"], gather(Fields, values), job, **options(values, "DRIVERS", "DRIVER_TABLES", "ALPHA")
-        )
+        settings = options(values, "DRIVERS", "DRIVER_TABLES", "ALPHA", "REPORT")
+        found = diagnose(values["INPUT"], gather(Fields, values), job, **settings)
         for name, output in outputs.items():
             output.write(found.descriptive if name == "OUTPUT" else getattr(found, name.lower()))
-        if report:
-            from ..core.report.diagnostics_report import write_diagnostics_report
-
-            write_diagnostics_report(found, values["ALPHA"], report, job)

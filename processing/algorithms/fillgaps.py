@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from ..core.choices import FILL_METHODS, OUTLIER_RULES
 from ..core.job import Job
-from ..presentation.loading import style_cube, style_flags
+from ..presentation.stylers import style_cube, style_flags
 from . import parameters as p
 from .tool import PREPARE, Tool, Values, options, read_cube
 

@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from ..core.choices import MODELS
 from ..core.job import Job
-from ..presentation.loading import style_cube, style_skill
+from ..presentation.stylers import style_cube, style_skill
 from . import parameters as p
 from .forecasting import model_parameters
 from .tool import FORECAST, Tool, Values, gather

@@ -39,6 +39,6 @@ class GeoDetector(Tool):
         from ..core.cube.reader import Reading
         from ..core.geodetector.on_rasters import detect_in_rasters
 
-        settings = options(values, "FACTORS", "CATEGORICAL", "REGIONS", "REGION_FIELD", "MONTHS")
+        settings = options(values, "FACTORS", "CATEGORICAL", "REGIONS", "REGION_FIELD", "MONTHS", "REPORT")
         reading = gather(Reading, values)
         run_detector(lambda search: detect_in_rasters(values["TARGET"], reading, search, job, **settings), values, job)

@@ -32,7 +32,7 @@ class GeoDetectorTable(Tool):
         from ..core.geodetector.on_tables import detect_in_table
         from ..core.table.reader import read_table
 
-        settings = options(values, "VALUE_FIELD", "CATEGORICAL", "CONTINUOUS", "REGION_FIELD")
+        settings = options(values, "VALUE_FIELD", "CATEGORICAL", "CONTINUOUS", "REGION_FIELD", "REPORT")
         run_detector(
             lambda search: detect_in_table(read_table(values["INPUT"], job), search, job, **settings), values, job
         )

@@ -2,9 +2,9 @@ from typing import ClassVar
 
 from ..core.choices import STEPS
 from ..core.job import Job
-from ..presentation.loading import style_cube
+from ..presentation.stylers import style_cube
 from . import parameters as p
-from .samplestations import station_parameters
+from .stations import station_parameters
 from .tool import PREPARE, Tool, Values, gather, options
 
 

@@ -1,7 +1,7 @@
 from typing import ClassVar
 
 from ..core.job import Job
-from ..presentation.loading import style_first_band
+from ..presentation.stylers import style_first_band
 from . import parameters as p
 from .tool import FORECAST, Tool, Values, options, read_cube
 
@@ -32,7 +32,7 @@ class ProjectTrend(Tool):
 
     def execute(self, values: Values, job: Job) -> None:
         from ..core.cube.writer import Output
-        from ..core.stats.projection import project_trend
+        from ..core.stats.trend_projection import project_trend
 
         output = Output(values["OUTPUT"], job, is_cube=False)
         project_trend(

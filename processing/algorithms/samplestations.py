@@ -1,24 +1,7 @@
 from ..core.job import Job
 from . import parameters as p
+from .stations import station_parameters
 from .tool import PREPARE, Tool, Values, gather, options
-
-
-def station_parameters(*, optional: bool = False) -> list[p.Parameter]:
-    return [
-        p.table("STATIONS", "Stations", "Points, or a table with fields lon and lat, or x and y.", optional=optional),
-        p.field(
-            "STATION_FIELD",
-            "Station name field",
-            "By default, the field that names them in the observations.",
-            "STATIONS",
-        ),
-        p.table(
-            "OBSERVATIONS", "Observations", "A long or wide table of dated values for the stations.", optional=True
-        ),
-        *p.series_fields("OBSERVATIONS"),
-        *p.date_range(),
-        p.min_coverage("A station needs observations for this share of a step."),
-    ]
 
 
 class SampleStations(Tool):
@@ -50,16 +33,13 @@ class SampleStations(Tool):
     def execute(self, values: Values, job: Job) -> None:
         from ..core.cube.reader import Reading
         from ..core.cube.several import open_cubes
-        from ..core.table.reader import read_table
-        from ..core.table.series import Fields, read_series
+        from ..core.table.series import Fields
         from ..core.table.writer import TableOutput
         from ..core.zones.sampling import sample_stations
 
-        output, stations = TableOutput(values["OUTPUT"], job), read_table(values["STATIONS"], job)
+        output = TableOutput(values["OUTPUT"], job)
         cubes = open_cubes(values["INPUT"], job, gather(Reading, values | {"ALLOW_UNDATED": True}))
-        observed = values["OBSERVATIONS"] and read_series(
-            read_table(values["OBSERVATIONS"], job), gather(Fields, values), job
-        )
+        settings = options(values, "STATION_FIELD", "MIN_COVERAGE", "SCENE_MEANS")
         sample_stations(
-            cubes, stations, observed, output, job, **options(values, "STATION_FIELD", "MIN_COVERAGE", "SCENE_MEANS")
+            cubes, values["STATIONS"], values["OBSERVATIONS"], gather(Fields, values), output, job, **settings
         )

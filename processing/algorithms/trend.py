@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from ..core.choices import TESTS
 from ..core.job import Job
-from ..presentation.loading import style_trend
+from ..presentation.stylers import style_trend
 from ..presentation.styles import save_style, trend_renderer
 from . import parameters as p
 from .tool import ANALYSE, Tool, Values, options, read_cube
@@ -46,11 +46,6 @@ class Trend(Tool):
         from ..core.stats.trend_map import map_trend
 
         output = Output(values["OUTPUT"], job, is_cube=False)
-        report = job.draft_if(values["REPORT"])
-        cube = read_cube(values["INPUT"], values, job)
-        result = map_trend(cube, output, job, **options(values, "TEST", "MONTHS", "ALPHA", "MIN_YEARS"))
-        save_style(trend_renderer(result.summary), values["OUTPUT"], job)
-        if report:
-            from ..core.report.trend_report import write_trend_report
-
-            write_trend_report(result, report, job)
+        settings = options(values, "TEST", "MONTHS", "ALPHA", "MIN_YEARS", "REPORT")
+        summary = map_trend(read_cube(values["INPUT"], values, job), output, job, **settings)
+        save_style(trend_renderer(summary), values["OUTPUT"], job)

@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from ..core.choices import TABLE_TESTS
 from ..core.job import Job
-from ..presentation.loading import style_from_file
+from ..presentation.stylers import style_from_file
 from ..presentation.styles import save_style, zone_renderer
 from . import parameters as p
 from .tool import ANALYSE, Tool, Values, gather, options
@@ -23,8 +23,7 @@ class TrendTable(Tool):
 
     def declare(self) -> list[p.Parameter]:
         return [
-            p.table("INPUT", "Table", "A series table, or any long or wide table of dated values."),
-            *p.series_fields(),
+            *p.series_table(),
             p.choice(
                 "TEST",
                 "Test",
@@ -54,19 +53,12 @@ class TrendTable(Tool):
         ]
 
     def execute(self, values: Values, job: Job) -> None:
-        from ..core.stats.trend_table import write_zone_trends, zone_trends
-        from ..core.table.reader import read_table
-        from ..core.table.series import Fields, read_series
-        from ..core.table.writer import TableOutput
+        from ..core.stats.trend_table import tabulate_trends
+        from ..core.table.series import Fields
 
-        output, report = TableOutput(values["OUTPUT"], job), job.draft_if(values["REPORT"])
-        series = read_series(read_table(values["INPUT"], job), gather(Fields, values), job)
-        found = zone_trends(series, job, **options(values, "TEST", "REFERENCE_ZONE", "ALPHA", "MIN_YEARS"))
-        zones = values["ZONES"] and read_table(values["ZONES"], job)
-        write_zone_trends(found, output, zones, values["POLYGON_FIELD"], job)
-        if zones and values["OUTPUT"].suffix.lower() == ".gpkg":
+        settings = options(values, "TEST", "REFERENCE_ZONE", "ZONES", "POLYGON_FIELD", "ALPHA", "MIN_YEARS")
+        found = tabulate_trends(
+            values["INPUT"], gather(Fields, values), job, **settings, **options(values, "OUTPUT", "REPORT")
+        )
+        if values["ZONES"] and values["OUTPUT"].suffix.lower() == ".gpkg":
             save_style(zone_renderer(found.summary), values["OUTPUT"], job)
-        if report:
-            from ..core.report.trend_table_report import write_trend_table_report
-
-            write_trend_table_report(found, report, job)

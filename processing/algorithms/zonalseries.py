@@ -55,4 +55,4 @@ class ZonalSeries(Tool):
             raise InputError("Give either ZONES or CLASSES.")
         output, zones = TableOutput(values["OUTPUT"], job), open_areas(values["ZONES"] or values["CLASSES"], job)
         cubes = open_cubes(values["INPUT"], job, gather(Reading, values | {"ALLOW_UNDATED": True}))
-        output.write(zonal_series(cubes, zones, job, **options(values, "ZONE_FIELD", "STATISTICS", "GAPS")))
+        zonal_series(cubes, zones, output, job, **options(values, "ZONE_FIELD", "STATISTICS", "GAPS"))

@@ -24,7 +24,9 @@ TABLE_MODELS = ("auto", "monthly", "monthly-drivers", "yearly", "soil-daily")
 MODELS = (*TABLE_MODELS, "weather-iberia-winter")
 AIR_MODELS = ("air-croatia",)
 TEMPERATURE_UNITS = ("degC", "K", "degF")
-SEASONS = {"all": (), "DJF": (0, 1, 11), "MAM": (2, 3, 4), "JJA": (5, 6, 7), "SON": (8, 9, 10)}
+ALL = "all"
+"""The season, zone or region that stands for the whole."""
+SEASONS = {ALL: (), "DJF": (0, 1, 11), "MAM": (2, 3, 4), "JJA": (5, 6, 7), "SON": (8, 9, 10)}
 
 
 def choose(name: str, value: object, options: Sequence[str]) -> str:

@@ -4,12 +4,13 @@ import json
 import logging
 import secrets
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...version import __version__
 from .errors import CancelledError, InputError, OutputError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .cube.cluster import Cluster
 
 File = str | PathLike[str]
+Item = TypeVar("Item")
 logger = logging.getLogger("landtherm")
 
 # GDAL's statistics and overviews, and SQLite's journal. Left beside a new file, they would describe the old one.
@@ -105,6 +107,15 @@ class Job:
             yield
         finally:
             self._span = outer
+
+    def each(self, items: Sequence[Item], costs: Iterable[float]) -> Iterator[Item]:
+        """Yields each item within a phase of its own, as long as its share of the costs."""
+        edges = [0, *accumulate(costs)]
+        for item, (start, end) in zip(items, pairwise(edges), strict=True):
+            self.check_cancelled()
+            with self.phase(start / edges[-1], end / edges[-1]):
+                yield item
+                self.progress(1)
 
     @property
     def provenance(self) -> dict[str, str]:

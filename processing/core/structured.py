@@ -24,6 +24,8 @@ def build(kind: Any, data: Any, where: str) -> Any:
         if not _fits(kind, data):
             raise InputError(f"{where} cannot be {data!r:.60}. Choose from: {listing(parts)}.")
         return data
+    if data is None:
+        raise InputError(f"{where} is empty. Give it a value, or leave the key out.")
     if not _fits(kind, data):
         raise InputError(f"{where} must be {_NAMES.get(origin or kind, 'keys with values')}, not {data!r:.60}.")
     if origin is tuple:

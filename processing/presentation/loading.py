@@ -1,30 +1,14 @@
 """Styles results as Processing loads them into the project."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
-from osgeo import gdal
 from qgis.core import (
-    Qgis,
-    QgsDateTimeRange,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
-    QgsProject,
-    QgsRasterLayer,
 )
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QDateTime, QTimer, QTimeZone
-
-from ..core.cube.quantity import Quantity
-from ..core.errors import LandThermError
-from ..core.job import Job, Silence
-from ..core.stats.trend_summary import RAMP, UNTESTED, TrendSummary
-from .styles import SEQUENTIAL, class_renderer, ramp_renderer, trend_renderer, veil_renderer
-
-_FIRST_BANDS, _SAMPLE_SIDE = 12, 200
 
 Styler = Callable[[QgsMapLayer], None]
 
@@ -52,117 +36,3 @@ def style_when_loaded(context: QgsProcessingContext, path: str, style: Styler, *
         details.setPostProcessor(processor)
         # Above a selected layer, which is the usual case, QGIS puts the lowest key on top.
         details.layerSortKey = int(not on_top)
-
-
-def read_trend_summary(path: Path) -> TrendSummary:
-    from ..core.cube.gdal_layers import read_tags
-
-    return TrendSummary.from_tags(read_tags(path), path.name)
-
-
-def style_trend(layer: QgsRasterLayer) -> None:
-    """One renderer reads one band, so significance is a second layer on the same file."""
-    summary = read_trend_summary(Path(layer.source()))
-    layer.setRenderer(trend_renderer(summary))
-    if (project := layer.project()) and summary.test != UNTESTED:
-        veil = QgsRasterLayer(layer.source(), summary.significance_line, "gdal")
-        veil.setRenderer(veil_renderer())
-        if project.addMapLayer(veil, False):
-            _place_above(project, veil, layer)
-
-
-def _place_above(project: QgsProject, upper: QgsMapLayer, lower: QgsMapLayer, *, may_wait: bool = True) -> None:
-    if sip.isdeleted(lower):
-        return
-    root = project.layerTreeRoot()
-    if node := root.findLayer(lower.id()):
-        node.parent().insertLayer(node.parent().children().index(node), upper)
-    elif may_wait:
-        # Some versions of Processing add the result to the layer tree only after styling it.
-        QTimer.singleShot(0, lambda: _place_above(project, upper, lower, may_wait=False))
-    else:
-        root.insertLayer(0, upper)
-
-
-def own_tags(layer: QgsMapLayer | None) -> dict[str, str]:
-    """The tags of a raster that LandTherm wrote, and nothing for any other layer."""
-    if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal" or not layer.isValid():
-        return {}
-    if not Path(layer.source()).is_file() or Path(layer.source()).suffix.lower() not in (".tif", ".tiff", ".nc"):
-        return {}
-    with suppress(RuntimeError), gdal.ExceptionMgr():
-        file = gdal.Open(layer.source())
-        tags = file.GetMetadata() | (file.GetRasterBand(1).GetMetadata() if file.RasterCount else {})
-        return tags if "landtherm_format" in tags else {}
-    return {}
-
-
-def style_cube(layer: QgsRasterLayer) -> None:
-    """One date at a time, in colours that hold for them all. QGIS would draw three dates as red, green and blue."""
-    _style_bands(layer, layer.bandCount())
-    follow_the_clock(layer)
-
-
-def style_first_band(layer: QgsRasterLayer) -> None:
-    _style_bands(layer, 1)
-
-
-def _style_bands(layer: QgsRasterLayer, count: int) -> None:
-    import numpy as np
-
-    # The first few show the seasons, and the rest the trend.
-    bands = np.union1d(np.arange(min(count, _FIRST_BANDS)), np.random.default_rng(0).integers(0, count, _FIRST_BANDS))
-    size = [min(side, _SAMPLE_SIDE) for side in (layer.width(), layer.height())]
-    sample = np.stack(
-        [layer.dataProvider().block(band + 1, layer.extent(), *size).as_numpy(False) for band in bands.tolist()]
-    )
-    quantity, valid = Quantity.from_tags({"variable": "", **own_tags(layer)}), np.isfinite(sample)
-    low, high = np.percentile(sample[valid], [2, 98]).tolist() if valid.any() else (0.0, 1.0)
-    colours = RAMP if quantity.variable.endswith("_anomaly") else SEQUENTIAL
-    if colours is RAMP:
-        low, high = -max(-low, high), max(-low, high)
-    fullest = int(valid[:_FIRST_BANDS].sum(axis=(1, 2)).argmax()) + 1
-    layer.setRenderer(ramp_renderer(colours, low, high if high > low else low + 1, quantity.units_label, fullest))
-
-
-def follow_the_clock(layer: QgsRasterLayer) -> None:
-    """Gives each band its dates, so that the Temporal Controller steps through them."""
-    from ..core.cube.reader import open_cube
-
-    with suppress(LandThermError), Job("style", feedback=Silence()) as job:
-        timeline = open_cube(layer.source(), job).timeline
-        bounds = [
-            [QDateTime.fromSecsSinceEpoch(second, QTimeZone.utc()) for second in own.astype(int).tolist()]
-            for own in (timeline.starts, timeline.ends)
-        ]
-        properties = layer.temporalProperties()
-        properties.setMode(Qgis.RasterTemporalMode.FixedRangePerBand)
-        properties.setFixedRangePerBand(
-            {band: QgsDateTimeRange(*span, True, False) for band, span in enumerate(zip(*bounds, strict=True), 1)}
-        )
-        properties.setIsActive(not timeline.is_undated)
-
-
-def style_skill(layer: QgsRasterLayer) -> None:
-    """Blue where the network beats the climatology."""
-    layer.setRenderer(ramp_renderer(RAMP[::-1], -0.5, 0.5, "skill"))
-
-
-def style_flags(layer: QgsRasterLayer) -> None:
-    layer.setRenderer(class_renderer(1, {"Observed": "#dddddd", "Filled": "#0072b2", "Outlier": "#d55e00"}))
-    follow_the_clock(layer)
-
-
-def style_applicability(layer: QgsRasterLayer) -> None:
-    layer.setRenderer(class_renderer(1, {"Outside the training data": "#b0d55e00", "Within it": "#00000000"}))
-    follow_the_clock(layer)
-
-
-def style_from_file(layer: QgsMapLayer) -> None:
-    """Processing does not look for the .qml file beside a result."""
-    if layer.isSpatial():
-        layer.loadDefaultStyle()
-
-
-def style_fraction(layer: QgsRasterLayer) -> None:
-    layer.setRenderer(ramp_renderer(SEQUENTIAL, 0, 1))

@@ -10,10 +10,10 @@ from qgis.core import QgsRasterLayer
 from ..core.errors import InputError
 from ..core.job import Job, writing
 from .geopackage import write_geopackage
-from .loading import read_trend_summary
 from .map_layout import export_page
 from .significance import hatching_layer
 from .styles import trend_renderer
+from .tags import read_trend_summary
 
 # On a page, finer cells are smaller than the gaps between the hatching's lines.
 _CELLS_ACROSS_A_PAGE, _CELLS_ACROSS_A_LAYER = 500, 4000

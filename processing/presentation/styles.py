@@ -24,7 +24,7 @@ from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.choices import SEASONS
 from ..core.job import Job, writing
-from ..core.stats.trend_summary import BANDS, RAMP, TrendSummary
+from ..core.stats.trend_summary import RAMP, TrendSummary
 
 INK = "#1a1a1a"
 # Evenly spaced stops of viridis.
@@ -67,11 +67,6 @@ def class_renderer(band: int, colours: Mapping[str, str]) -> QgsRasterRenderer:
         for value, (label, colour) in enumerate(colours.items())
     ]
     return QgsPalettedRasterRenderer(None, band, classes)
-
-
-def veil_renderer() -> QgsRasterRenderer:
-    colours = {"Not significant (greyed)": "#78828282", "Significant (full colour)": "#00000000"}
-    return class_renderer(BANDS.index("significant") + 1, colours)
 
 
 def hatch_symbol() -> QgsFillSymbol:

@@ -5,9 +5,8 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from ...processing.core.cube.quantity import PRECIPITATION
+from ...processing.core.cube.quantity import PRECIPITATION, is_temperature
 from ...processing.core.inference.card import Card
-from ...processing.core.inference.offers import is_temperature
 from ..samples import Batch
 from . import Network, mean_square, silent
 from .lstm import RecurrentStack

@@ -8,8 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from ...processing.core.inference.card import Card
+from ..linear_part import least_squares
 from ..samples import Batch
 from . import Network, mean_square, silent
+
+# A region's few stations only nudge what all the stations have found.
+_REGIONAL_PENALTY = 0.1
 
 
 class Dnn(Network):
@@ -42,11 +46,9 @@ class Dnn(Network):
         """Fits the linear part to what the layers leave, so that a network started from another fits its own region."""
         x, y = (torch.cat(part) for part in zip(*((own.window, own.truth) for own in batches), strict=True))
         with torch.no_grad():
-            terms = nn.functional.pad((x - self.centre) * self.scale, (0, 1), value=1).double()
-            left = (y - self.eval()(x)).double()
-            # A region's few stations only nudge what all the stations have found.
-            penalty = len(x) * (_REGIONAL_PENALTY if self.linear.any() else 1e-6) * torch.eye(terms.shape[1])
-            self.linear += torch.linalg.solve(terms.T @ terms + penalty, terms.T @ left).float()
+            terms = nn.functional.pad((x - self.centre) * self.scale, (0, 1), value=1)
+            penalty = len(x) * (_REGIONAL_PENALTY if self.linear.any() else 1e-6)
+            self.linear += least_squares(terms, y - self.eval()(x), share=0, penalty=penalty)
 
     def forward(self, predictors: Tensor) -> Tensor:
         return _answer(predictors, self.centre, self.tensors(), self.activation, self.dropout)
@@ -56,9 +58,6 @@ class Dnn(Network):
 
     def error(self, batch: Batch) -> Tensor:
         return mean_square(self(batch.window) - batch.truth)
-
-
-_REGIONAL_PENALTY = 0.1
 
 
 def _answer(

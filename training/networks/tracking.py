@@ -64,7 +64,9 @@ class Tracking(Network):
 
     def _parts(self, window: Tensor, noise: Tensor | None) -> tuple[Tensor, ...]:
         """The sum, then the drawn difference and its distribution. No noise draws the mean."""
-        past = window[:, : self.window][..., self.cells].flatten(2)
+        # ONNX Runtime picks whole rows several times quicker than it picks along the last axis.
+        by_cell = window[:, : self.window].flatten(0, 2).T[self.cells]
+        past = by_cell.T.reshape(-1, self.window, self.features * len(self.cells))
         predicted = self.predict(self.dependency(past) if self.dependency else self.recurrent(past.transpose(0, 1))[1])  # type: ignore[misc]
         if not self.noise:
             return (predicted,)

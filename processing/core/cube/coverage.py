@@ -33,6 +33,12 @@ class Weights(NamedTuple):
     def targets(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
+    def heaviest(self, labels: np.ndarray, cells: int) -> np.ndarray:
+        """For each cell, the label of the target that weighs most in it, or -1."""
+        found, order = np.full(cells, -1), np.argsort(self.weights, kind="stable")
+        found[self.cells[order]] = labels[self.targets[order]]
+        return found
+
 
 def coverage(outlines: Outlines, polygons: np.ndarray, window: Window) -> Weights:
     """How much of each cell of `window` each of `polygons` covers."""

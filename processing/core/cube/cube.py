@@ -48,6 +48,11 @@ class Raster(ABC):
     def bands(self) -> np.ndarray:
         return np.arange(len(self))
 
+    @property
+    def size(self) -> int:
+        """The number of values."""
+        return len(self) * self.grid.whole.cells
+
     def load(self) -> np.ndarray:
         return self.read(self.grid.whole, self.bands, Tally())
 

@@ -14,7 +14,7 @@ from ..products import units as known_units
 from ..products.catalogue import Variable
 from .grid import Window
 from .layer import Layer
-from .quantity import CELSIUS, PRECIPITATION, Quantity
+from .quantity import CELSIUS, PRECIPITATION, Quantity, is_temperature
 from .selection import Selection
 
 _SOIL_WATER = "volume_fraction_of_condensed_water_in_soil"
@@ -107,7 +107,7 @@ class _Judge:
             if known_units.temperature_unit(self.declared_units) in (None, CELSIUS):
                 return
         name = self.quantity.standard_name
-        if known_units.temperature_unit(self.declared_units) or ("temperature" in name and not self.declared_units):
+        if known_units.temperature_unit(self.declared_units) or (is_temperature(name) and not self.declared_units):
             self._as_temperature()
         elif "precipitation" in name or name == "rainfall_flux":
             self._as_precipitation()

@@ -1,6 +1,6 @@
 """Writes a cube as CF NetCDF."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,6 +25,14 @@ def _library() -> Iterator[None]:
         raise OSError(f"{error}. The disk may be full.") from error
 
 
+def define_axes(file: netCDF4.Dataset, coordinates: Mapping[str, tuple[np.ndarray, dict[str, str]]]) -> tuple[str, ...]:
+    for name, (values, attributes) in coordinates.items():
+        file.createDimension(name, len(values))
+        file.createVariable(name, "f8", name).setncatts(attributes)
+        file[name][:] = values
+    return tuple(coordinates)
+
+
 class NetcdfSink(Sink):
     def __init__(self, path: Path, header: Header) -> None:
         with _library():
@@ -38,11 +46,7 @@ class NetcdfSink(Sink):
         file.Conventions = "CF-1.8"
         clock = {"standard_name": "time", "units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
         time = (timeline.starts.astype(np.int64), clock | {"bounds": "time_bounds"})
-        dimensions = {"time": time, **axes(grid)}
-        for name, (values, attributes) in dimensions.items():
-            file.createDimension(name, len(values))
-            file.createVariable(name, "f8", name).setncatts(attributes)
-            file[name][:] = values
+        dimensions = define_axes(file, {"time": time, **axes(grid)})
         file.createDimension("bounds", 2)
         bounds = file.createVariable("time_bounds", "f8", ("time", "bounds"))
         bounds[:] = np.stack([timeline.starts, timeline.ends], axis=1).astype(np.int64)
@@ -53,7 +57,7 @@ class NetcdfSink(Sink):
         variable = file.createVariable(
             f"{name}_value" if name in file.variables else name,
             "f4",
-            tuple(dimensions),
+            dimensions,
             fill_value=np.float32("nan"),
             compression="zlib",
             complevel=1,

@@ -46,3 +46,7 @@ class Quantity:
     @property
     def rate_label(self) -> str:
         return f"{self.units_label or 'units'} per decade"
+
+
+def is_temperature(standard_name: str) -> bool:
+    return "temperature" in standard_name

@@ -24,6 +24,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Past this many decodings of each value, a copy in a better layout is quicker.
 _MOST_REREADS = 1.6
+# As efforts.
+_COPYING, _READING_A_COPY, WRITING = 2.0, 0.5, 2.0
 
 _worker = threading.local()
 
@@ -84,20 +86,22 @@ def map_blocks(
     compute: Callable[[Block, np.ndarray], Any] | None,
     take: Callable[[Block, Any], None],
     *,
+    effort: float = 0.0,
     halo: int = 0,
     wanted: Callable[[Window], bool] | None = None,
 ) -> None:
     """Reads each block, computes a result from it (or keeps its values), and hands that to `take`.
 
+    `effort` is for the progress bar: about how many times longer those two take than reading.
     With a `halo`, the values reach that many cells past each side of the block, with NaN beyond the raster.
     Only the blocks whose windows are `wanted` are read.
     """
     work = [block for block in blocks.split(raster, shape) if not wanted or wanted(block.window)]
     layout = blocks.band_shape(raster, job.settings, tile=1)
-    share = sum(block.window.cells * len(block.bands) for block in work) / (raster.grid.whole.cells * len(raster))
+    share = sum(block.window.cells * len(block.bands) for block in work) / raster.size
     start = 0.0
     if share * blocks.rereads(raster, shape, halo) > _MOST_REREADS * blocks.rereads(raster, layout):
-        start = 0.3
+        start = _COPYING / (_COPYING + share * (_READING_A_COPY + effort))
         copy = Scratch(raster.grid, len(raster), job, (shape.height, shape.width))
         with job.phase(0, start):
             _run_blocks(job, _Task(raster), blocks.split(raster, layout), copy.write)

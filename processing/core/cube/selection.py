@@ -40,7 +40,7 @@ def offers(layers: Sequence[Layer], name: str, product_name: str = "auto") -> li
         stated = None if layer.is_ours else catalogue.product_in(layer.origin)
         if asked in (None, stated) or stated is None:
             entry = _entry(layer, stated or asked)
-            spelling = entry if entry and not entry.loose else catalogue.plain(layer.variable).lower()
+            spelling = entry if entry and not entry.loose else catalogue.name_key(layer.variable)
             groups[stated or asked, spelling].append(layer)
     if not groups:
         raise InputError(f"{name} holds no {product_name} files. Leave PRODUCT at auto, or choose other files.")
@@ -77,8 +77,8 @@ def _entry(layer: Layer, product: Product | None) -> Variable | None:
 
 
 def named(offered: list[Selection], variable: str) -> list[Selection]:
-    plain = catalogue.plain(variable).lower()
-    return [option for option in offered if catalogue.plain(option.variable).lower() == plain] or [
+    key = catalogue.name_key(variable)
+    return [option for option in offered if catalogue.name_key(option.variable) == key] or [
         option for option in offered if option.entry and not option.entry.loose and option.entry.matches(variable)
     ]
 

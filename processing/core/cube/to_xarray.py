@@ -1,5 +1,6 @@
 """Presents cubes and results as xarray objects."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..job import Job, Silence
 from . import blocks
 from .cf_metadata import axes, grid_mapping
 from .cube import FORMAT_TAG, FORMAT_VERSION, Cube, Raster
-from .gdal_io import Reader, gdal_environment
+from .gdal_layers import opened
 from .grid import Window
 from .reader import open_cube
 from .sink import Header
@@ -19,11 +20,14 @@ from .writer import Output
 
 def lazy_cube(cube: Cube, job: Job) -> xr.DataArray:
     """A dask-backed array that reads nothing until it is computed."""
+    return _as_cube(_lazy(cube, job), Header.of_cube(cube.grid, cube.timeline, cube.quantity))
+
+
+def _lazy(raster: Raster, job: Job) -> Any:
     import dask.array  # A third of a second, which results in memory need not pay
 
-    chunks = tuple(blocks.band_shape(cube, job.settings))
-    values = dask.array.from_array(_Sliceable(cube), chunks, name=False, fancy=False, meta=np.empty((0, 0, 0), "f4"))
-    return _as_cube(values, Header.of_cube(cube.grid, cube.timeline, cube.quantity))
+    chunks = tuple(blocks.band_shape(raster, job.settings))
+    return dask.array.from_array(_Sliceable(raster), chunks, name=False, fancy=False, meta=np.empty((0, 0, 0), "f4"))
 
 
 def cube_result(output: Output) -> xr.DataArray:
@@ -34,12 +38,14 @@ def cube_result(output: Output) -> xr.DataArray:
 
 
 def bands_result(output: Output) -> xr.Dataset:
-    """Each band of a result as a variable."""
+    """Each band of a result as a variable. A file is read at once, unless it is larger than the memory budget."""
     if output.path is None:
         values = output.values
     else:
-        with gdal_environment(), Reader(str(output.path)) as file:
-            values = file.read()
+        written = _Written(output.path, output.header)
+        values = (
+            written.load() if 4 * written.size <= output.job.settings.memory_mb * 2**20 else _lazy(written, output.job)
+        )
     bands = {name: (("y", "x"), band) for name, band in zip(output.header.band_names, values, strict=True)}
     return xr.Dataset(bands, _coordinates(output.header), dict(output.header.tags))
 
@@ -56,6 +62,19 @@ def _coordinates(header: Header) -> dict[str, Any]:
         coordinates["time"] = header.timeline.starts.astype("datetime64[ns]")
         coordinates["end_time"] = ("time", header.timeline.ends.astype("datetime64[ns]"))
     return coordinates
+
+
+class _Written(Raster):
+    def __init__(self, path: Path, header: Header) -> None:
+        self.path, self.name, self.grid, self.count = path.resolve(), path.name, header.grid, len(header.band_names)
+        self.chunk = 1, blocks.TILE, blocks.TILE
+
+    def __len__(self) -> int:
+        return self.count
+
+    def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
+        with opened(self.path, str(self.path)) as file:
+            return file.read_window(window, bands)
 
 
 class _Sliceable:

@@ -16,11 +16,12 @@ from .cube import FORMAT_TAG, FORMAT_VERSION, Cube, Raster
 from .gdal_io import gdal_environment
 from .geotiff_writer import GeoTiffSink
 from .grid import Window
-from .runner import map_bands, map_blocks
+from .runner import WRITING, map_bands, map_blocks
 from .scratch import Scratch
 from .sink import Header, Sink
 
 MOST_GEOTIFF_BANDS = 65535
+Write = Callable[[Block, np.ndarray], None]
 
 
 class Output:
@@ -37,7 +38,7 @@ class Output:
             self.draft = job.draft(self.path)
 
     @contextmanager
-    def open(self, header: Header) -> Iterator[Callable[[Block, np.ndarray], None]]:
+    def open(self, header: Header) -> Iterator[Write]:
         """Yields a function that writes a block. Blocks must be made of whole tiles."""
         tags = {**header.tags, **self.job.provenance, FORMAT_TAG: str(FORMAT_VERSION)}
         self.header = Header(header.grid, header.band_names, tags, header.timeline)
@@ -86,6 +87,17 @@ class _MemorySink(Sink):
         pass
 
 
+@contextmanager
+def open_outputs(outputs: Sequence[tuple[Header, Output | None]]) -> Iterator[list[Write]]:
+    """What is written to an output that was left out goes nowhere."""
+    with ExitStack() as files:
+        yield [files.enter_context(output.open(header)) if output else _discard for header, output in outputs]
+
+
+def _discard(block: Block, values: np.ndarray) -> None:
+    pass
+
+
 def write_cube(cube: Cube, output: Output, job: Job) -> None:
     with output.open(Header.of_cube(cube.grid, cube.timeline, cube.quantity)) as write:
         map_bands(job, cube, write)
@@ -99,6 +111,7 @@ def map_series(
     watch: Callable[[Window, Sequence[np.ndarray]], None] | None = None,
     halo: int = 0,
     *,
+    effort: float = 0.0,
     whole: bool = False,
 ) -> None:
     """Writes the rasters that `compute` makes from each block's whole series: an array for each of `outputs`.
@@ -108,29 +121,32 @@ def map_series(
     counts = [len(header.band_names) for header, _ in outputs]
     shape = blocks.series_shape(cube, job.settings, bytes_per_cell=8 * sum(counts))
     shape = blocks.Shape(len(cube), *cube.grid.whole.shape) if whole else shape
-    with ExitStack() as files:
-        writers = {
-            index: files.enter_context(output.open(header)) for index, (header, output) in enumerate(outputs) if output
-        }
-        # Blocks smaller than a tile are gathered first, so that each tile is compressed once.
-        on_disk = [index for index, (_, output) in enumerate(outputs) if output and output.path]
-        gathered = {
-            index: Scratch(cube.grid, counts[index], job) for index in on_disk if not blocks.fits_tiles(cube, shape)
-        }
+    writing_efforts = {
+        index: WRITING * counts[index] / len(cube)
+        for index, (_, output) in enumerate(outputs)
+        if output and output.path
+    }
+    # Blocks smaller than a tile are gathered first, so that each tile is compressed once.
+    gathered = {
+        index: Scratch(cube.grid, counts[index], job) for index in writing_efforts if not blocks.fits_tiles(cube, shape)
+    }
+    later = [writing_efforts.pop(index) for index in gathered]
+    effort += sum(writing_efforts.values())
+    with open_outputs(outputs) as writers:
 
         def take(block: Block, results: Sequence[np.ndarray]) -> None:
-            for index, write in writers.items():
+            for index, write in enumerate(writers):
                 store = gathered[index].write if index in gathered else write
                 store(Block(block.window, np.arange(counts[index])), results[index].reshape(-1, *block.window.shape))
             if watch:
                 watch(block.window, results)
 
-        stages = np.linspace(0.7, 1, len(gathered) + 1) if gathered else [1.0]
-        with job.phase(0, stages[0]):
-            map_blocks(job, cube, shape, partial(_without_block, compute), take, halo=halo)
-        for stage, (index, scratch) in enumerate(gathered.items()):
-            with job.phase(stages[stage], stages[stage + 1]):
-                map_bands(job, scratch, writers[index])
+        computing = (1 + effort) / (1 + effort + sum(later))
+        with job.phase(0, computing):
+            map_blocks(job, cube, shape, partial(_without_block, compute), take, effort=effort, halo=halo)
+        with job.phase(computing, 1):
+            for index in job.each(list(gathered), later):
+                map_bands(job, gathered[index], writers[index])
 
 
 def _without_block(

@@ -11,11 +11,11 @@ from ..cube.dates import parse_bound
 from ..cube.reader import Reading, open_cube
 from ..cube.several import open_preferring
 from ..errors import InputError, listing
-from ..inference.offers import in_celsius
 from ..job import File, Job
 from ..table.reader import read_table
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
+from ..table.temperatures import in_celsius
 from ..table.writer import TableOutput
 from ..zones.areas import is_raster_source, open_areas
 from ..zones.zonal import placer

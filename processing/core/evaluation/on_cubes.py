@@ -15,6 +15,8 @@ from ..cube.timeline import Timeline
 from ..errors import InputError
 from ..inference.axis import model_step
 from ..job import Job
+from ..kernels import slabs
+from ..prepare.climatology import Cycle
 from ..zones.zonal import Zones
 from .tallies import Observed, Panel, Sums, Tallies, require_same_step
 
@@ -49,15 +51,19 @@ def tally_cubes(predicted: Sequence[Cube], observed: Cube, zones: Zones | None, 
             shares = sum(sums.by_place for sums in found)[:, weights.cells] * weights.weights  # type: ignore[index]
             np.add.at(tallies.by_zone.T, near[weights.targets], shares.T)
 
-    shape = blocks.series_shape(raster, job.settings, bytes_per_cell=56 * len(raster))
-    map_blocks(job, raster, shape, partial(_tally_block, observed.timeline, quantity.standard_name, panels), take)
+    shape = blocks.series_shape(raster, job.settings, bytes_per_cell=200 * len(panels))
+    tally = partial(_tally_block, observed.timeline, quantity.standard_name, panels)
+    map_blocks(job, raster, shape, tally, take, effort=2)
     return tallies
 
 
 def _tally_block(
     timeline: Timeline, standard_name: str, panels: list[Panel], _: Block, values: np.ndarray
 ) -> list[Sums]:
-    ends = np.cumsum([len(timeline), *(len(panel.kept) for panel in panels)])
-    record, *predicted = np.split(values.reshape(len(values), -1), ends[:-1])
-    observed = Observed(timeline, record, standard_name)
-    return [observed.tally(panel, own) for panel, own in zip(panels, predicted, strict=True)]
+    ends, cycle = np.cumsum([len(timeline), *(len(panel.kept) for panel in panels)]), Cycle.of(timeline)
+    values, found = values.reshape(len(values), -1), []
+    for cells in slabs(len(timeline), values.shape[1]):
+        record, *predicted = np.split(np.ascontiguousarray(values[:, cells]), ends[:-1])
+        observed = Observed(timeline, cycle, record, standard_name)
+        found.append([observed.tally(panel, own) for panel, own in zip(panels, predicted, strict=True)])
+    return [Sums.of_all(parts) for parts in zip(*found, strict=True)]

@@ -12,6 +12,7 @@ from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..inference.offers import described
 from ..job import Job
+from ..prepare.climatology import Cycle
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
 from ..zones.sampling import values_at
@@ -57,7 +58,7 @@ def at_stations(
             Series(cube.name, cube.quantity.variable, stations.names, cube.timeline, values_at(cube, stations, job)),
             leads_of(cube),
         )
-        for cube in cubes
+        for cube in job.each(cubes, [cube.size for cube in cubes])
     ]
     if cubes[0].timeline.step != observed.timeline.step:
         joined = Timeline.joined([cube.timeline for cube in cubes])
@@ -72,7 +73,7 @@ def tally_series(predictions: Sequence[Prediction], observed: Series, job: Job) 
     variable = first.variable if is_forecast else first.label
     standard_name = described(Quantity(observed.label)).standard_name or described(Quantity(variable)).standard_name
     tallies = Tallies(variable, standard_name, observed.timeline, observed.zones)
-    record = Observed(observed.timeline, observed.values, standard_name)
+    record = Observed(observed.timeline, Cycle.of(observed.timeline), observed.values, standard_name)
     for series, leads in predictions:
         require_same_step(series.timeline, observed.timeline, (series.name, observed.name))
         is_pair = len(series.zones) == len(observed.zones) == 1
@@ -94,10 +95,7 @@ def tally_series(predictions: Sequence[Prediction], observed: Series, job: Job) 
 
 def plain_series(table: Table, field: str | None, fields: Fields, job: Job) -> Prediction:
     """It may call its zones and dates as the observations do, or by the usual names."""
-    zone_field, date_field = (name and table.find(name) for name in (fields.zone_field, fields.date_field))
     value_field = table.field(
         "PREDICTED_FIELD", field, ("predicted", "prediction", "forecast", *filter(None, [fields.value_field]))
     )
-    return read_series(
-        table, replace(fields, value_field=value_field, zone_field=zone_field, date_field=date_field), job
-    ), None
+    return read_series(table, replace(fields.found_in(table), value_field=value_field), job), None

@@ -1,39 +1,48 @@
 """Scores of predictions against observations, from sums that can be added up block by block."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import summing_kernel
 
 SUMS = ("n", "error", "square", "absolute", "observed", "observed2", "product", "reference_n", "paired", "reference")
-_LONGEST_SHIFT = 30
 
 
 def sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray | None = None) -> np.ndarray:
     """SUMS, added over the last axis. Only pairs count, and `reference` (the climatology) only where it has a value."""
-    leading = predicted.shape[:-1]
+    leading, kind = predicted.shape[:-1], np.result_type(predicted, observed, np.float32)
     rows = [
-        np.ascontiguousarray(own, np.float64).reshape(math.prod(leading), own.shape[-1])
-        for own in (predicted, observed)
+        np.ascontiguousarray(own, kind).reshape(math.prod(leading), predicted.shape[-1])
+        for own in (predicted, observed, np.full(predicted.shape, np.nan) if reference is None else reference)
     ]
-    usual = np.full_like(rows[0], np.nan) if reference is None else np.ascontiguousarray(reference, np.float64)
-    return _sums(*rows, usual.reshape(rows[0].shape)).T.reshape(len(SUMS), *leading)
+    return _sums(*rows).T.reshape(len(SUMS), *leading)
 
 
-@kernel
+@summing_kernel
 def _sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    totals = np.zeros((len(predicted), 10))
+    totals = np.empty((len(predicted), len(SUMS)))
     for row in range(len(predicted)):
-        own = totals[row]
+        n = errors = squares = absolutes = values = value_squares = products = usual_n = paired = usual_squares = 0.0
         for place in range(predicted.shape[1]):
-            value = observed[row, place]
+            value: Any = np.float64(observed[row, place])
             error, usual = predicted[row, place] - value, reference[row, place] - value
-            if np.isfinite(error):
-                for index, term in enumerate((1.0, error, error**2, abs(error), value, value**2, error * value)):
-                    own[index] += term
-                if np.isfinite(usual):
-                    own[7], own[8], own[9] = own[7] + 1, own[8] + error**2, own[9] + usual**2
+            # Zeroing what does not count vectorises; a branch would not.
+            counts = abs(error) < np.inf
+            has_usual = counts & (abs(usual) < np.inf)
+            error, value, usual = error if counts else 0.0, value if counts else 0.0, usual if has_usual else 0.0
+            n += 1.0 if counts else 0.0
+            errors += error
+            squares += error * error
+            absolutes += abs(error)
+            values += value
+            value_squares += value * value
+            products += error * value
+            usual_n += 1.0 if has_usual else 0.0
+            paired += error * error if has_usual else 0.0
+            usual_squares += usual * usual
+        totals[row] = n, errors, squares, absolutes, values, value_squares, products, usual_n, paired, usual_squares
     return totals
 
 
@@ -60,30 +69,3 @@ def scores(totals: np.ndarray) -> dict[str, np.ndarray]:
             "nse": explained,
             "skill": np.where(own["reference"] > 0, 1 - own["paired"] / own["reference"], np.nan),
         }
-
-
-@kernel
-def warped_distances(predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """Dynamic time warping of each row: the least sum of absolute differences, divided by the number of pairs.
-
-    A value may move by a tenth of the length, and by at most _LONGEST_SHIFT steps.
-    """
-    result = np.full(len(predicted), np.nan)
-    for row in range(len(predicted)):
-        paired = np.isfinite(predicted[row] - observed[row])
-        first, second = predicted[row][paired], observed[row][paired]
-        count = len(first)
-        reach = min(max(count // 10, 1), _LONGEST_SHIFT)
-        before, now = np.full(count + 1, np.inf), np.full(count + 1, np.inf)
-        before[0] = 0
-        for one in range(1, count + 1):
-            low, high = max(one - reach, 1), min(one + reach, count)
-            now[low - 1] = np.inf
-            for other in range(low, high + 1):
-                now[other] = abs(first[one - 1] - second[other - 1]) + min(
-                    before[other - 1], before[other], now[other - 1]
-                )
-            before, now = now, before
-        if count:
-            result[row] = before[count] / count
-    return result

@@ -1,20 +1,21 @@
 """Lines predictions up with an observed record, and adds up their errors by step and by place."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..choices import SEASONS
+from ..choices import ALL, SEASONS
 from ..cube import steps
 from ..cube.timeline import Timeline
 from ..errors import InputError
 from ..prepare.climatology import Cycle
 from . import scores
 from .extremes import extreme_days, extreme_kind
+from .warping import warped_distances
 
-ALL = "all"
 KEYS = ("variable", "zone", "season", "lead", "days")
 
 
@@ -47,20 +48,26 @@ class Sums:
     """Two further rows: the sum of the warping distances, and their number."""
     extreme: np.ndarray
 
+    @classmethod
+    def of_all(cls, parts: Sequence["Sums"]) -> "Sums":
+        """Of several runs of places, side by side."""
+        by_step, by_place, extreme = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(np.sum(by_step, axis=0), np.hstack(by_place), np.sum(extreme, axis=0))
+
 
 class Observed:
     """Some places' observations, as steps by places."""
 
-    def __init__(self, timeline: Timeline, values: np.ndarray, standard_name: str) -> None:
-        self.timeline, self.values, self.cycle = timeline, values, Cycle.of(timeline)
+    def __init__(self, timeline: Timeline, cycle: Cycle, values: np.ndarray, standard_name: str) -> None:
+        self.values, self.cycle = values, cycle
         kind = extreme_kind(timeline.step, standard_name)
         self.extreme = extreme_days(values, timeline.starts.astype("datetime64[D]").astype(int), kind) if kind else None
 
     def tally(self, panel: Panel, predicted: np.ndarray) -> Sums:
         observed, usual = self.values[panel.rows], self._usual(panel)
         by_step, by_place = scores.sums(predicted, observed, usual), scores.sums(predicted.T, observed.T, usual.T)
-        distances = scores.warped_distances(predicted.T.astype(float), observed.T.astype(float))
-        marked = np.zeros(observed.shape, bool) if self.extreme is None else self.extreme[panel.rows]
+        distances = warped_distances(predicted, observed)
+        marked = (0, slice(0)) if self.extreme is None else self.extreme[panel.rows]
         extreme = scores.sums(predicted[marked], observed[marked], usual[marked])
         return Sums(by_step, np.vstack([by_place, np.nan_to_num(distances), np.isfinite(distances)]), extreme)
 
@@ -69,7 +76,7 @@ class Observed:
         for count in (panel.earlier, len(self.values)):
             cycle = Cycle(self.cycle.known, self.cycle.of_band[:count], self.cycle.reach)
             if count and cycle.has_enough_years:
-                return cycle.means(self.values[:count])[self.cycle.of_band[panel.rows]]
+                return cycle.means(self.values[:count]).astype(self.values.dtype)[self.cycle.of_band[panel.rows]]
         return np.full((len(panel.rows), self.values.shape[1]), np.nan)
 
 

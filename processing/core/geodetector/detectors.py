@@ -4,17 +4,18 @@ import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from ..choices import ALL
 from ..errors import InputError, listing
 from ..job import Job
 from .nulls import anova_p
 from .strata import Factor, Strata
 
-WHOLE = "all"
 STRONG_Q = 0.15
 _TOLERANCE = 1e-9
 _COLUMNS = {
@@ -42,8 +43,16 @@ class Detection:
 
 
 def detect(
-    target: str, factors: Sequence[Factor], regions: Mapping[str, Strata], alpha: float, job: Job, *, is_spatial: bool
+    target: str,
+    factors: Sequence[Factor],
+    regions: Mapping[str, Strata],
+    alpha: float,
+    page: Path | None,
+    job: Job,
+    *,
+    is_spatial: bool,
 ) -> Detection:
+    """Writes the report to `page`, if there is one."""
     rows: dict[str, list[tuple]] = defaultdict(list)
     for region, strata in regions.items():
         for table, own in _Region([factor.name for factor in factors], strata, alpha).tables().items():
@@ -55,10 +64,15 @@ def detect(
         for note, group in noted.groupby("note", sort=False)
     ]
     if tables["factors"].q.isna().all():
-        raise InputError(f"{target} cannot be analysed: {regions[WHOLE].note or '; '.join(problems[:5])}.")
+        raise InputError(f"{target} cannot be analysed: {regions[ALL].note or '; '.join(problems[:5])}.")
     for problem in problems[:20]:
         job.warn(f"{problem}.")
-    return Detection(target, is_spatial, **tables)
+    found = Detection(target, is_spatial, **tables)
+    if page:
+        from ..report.geodetector_report import write_geodetector_report
+
+        write_geodetector_report(found, page, job)
+    return found
 
 
 def interaction_type(both: float, first: float, second: float) -> str:
@@ -170,4 +184,4 @@ class _Region:
 
 def region_names(names: Sequence[str]) -> list[str]:
     """The whole area, then each region."""
-    return [WHOLE, *(f"{name} (region)" if name == WHOLE else name for name in names)]
+    return [ALL, *(f"{name} (region)" if name == ALL else name for name in names)]

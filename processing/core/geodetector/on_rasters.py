@@ -1,8 +1,9 @@
 """GeoDetector on rasters of any size: classes come from a sample of cells, and every q from all of them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,25 @@ import numpy as np
 from ..choices import month_numbers
 from ..cube import blocks
 from ..cube.blocks import Block
-from ..cube.cube import Cube, Raster
-from ..cube.grid import Grid, Window
+from ..cube.cube import Cube
 from ..cube.reader import Reading, between
-from ..cube.regrid import regrid
 from ..cube.runner import map_blocks, run_tasks
 from ..cube.scratch import Scratch
 from ..cube.several import column_names, open_cubes
-from ..cube.tally import Tally
 from ..errors import InputError
-from ..job import Job
+from ..job import File, Job
 from ..prepare.time_mean import time_mean
 from ..zones.areas import open_areas
 from ..zones.classes import NotClassesError, class_codes
-from ..zones.polygons import PolygonZones, dissolve
 from .detectors import Detection, detect, region_names
+from .maps import PolygonMap, RasterMap, Stack, region_map
 from .sampling import Samples, by_region
-from .strata import Factor, Search, Strata, check_factors
+from .strata import Factor, Search, Strata, check_counts, check_factors
 
 # A raster of this many whole numbers or fewer is taken for class codes.
 _FEW_VALUES = 32
+# Analysing a map takes about as long as averaging this many.
+_EFFORT = 10
 
 
 def detect_in_rasters(
@@ -43,8 +43,9 @@ def detect_in_rasters(
     regions: Any,
     region_field: str | None,
     months: str | Iterable[str] | None,
+    report: File | None,
 ) -> Detection:
-    reading = replace(reading, allow_undated=True)
+    page, reading = job.draft_if(report), replace(reading, allow_undated=True)
     target, *others = open_cubes([target_source], job, reading)
     if others:
         raise InputError("VARIABLE must name one variable of the target.")
@@ -54,23 +55,40 @@ def detect_in_rasters(
         [] if sources is None else open_cubes(sources, job, Reading(allow_undated=True), every_variable=True)
         for sources in (factors, categorical)
     )
-    cubes = given + declared
-    check_factors([Factor("")] * len(cubes), 0)
+    cubes, chosen_months = [target, *given, *declared], month_numbers(months)
+    check_counts(len(cubes) - 1, 0)
+    cubes = [between(cube, reading).in_months(chosen_months) if _is_averaged(cube) else cube for cube in cubes]
+    sizes = [cube.size if _is_averaged(cube) else 1 for cube in cubes]
+    averaging = sum(sizes) / (sum(sizes) + _EFFORT * len(cubes) * target.grid.whole.cells)
     with job.phase(0, 0):
-        target, *maps = (_one_map(cube, reading, month_numbers(months), job) for cube in (target, *cubes))
+        areas = region_map(open_areas(regions, job), region_field, target.grid, job) if regions is not None else None
+    with job.phase(0, averaging):
+        target, *maps = (time_mean(cube, job) for cube in job.each(cubes, sizes))
+    with job.phase(averaging, 1):
         codes = [_codes(cube, job, is_declared=index >= len(given)) for index, cube in enumerate(maps)]
-        areas = _regions(open_areas(regions, job), region_field, target.grid, job) if regions is not None else None
+        return _detect_in_maps(target, maps, codes, areas, search, page, job)
+
+
+def _detect_in_maps(
+    target: Cube,
+    maps: Sequence[Cube],
+    codes: Sequence[np.ndarray | None],
+    areas: RasterMap | PolygonMap | None,
+    search: Search,
+    page: Path | None,
+    job: Job,
+) -> Detection:
     layers = [
-        _Layer(target, None),
-        *(_Layer.onto(cube, own, target.grid) for cube, own in zip(maps, codes, strict=True)),
+        RasterMap(target, None),
+        *(RasterMap.onto(cube, own, target.grid) for cube, own in zip(maps, codes, strict=True)),
     ]
     described = [
         Factor(name, None if layer.codes is None else layer.names)
-        for name, layer in zip(column_names(cubes), layers[1:], strict=True)
+        for name, layer in zip(column_names(maps), layers[1:], strict=True)
     ]
     names = region_names(areas.names if areas else [])
-    check_factors(described, len(names) - 1)
-    stack = _Stack([*layers, areas] if areas else layers, target.grid)
+    check_factors(described, len(names) - 1, search)
+    stack = Stack([*layers, areas] if areas else layers, target.grid)
 
     aligned, samples = Scratch(stack.grid, len(stack), job), Samples(len(layers), len(names), stack.grid)
     shape = blocks.series_shape(stack, job.settings, bytes_per_cell=8 * len(stack) + 64)
@@ -93,13 +111,11 @@ def detect_in_rasters(
     with job.phase(0.7, 1):
         map_blocks(job, aligned, shape, partial(_sums, chosen, len(layers)), add)
     strata = {name: chosen[index] for index, name in enumerate(names)}
-    return detect(target.quantity.variable, described, strata, search.alpha, job, is_spatial=True)
+    return detect(target.quantity.variable, described, strata, search.alpha, page, job, is_spatial=True)
 
 
-def _one_map(cube: Cube, reading: Reading, months: tuple[int, ...], job: Job) -> Cube:
-    if len(cube) > 1 and cube.quantity.kind != "class":
-        cube = between(cube, reading).in_months(months)
-    return time_mean(cube, job)
+def _is_averaged(cube: Cube) -> bool:
+    return len(cube) > 1 and cube.quantity.kind != "class"
 
 
 def _codes(cube: Cube, job: Job, *, is_declared: bool) -> np.ndarray | None:
@@ -111,64 +127,6 @@ def _codes(cube: Cube, job: Job, *, is_declared: bool) -> np.ndarray | None:
         return None
     job.info(f"{cube.name} holds only {len(codes)} different whole numbers, which are taken as classes.")
     return codes
-
-
-@dataclass(frozen=True, eq=False)
-class _Layer:
-    """A map on the target's grid. Class codes are read as their positions in `codes`."""
-
-    cube: Cube
-    codes: np.ndarray | None
-
-    @classmethod
-    def onto(cls, cube: Cube, codes: np.ndarray | None, grid: Grid) -> "_Layer":
-        return cls(regrid(cube, grid, "auto" if codes is None else "mode"), codes)
-
-    @property
-    def names(self) -> list[str]:
-        return [] if self.codes is None else self.codes.astype(str).tolist()
-
-    def read(self, window: Window, tally: Tally) -> np.ndarray:
-        values = self.cube.read(window, self.cube.bands, tally)[0]
-        return values if self.codes is None else np.where(np.isnan(values), values, np.searchsorted(self.codes, values))
-
-
-@dataclass(frozen=True, eq=False)
-class _PolygonLayer:
-    """Each cell belongs to the polygon that covers most of it, if polygons cover half."""
-
-    zones: PolygonZones
-
-    @property
-    def names(self) -> list[str]:
-        return self.zones.names.tolist()
-
-    def read(self, window: Window, tally: Tally) -> np.ndarray:
-        zones, weights = self.zones.weights(window)
-        order, regions = np.argsort(weights.weights, kind="stable"), np.full(window.cells, np.nan)
-        regions[weights.cells[order]] = zones[weights.targets[order]]
-        regions[np.bincount(weights.cells, weights.weights, window.cells) < 0.5] = np.nan
-        return regions.reshape(window.shape)
-
-
-def _regions(areas: Any, field: str | None, grid: Grid, job: Job) -> _Layer | _PolygonLayer:
-    if isinstance(areas, Cube):
-        return _Layer.onto(areas, class_codes(areas, job), grid)
-    labels = areas.labels(field, job, "REGION_FIELD", ("region", "zone"))
-    return _PolygonLayer(PolygonZones(*dissolve(areas, labels, job), areas.crs, grid))
-
-
-class _Stack(Raster):
-    def __init__(self, layers: Sequence[_Layer | _PolygonLayer], grid: Grid) -> None:
-        self.name, self.layers, self.grid = "the rasters", layers, grid
-        _, rows, columns = np.max([layer.cube.chunk for layer in layers if isinstance(layer, _Layer)], axis=0).tolist()
-        self.chunk = 1, rows, columns
-
-    def __len__(self) -> int:
-        return len(self.layers)
-
-    def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
-        return np.stack([self.layers[band].read(window, tally) for band in bands], dtype=np.float32)
 
 
 def _sums(

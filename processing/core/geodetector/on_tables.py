@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing
-from ..job import Job
+from ..job import File, Job
 from ..table import cells
 from ..table.table import Table
 from .detectors import Detection, detect, region_names
@@ -22,7 +22,9 @@ def detect_in_table(
     categorical: Sequence[str] | None,
     continuous: Sequence[str] | None,
     region_field: str | None,
+    report: File | None = None,
 ) -> Detection:
+    page = job.draft_if(report)
     name = table.require("VALUE_FIELD", value_field)
     target, factors, columns = table.numbers(name), [], []
     missing = {name: np.isnan(target)}
@@ -39,7 +41,7 @@ def detect_in_table(
         raise InputError("Each field can be only one of the target, a categorical factor and a continuous one.")
     found = table.field("REGION_FIELD", region_field)
     region_of, regions = _categories(table, found) if found else (np.zeros(0), [])
-    check_factors(factors, len(regions))
+    check_factors(factors, len(regions), search)
 
     complete = ~np.logical_or.reduce(list(missing.values()))
     if not complete.all():
@@ -53,7 +55,7 @@ def detect_in_table(
         own, *values = (column if kept.all() else column[kept] for column in (target, *columns))
         strata[region] = Strata(factors, own, values, search)
         strata[region].add(strata[region].sums(own, values))
-    return detect(name, factors, strata, search.alpha, job, is_spatial=False)
+    return detect(name, factors, strata, search.alpha, page, job, is_spatial=False)
 
 
 def _categories(table: Table, field: str) -> tuple[np.ndarray, list[str]]:

@@ -39,18 +39,22 @@ class Search:
         object.__setattr__(self, "methods", choose_several("METHODS", self.methods, CLASS_METHODS) or CLASS_METHODS)
 
 
-def check_factors(factors: Sequence[Factor], regions: int) -> None:
-    if not 0 < len(factors) <= MOST_FACTORS:
-        raise InputError(f"GeoDetector needs from 1 to {MOST_FACTORS} factors, not {len(factors)}.")
+def check_counts(factors: int, regions: int) -> None:
+    if not 0 < factors <= MOST_FACTORS:
+        raise InputError(f"GeoDetector needs from 1 to {MOST_FACTORS} factors, not {factors}.")
     if regions > MOST_REGIONS:
         raise InputError(f"There are {regions:,} regions; the limit is {MOST_REGIONS:,}.")
+
+
+def check_factors(factors: Sequence[Factor], regions: int, search: Search) -> None:
+    check_counts(len(factors), regions)
     for factor in factors:
         if factor.labels is not None and len(factor.labels) > MOST_CLASSES:
             raise InputError(
                 f"{factor.name} has {len(factor.labels):,} classes; the limit is {MOST_CLASSES}. "
                 "If it is a measurement, give it as a continuous factor."
             )
-    sizes = np.array([len(factor.labels) if factor.labels else Search.max_classes for factor in factors])
+    sizes = np.array([len(factor.labels) if factor.labels else search.max_classes for factor in factors])
     if (strata := (sizes.sum() ** 2 - sizes @ sizes) // 2 * (regions + 1)) > _MOST_STRATA:
         raise InputError(
             f"The pairs of factors have {strata:,} combinations of class and region; the limit is {_MOST_STRATA:,}. "

@@ -1,7 +1,6 @@
 """Maps air temperature from predictor rasters with a static model, and corrects it at stations if there are any."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,34 +8,34 @@ from typing import Any
 import numpy as np
 
 from ..choices import AIR_MODELS, choose, require_between
-from ..cube import blocks
 from ..cube.blocks import Block
 from ..cube.cube import Cube
 from ..cube.formula import on_shared_dates
 from ..cube.quantity import Quantity
 from ..cube.reader import Reading
 from ..cube.regrid import regrid
-from ..cube.runner import distribute
+from ..cube.runner import map_bands
 from ..cube.several import column_names, open_cubes
 from ..cube.sink import Header
-from ..cube.tally import Tally
-from ..cube.writer import Output
+from ..cube.writer import Output, open_outputs
 from ..errors import InputError, listing
 from ..job import File, Job
 from ..prepare.scene_means import SCENE, scene_means
 from ..table.reader import read_table
-from ..table.series import Fields, read_series
+from ..table.series import Fields
+from ..table.temperatures import in_celsius
 from ..zones.areas import open_areas
 from ..zones.interpolation import spline_through
 from ..zones.sampling import values_at
-from ..zones.stations import observed_in, read_stations
+from ..zones.stations import observed_in, read_observers
 from ..zones.zonal import placer
-from .binding import bind, check_units, parse_mapping
+from .binding import bind, parse_mapping
 from .card import Card
 from .model import on_device, read_model, shipped
-from .offers import Offer, described, in_celsius
+from .offers import Offer, described
 from .regions import RegionMap
-from .retrieval import Retrieval
+from .retrieval import Retrieval, WithApplicability
+from .suitability import check_units
 
 
 @dataclass(frozen=True)
@@ -66,34 +65,26 @@ class AirRequest:
 def map_air_temperature(
     sources: Any, request: AirRequest, output: Output, applicability: Output | None, job: Job
 ) -> None:
-    with job.phase(0, 0.1):
+    with job.phase(0, 0.02):
         retrieval = _retrieval(sources, request, job)
-        residuals = (
-            None if request.stations is None and request.observations is None else _residuals(retrieval, request, job)
-        )
+    has_stations = request.stations is not None or request.observations is not None
+    # The model must first run on the stations' tiles, which may be all of them.
+    with job.phase(0.02, mapping_starts := 0.4 if has_stations else 0.02):
+        residuals = _residuals(retrieval, request, job) if has_stations else None
+    headers = [
+        Header.of_cube(retrieval.grid, retrieval.timeline, quantity)
+        for quantity in (retrieval.quantity, Quantity("applicability", units="1"))
+    ]
     counts = np.zeros(2, np.int64)
+    with open_outputs([(headers[0], output), (headers[1], applicability)]) as writers, job.phase(mapping_starts, 1):
 
-    def compute(block: Block) -> tuple[np.ndarray, np.ndarray]:
-        temperatures, inside = retrieval.read_both(block.window, block.bands, Tally())
-        if residuals:
-            temperatures += residuals.read(block.window, block.bands, Tally())
-        return temperatures, inside
+        def take(block: Block, values: np.ndarray) -> None:
+            dates, parts = np.divmod(block.bands, 2)
+            counts[:] += [np.count_nonzero(values[parts == 1] == flag) for flag in (0, 1)]
+            for part in np.unique(parts):
+                writers[part](Block(block.window, dates[parts == part]), values[parts == part])
 
-    with ExitStack() as files, job.phase(0.1, 1):
-        quantities = retrieval.quantity, Quantity("applicability", units="1")
-        headers = [Header.of_cube(retrieval.grid, retrieval.timeline, quantity) for quantity in quantities]
-        writers = [
-            files.enter_context(own.open(header)) if own else None
-            for own, header in zip((output, applicability), headers, strict=True)
-        ]
-
-        def take(block: Block, found: tuple[np.ndarray, np.ndarray]) -> None:
-            counts[:] += np.count_nonzero(found[1] == 0), np.count_nonzero(found[1] == 1)
-            for write, values in zip(writers, found, strict=True):
-                if write:
-                    write(block, values)
-
-        distribute(job, compute, blocks.split(retrieval, blocks.band_shape(retrieval, job.settings)), take)
+        map_bands(job, WithApplicability(retrieval, residuals), take)
     if not counts.any():
         raise InputError("No cell has every predictor and lies in a region. Check that the rasters overlap.")
     share = counts[0] / counts.sum()
@@ -108,18 +99,11 @@ def _retrieval(sources: Any, request: AirRequest, job: Job) -> Retrieval:
     if (card := model.card).kind != "static":
         raise InputError(f"The model {card.name} makes forecasts. Use it in Forecast.")
     job.info(f"Model: {card.name}. {card.description}".strip())
-    for line in filter(
-        None,
-        [
-            card.caution,
-            *(
-                f"The region {own.name} had too few stations, and uses the pooled network."
-                for own in card.regions
-                if own.pooled
-            ),
-        ],
-    ):
-        job.warn(f"{card.name}: {line}")
+    if card.caution:
+        job.warn(f"{card.name}: {card.caution}")
+    for region in card.regions:
+        if region.pooled:
+            job.warn(f"{card.name}: The region {region.name} had too few stations, and uses the pooled network.")
     if request.regions is None and len(card.regions) > 1 and not card.ruled_by:
         raise InputError(f"The model {card.name} needs REGIONS, a map of {listing(own.name for own in card.regions)}.")
     names = [channel.name for channel in card.predictors]
@@ -130,7 +114,8 @@ def _retrieval(sources: Any, request: AirRequest, job: Job) -> Retrieval:
         name: name.removesuffix(SCENE) for name in used if name.endswith(SCENE) and name.removesuffix(SCENE) in names
     }
     found = _predictors(card, (used - set(scenes)) | set(scenes.values()), sources, request, job)
-    means = {name: scene_means(found[source], job) for name, source in scenes.items()}
+    sizes = [found[source].size for source in scenes.values()]
+    means = {name: scene_means(found[scenes[name]], job) for name in job.each(list(scenes), sizes)}
     first = next(iter(found.values()))
     regions = None
     if request.regions is not None and len(card.regions) > 1:
@@ -172,14 +157,12 @@ def _predictors(card: Card, needed: set[str], sources: Any, request: AirRequest,
 
 def _residuals(retrieval: Retrieval, request: AirRequest, job: Job) -> Cube:
     """A spline through what each station observed, less what the model gives its cell."""
-    tables = [read_table(own, job) for own in (request.stations, request.observations) if own is not None]
-    fields = Fields(
-        request.value_field,
-        request.zone_field or (request.station_field if len(tables) == 1 else None),
-        request.date_field,
+    places, *others = [own for own in (request.stations, request.observations) if own is not None]
+    fields = Fields(request.value_field, request.zone_field, request.date_field)
+    stations, observations = read_observers(
+        read_table(places, job), others[0] if others else None, fields, request.station_field, retrieval.grid.crs, job
     )
-    observations = in_celsius(read_series(tables[-1], fields, job), request.units)
-    stations = read_stations(tables[0], request.station_field, retrieval.grid.crs, job, observations)
+    observations = in_celsius(observations, request.units, faulty=0)
     observed = observed_in(retrieval.timeline, observations, stations, request.min_coverage, job)
     residuals = observed - values_at(retrieval, stations, job)
     job.info(f"The model's RMSE at the stations is {np.sqrt(np.nanmean(residuals**2)):.3g} °C before the correction.")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..cube.quantity import CELSIUS, Quantity
+from ..cube.quantity import Quantity, is_temperature
 from ..errors import InputError, listing
-from ..products.catalogue import plain
+from ..products.catalogue import name_key
 from .card import Card, Channel
-from .offers import Offer, described, is_temperature
+from .offers import Offer, described
 from .wiring import Wiring, centimetres, depth_weights
 
 FEWEST_DEPTHS = 3
@@ -67,7 +67,7 @@ def bind(card: Card, offers: Sequence[Offer], mapping: Mapping[str, str], wanted
     if card.time:
         quantities[0] = _as_target(card, quantities[0], offers[0].name)
     inward, missing = np.zeros((len(card.inputs), len(offers))), []
-    named = {_key(channel.name) for channel in card.inputs}
+    named = {name_key(channel.name) for channel in card.inputs}
     for weights, channel in zip(inward, card.inputs, strict=True):
         if wanted and channel not in wanted:
             continue
@@ -77,11 +77,13 @@ def bind(card: Card, offers: Sequence[Offer], mapping: Mapping[str, str], wanted
                 depth_weights([_depth(quantities[own]) for own in layers], [_depth(channel)])[0] if layers else 0
             )
             continue
-        same_name = [index for index, own in enumerate(quantities) if _key(own.variable) == _key(channel.name)]
+        same_name = [index for index, own in enumerate(quantities) if name_key(own.variable) == name_key(channel.name)]
         alike = [
             index
             for index, own in enumerate(quantities)
-            if channel.standard_name and own.standard_name == channel.standard_name and _key(own.variable) not in named
+            if channel.standard_name
+            and own.standard_name == channel.standard_name
+            and name_key(own.variable) not in named
         ]
         is_only = (
             sum(other.standard_name == channel.standard_name for other in card.inputs if not (other.target and wanted))
@@ -104,22 +106,6 @@ def bind(card: Card, offers: Sequence[Offer], mapping: Mapping[str, str], wanted
     return Binding([offers[index] for index in used], [quantities[index] for index in used], inward[:, used])
 
 
-def check_units(card: Card, binding: Binding, found: Sequence[Quantity]) -> None:
-    """`found` are the variables' quantities once they have been read."""
-    for channel, weights in zip(card.inputs, binding.inward, strict=True):
-        for own in (found[index] for index in np.flatnonzero(weights).tolist()):
-            needed = CELSIUS if is_temperature(channel.standard_name) else "" if channel.is_unit_free else channel.units
-            allowed = {"", needed, *(["1"] * channel.is_unit_free)}
-            if needed and _key(own.units) not in map(_key, allowed):
-                raise InputError(
-                    f"The model {card.name} needs {channel.title} in {needed}, and {own.variable} is in {own.units}."
-                )
-
-
-def _key(name: str) -> str:
-    return plain(name).lower()
-
-
 def _depth(own: Channel | Quantity) -> float:
     return centimetres(own.depth) or 0.0
 
@@ -138,25 +124,25 @@ def _as_channel(quantity: Quantity, channel: Channel) -> Quantity:
 
 def _renamed(card: Card, offers: Sequence[Offer], mapping: Mapping[str, str]) -> list[Quantity]:
     quantities = [offer.quantity for offer in offers]
-    channels = {_key(channel.name): channel for channel in card.inputs}
+    channels = {name_key(channel.name): channel for channel in card.inputs}
     for name, theirs in mapping.items():
         if not (
             found := [
                 index
                 for index, offer in enumerate(offers)
-                if theirs == f"#{index + 1}" or _key(offer.name) == _key(theirs)
+                if theirs == f"#{index + 1}" or name_key(offer.name) == name_key(theirs)
             ]
         ):
             raise InputError(
                 f"MAPPING names {theirs}, which is not among {listing((offer.name for offer in offers), 30)}."
             )
         meant = described(Quantity(name))
-        if _key(name) not in channels and not meant.depth:
+        if name_key(name) not in channels and not meant.depth:
             raise InputError(
                 f"MAPPING names {name}, and the model {card.name} has: "
                 f"{listing((own.name for own in card.inputs), 30)}."
             )
-        channel = channels.get(_key(name)) or Channel(name, meant.standard_name, meant.depth)
+        channel = channels.get(name_key(name)) or Channel(name, meant.standard_name, meant.depth)
         quantities[found[0]] = _as_channel(quantities[found[0]], channel)
     return quantities
 
@@ -168,7 +154,9 @@ def _as_target(card: Card, quantity: Quantity, name: str) -> Quantity:
         pair = {channel.standard_name, quantity.standard_name}
         return len(pair) == 1 or "" in pair or ("temperature" in pair and all(map(is_temperature, pair)))
 
-    fitting = [own for own in targets if _key(own.name) == _key(quantity.variable)] or list(filter(could_be, targets))
+    fitting = [own for own in targets if name_key(own.name) == name_key(quantity.variable)] or list(
+        filter(could_be, targets)
+    )
     if fitting and _profile(card, fitting[0]) and centimetres(quantity.depth) is not None:
         return replace(quantity, standard_name=fitting[0].standard_name)
     if len(fitting) != 1:

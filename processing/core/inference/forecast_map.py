@@ -9,26 +9,26 @@ from typing import Any
 import numpy as np
 
 from ..cube.cube import Cube
-from ..cube.grid import Grid, Window, same_crs
-from ..cube.overview import Overview
 from ..cube.reader import Reading, open_cube
 from ..cube.several import open_cubes
 from ..cube.sink import Header
 from ..cube.writer import Output, map_series
-from ..errors import InputError, listing
+from ..errors import listing
 from ..job import File, Job
 from ..products.catalogue import plain
-from .binding import check_units
-from .card import Card
 from .examples import Example
+from .map_watcher import MapWatcher
 from .offers import beside_in_file, cube_offer, described
-from .outlook import FACTS, SKILL_FIELDS, Forecasts, Outlook, skill_fields
+from .outlook import FACTS, SKILL_FIELDS, Outlook, skill_fields
 from .planning import Request, plan_forecast
 from .stack import stack_cubes
+from .suitability import check_grid, check_units
 from .verdict import Verdict
 
 LIMITS = ("forecast", "lower", "upper")
 SKILL_BANDS = (*SKILL_FIELDS, *FACTS, "n")
+# A backtest dwarfs the reading.
+_EFFORT = 200
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def forecast_map(
     given = [cube_offer(own) for own in (cube, *extra)]
     plan = plan_forecast(request, cube.timeline, cube.name, given, partial(beside_in_file, source, reading, job), job)
     card = plan.model.card
-    _check_grid(card, cube, job)
+    check_grid(card, cube, job)
     cubes: list[Cube] = [offer.read() for offer in plan.binding.offers]
     check_units(card, plan.binding, [own.quantity for own in cubes])
     outlook = plan.outlook([described(own.quantity) for own in cubes], cube.grid)
@@ -87,9 +87,18 @@ def forecast_map(
         ]
     outputs.append((Header(cube.grid, SKILL_BANDS, {"variable": "skill", "model": card.name}), to.skill))
 
-    watcher = _Watcher(outlook, cube.grid)
+    watcher = MapWatcher(outlook, cube.grid)
     compute = partial(_forecast_block, outlook, len(cube_outputs))
-    map_series(job, stack_cubes(cubes, plan.axis), compute, outputs, watcher, card.halo, whole=card.kind == "grid")
+    map_series(
+        job,
+        stack_cubes(cubes, plan.axis),
+        compute,
+        outputs,
+        watcher,
+        card.halo,
+        effort=_EFFORT,
+        whole=card.kind == "grid",
+    )
     verdict = Verdict(outlook, watcher.totals, targets, "cells")
     verdict.announce(cube.name, job)
     job.info(f"Forecast {plan.future.describe()}.")
@@ -107,28 +116,6 @@ def _other_outputs(variable: str, to: Destinations, job: Job) -> list[Output]:
     return [Output(Path(to.others, f"{name}.tif") if to.others else None, job) for name in names]
 
 
-def _check_grid(card: Card, cube: Cube, job: Job) -> None:
-    if not (own := card.grid) or own.matches(grid := cube.grid):
-        return
-    if card.kind == "grid":
-        traits = {
-            "coordinate system": lambda one: "the model's" if same_crs(one.crs, own.crs) else "another",
-            "size": lambda one: f"{one.height:,} rows by {one.width:,} columns",
-            "cell": lambda one: f"{one.cell_width:.6g} by {one.cell_height:.6g}",
-            "north-west corner": lambda one: f"{one.west:.6g}, {one.north:.6g}",
-        }
-        differences = [f"its {name} is {of(grid)}, not {of(own)}" for name, of in traits.items() if of(grid) != of(own)]
-        raise InputError(
-            f"The model {card.name} belongs to one grid, and {cube.name} is on another: {'; '.join(differences)}. "
-            "Use Build cube with a REFERENCE on the model's grid, or train a model for this one."
-        )
-    if grid.is_geographic != own.is_geographic or not 2 / 3 < grid.cell_width / own.cell_width < 1.5:
-        job.warn(
-            f"The model {card.name} learnt how weather moves across cells {own.cell_width:.3g} wide, and those of "
-            f"{cube.name} are {grid.cell_width:.3g}."
-        )
-
-
 def _forecast_block(outlook: Outlook, written: int, values: np.ndarray) -> list[Any]:
     """An array for each output, then what the watcher needs."""
     halo = outlook.forecaster.model.card.halo
@@ -138,30 +125,3 @@ def _forecast_block(outlook: Outlook, written: int, values: np.ndarray) -> list[
     inside = variables[0, :, halo : values.shape[1] - halo, halo : values.shape[2] - halo]
     cubes = [found.values[limit, target] for target in range(written) for limit in range(len(LIMITS))]
     return [*cubes, np.stack(bands), inside[-Example.history_steps(outlook) :].copy(), found]
-
-
-class _Watcher:
-    """Gathers the totals, a thinned skill map and the cell nearest the middle as the blocks pass."""
-
-    def __init__(self, outlook: Outlook, grid: Grid) -> None:
-        self.outlook, self.grid = outlook, grid
-        self.totals, self.skill = outlook.empty(0).totals, Overview(grid)
-        self.example: Example | None = None
-        self._nearest = (np.inf, 0, 0)
-
-    def __call__(self, window: Window, results: Sequence[Any]) -> None:
-        bands, history, found = results[-3:]
-        self.totals.add(found.totals)
-        self.skill.add(window, bands[0].reshape(window.shape))
-        self._look_for_example(window, history, found)
-
-    def _look_for_example(self, window: Window, history: np.ndarray, found: Forecasts) -> None:
-        if not len(cells := np.flatnonzero(np.isfinite(found.facts[0, 0]))):
-            return
-        rows, columns = window.row + cells // window.width, window.column + cells % window.width
-        distances = np.hypot(rows - self.grid.height / 2, columns - self.grid.width / 2)
-        best = distances.argmin()
-        if (place := (distances[best], rows[best], columns[best])) < self._nearest:
-            name = f"The cell at {self.grid.position(rows[best], columns[best])}"
-            own = history.reshape(len(history), -1)[:, cells[best]]
-            self._nearest, self.example = place, Example(name, own, found.values[:, 0, :, cells[best]])

@@ -7,18 +7,19 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ..cube.quantity import Quantity
+from ..cube.quantity import Quantity, is_temperature
 from ..cube.runner import distribute
 from ..errors import InputError, listing
 from ..job import File, Job
-from ..table.joining import driver_series
+from ..table.joining import read_drivers
 from ..table.reader import read_table
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
+from ..table.temperatures import in_celsius
 from ..table.writer import TableOutput
 from .examples import Example
 from .hindcast import METHODS
-from .offers import beside_in_table, described, in_celsius, is_temperature, series_offer
+from .offers import beside_in_table, described, series_offer
 from .outlook import FACTS, Forecasts, Outlook, skill_fields
 from .planning import Plan, Request, plan_forecast
 from .stack import stack_series
@@ -52,11 +53,7 @@ def forecast_table(
     outputs, page = (TableOutput(output, job), TableOutput(skill, job)), job.draft_if(report)
     table = read_table(source, job)
     main = read_series(table, replace(fields, value_field=fields.value_field or _top_of_the_soil(table)), job)
-    given = [
-        main,
-        *(read_series(table, replace(fields, value_field=field), job) for field in table.several("DRIVERS", drivers)),
-    ]
-    given += [series for extra in driver_tables or () for series in driver_series(read_table(extra, job), fields, job)]
+    given = [main, *read_drivers(table, fields, drivers, driver_tables, job)]
     plan = plan_forecast(
         request,
         main.timeline,

@@ -5,22 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from ..choices import TEMPERATURE_UNITS, choose
 from ..cube.cube import Cube
-from ..cube.quantity import CELSIUS, Quantity
+from ..cube.quantity import CELSIUS, Quantity, is_temperature
 from ..cube.reader import Reading, cube_of, list_source
 from ..cube.selection import offers
-from ..errors import InputError
 from ..job import Job
 from ..products import catalogue
-from ..products.units import TO_CELSIUS
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
-
-# Wider than any surface on Earth stays for long. The odd faulty value may lie outside.
-_PLAUSIBLE_CELSIUS = (-95, 75)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +26,6 @@ class Offer:
     @property
     def name(self) -> str:
         return self.quantity.variable
-
-
-def is_temperature(standard_name: str) -> bool:
-    return "temperature" in standard_name
 
 
 def described(quantity: Quantity) -> Quantity:
@@ -79,19 +67,6 @@ def beside_in_table(table: Table, fields: Fields, job: Job) -> list[Offer]:
         for field in table.fields
         if table.frame[field].notna().any() and not field.endswith(("_valid", "_std"))
     ]
-
-
-def in_celsius(series: Series, units: str) -> Series:
-    """A table's temperatures, which are in `units`."""
-    factor, offset = TO_CELSIUS[choose("UNITS", units, TEMPERATURE_UNITS)]
-    values = series.values * factor + offset
-    low, high = np.quantile(values[np.isfinite(values)], [0.01, 0.99]) if np.isfinite(values).any() else (0, 0)
-    if low < _PLAUSIBLE_CELSIUS[0] or high > _PLAUSIBLE_CELSIUS[1]:
-        raise InputError(
-            f"{series.name}: {series.variable} would run from {low:,.0f} to {high:,.0f} °C, and a temperature is "
-            f"needed. If it is one but not in {units}, set UNITS ({', '.join(TEMPERATURE_UNITS)})."
-        )
-    return replace(series, values=values)
 
 
 def without_repeats(found: Sequence[Offer]) -> list[Offer]:

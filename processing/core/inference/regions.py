@@ -41,9 +41,9 @@ class RegionMap:
         regions = np.full(window.shape, -1)
         if (inside := window.overlap(self.zones.grid.whole)) and self.zones.touches(inside):
             near, weights = self.zones.weights(inside)
-            found, order = np.full(inside.cells, -1), np.argsort(weights.weights, kind="stable")
-            found[weights.cells[order]] = self.numbers[near[weights.targets[order]]]
-            regions[inside.within(window).slices] = found.reshape(inside.shape)
+            regions[inside.within(window).slices] = weights.heaviest(self.numbers[near], inside.cells).reshape(
+                inside.shape
+            )
         return regions
 
 

@@ -4,13 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..cube.cube import Cube, DerivedCube
+from ..cube.cube import Cube, DerivedCube, Raster
 from ..cube.grid import Window
 from ..cube.quantity import CELSIUS, Quantity
 from ..cube.tally import Tally
 from ..errors import InputError
 from .model import Model
 from .regions import RegionMap, blended_shares, region_by_rule
+
+# Regions, static predictors and a spline's basis are worked out once for all of a block's dates.
+_DATES_IN_A_BLOCK = 16
 
 
 class Retrieval(DerivedCube):
@@ -91,3 +94,22 @@ class Retrieval(DerivedCube):
         if (answer := np.concatenate(answers)).shape != (len(predictors), 1):
             raise InputError(f"The model {self.model.card.name} does not answer with one value for each cell.")
         return answer[:, 0]
+
+
+class WithApplicability(Raster):
+    """Two bands for each date: the temperature plus any `residuals`, then its applicability."""
+
+    def __init__(self, retrieval: Retrieval, residuals: Cube | None) -> None:
+        self.retrieval, self.residuals = retrieval, residuals
+        self.name, self.grid, self.weight = retrieval.name, retrieval.grid, retrieval.weight / 2
+        self.chunk = 2 * max(retrieval.chunk[0], _DATES_IN_A_BLOCK), *retrieval.chunk[1:]
+
+    def __len__(self) -> int:
+        return 2 * len(self.retrieval)
+
+    def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
+        dates, positions = np.unique(bands // 2, return_inverse=True)
+        both = np.stack(self.retrieval.read_both(window, dates, tally))
+        if self.residuals:
+            both[0] += self.residuals.read(window, dates, tally)
+        return both[bands % 2, positions]

@@ -1,7 +1,5 @@
 """Writes what the reader makes of a download as one cube."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,7 @@ from ..cube.reader import Reading, open_cube
 from ..cube.runner import map_bands
 from ..cube.several import grid_of
 from ..cube.sink import Header
-from ..cube.writer import Output
+from ..cube.writer import Output, Write, open_outputs
 from ..job import Job
 
 
@@ -31,17 +29,19 @@ def open_download(source: Any, reading: Reading, job: Job, *, reference: Any, ma
 
 
 def build_cube(cube: Cube, output: Output, retained: Output | None, job: Job) -> None:
-    with ExitStack() as files:
-        write = files.enter_context(output.open(Header.of_cube(cube.grid, cube.timeline, cube.quantity)))
-        header = Header(cube.grid, ["retained"], {"variable": "retained", "units": "1"})
-        counter = _RetainedCounter(len(cube), files.enter_context(retained.open(header)) if retained else None)
+    headers = (
+        Header.of_cube(cube.grid, cube.timeline, cube.quantity),
+        Header(cube.grid, ["retained"], {"variable": "retained", "units": "1"}),
+    )
+    with open_outputs([(headers[0], output), (headers[1], retained)]) as (write, write_shares):
+        counter = _RetainedCounter(len(cube), write_shares if retained else None)
 
         def take(block: Block, values: np.ndarray) -> None:
             write(block, values)
             counter.add(block.window, values)
 
         map_bands(job, cube, take)
-    share = counter.total / (len(cube) * cube.grid.whole.cells)
+    share = counter.total / cube.size
     (job.info if counter.total else job.warn)(
         f"The cube holds {counter.total:,} values, {share:.1%} of its cells and dates."
     )
@@ -50,7 +50,7 @@ def build_cube(cube: Cube, output: Output, retained: Output | None, job: Job) ->
 class _RetainedCounter:
     """Writes a window's share of dates with a value as soon as all its bands have passed."""
 
-    def __init__(self, band_count: int, write: Callable[[Block, np.ndarray], None] | None) -> None:
+    def __init__(self, band_count: int, write: Write | None) -> None:
         self.band_count, self.write, self.total = band_count, write, 0
         self._partial: dict[Window, tuple[np.ndarray | int, int]] = {}
 

@@ -12,6 +12,7 @@ from ..cube.sink import Header
 from ..cube.writer import Output, map_series
 from ..job import Job
 from ..kernels import slabs
+from ..stats.quantiles import quantiles
 from . import fill_kernels
 from .climatology import FEWEST_YEARS, Cycle
 
@@ -107,23 +108,14 @@ class _Filler:
         return np.zeros((1, slab.shape[1]), np.float32)
 
     def _are_outliers(self, anomalies: np.ndarray) -> np.ndarray:
-        valid = anomalies == anomalies
-        counts = valid.sum(axis=0)
         with np.errstate(invalid="ignore", divide="ignore"):
             if self.outliers == "zscore":
+                counts = np.count_nonzero(anomalies == anomalies, axis=0)
                 low = high = np.nansum(anomalies, axis=0, dtype=float) / counts
                 spread = np.sqrt(np.nansum((anomalies - low) ** 2, axis=0) / (counts - 1))
             else:
-                low, high = _quartiles(anomalies, counts)
+                low, high = quantiles(anomalies, [0.25, 0.75])
                 spread = high - low
         # Without any spread, as in a desert's rain, everything else would be an outlier.
         reach = np.where(spread > 1e-5, self.threshold * spread, np.inf)
         return (anomalies < low - reach) | (anomalies > high + reach)
-
-
-def _quartiles(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """numpy's nanpercentile down the columns, without its loop over them."""
-    ordered = np.sort(values, axis=0)
-    positions = np.maximum(counts - 1, 0) * np.array([[0.25], [0.75]])
-    below, above = (np.take_along_axis(ordered, step(positions).astype(int), axis=0) for step in (np.floor, np.ceil))
-    return below + (above - below) * (positions % 1)

@@ -10,6 +10,7 @@ from ..cube.blocks import Block
 from ..cube.cf_layers import NETCDF_LOCK
 from ..cube.cf_metadata import axes, grid_mapping
 from ..cube.grid import WGS84, Grid
+from ..cube.netcdf_writer import define_axes
 from ..cube.sink import Header
 from ..cube.timeline import Timeline
 from ..cube.writer import Output
@@ -137,17 +138,13 @@ def _write_download(
     path: Path, grid: Grid, timeline: Timeline, variables: dict[str, tuple[np.ndarray, dict]], job: Job
 ) -> None:
     time = (timeline.starts - _FIRST) // steps.DAY, {"units": "days since 2001-01-01", "standard_name": "time"}
-    dimensions = {"time": time, **axes(grid)}
     with writing(path), NETCDF_LOCK, netCDF4.Dataset(job.draft(path), "w") as file:
         file.setncatts({"title": "Synthetic sample data from LandTherm: not observations", "Conventions": "CF-1.8"})
-        for name, (values, attributes) in dimensions.items():
-            file.createDimension(name, len(values))
-            file.createVariable(name, "f8", name).setncatts(attributes)
-            file[name][:] = values
+        dimensions = define_axes(file, {"time": time, **axes(grid)})
         file.createVariable("crs", "i1").setncatts(grid_mapping(grid))
         for name, (values, attributes) in variables.items():
             variable = file.createVariable(
-                name, values.dtype, tuple(dimensions), fill_value=attributes.pop("_FillValue", None)
+                name, values.dtype, dimensions, fill_value=attributes.pop("_FillValue", None)
             )
             variable[:] = values
             variable.setncatts(attributes | {"grid_mapping": "crs"})

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ..cube import blocks
 from ..cube.blocks import Block
 from ..cube.cube import Cube
-from ..cube.runner import map_bands
+from ..cube.runner import map_blocks
 from ..job import Job
 
 SCENE = "_scene"
@@ -15,10 +16,14 @@ def scene_means(cube: Cube, job: Job) -> np.ndarray:
     """Of the cells that have a value."""
     sums = np.zeros((2, len(cube)))
 
-    def take(block: Block, values: np.ndarray) -> None:
-        valid = values == values
-        sums[:, block.bands] += values.sum(axis=(1, 2), where=valid, dtype=float), valid.sum(axis=(1, 2))
+    def take(block: Block, own: np.ndarray) -> None:
+        sums[:, block.bands] += own
 
-    map_bands(job, cube, take)
+    map_blocks(job, cube, blocks.band_shape(cube, job.settings), _sums, take)
     with np.errstate(invalid="ignore"):
         return sums[0] / sums[1]
+
+
+def _sums(_: Block, values: np.ndarray) -> np.ndarray:
+    valid = values == values
+    return np.stack([np.where(valid, values, 0).sum(axis=(1, 2), dtype=float), valid.sum(axis=(1, 2))])

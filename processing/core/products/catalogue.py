@@ -95,6 +95,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name).strip("_")
 
 
+def name_key(name: str) -> str:
+    """The same for names that differ only in case or punctuation."""
+    return plain(name).lower()
+
+
 def matches(pattern: str, name: str) -> bool:
     return re.fullmatch(pattern, plain(name)) is not None
 

@@ -1,10 +1,9 @@
 """Draws one cell: its values and forecast, and beside them its yearly means and trend."""
 
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from ..stats.cell import CellSeries
-from .page import BLUE, GREY, ORANGE, literal
+from .figures import BLUE, GREY, ORANGE, label_dates, literal, small_chart
 
 # In inches. Fixed margins draw in half the time that a constrained layout takes.
 _LEFT, _RIGHT, _BELOW, _ABOVE = 0.62, 0.15, 0.32, 0.42
@@ -16,11 +15,8 @@ class CellFigure:
     def __init__(self, figure: Figure) -> None:
         self.figure, self.axes = figure, figure.subplots(1, 2, width_ratios=[3, 2])
         for axes in self.axes:
-            axes.spines[["top", "right"]].set_visible(False)
-            axes.tick_params(labelsize=8)
+            label_dates(small_chart(axes))
             axes.set_visible(False)
-            axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-            axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
 
     def fit_margins(self) -> None:
         width, height = (max(side, 2) for side in self.figure.get_size_inches())

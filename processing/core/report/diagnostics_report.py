@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ..choices import ALL
 from ..job import Job
 from ..stats.diagnostics import Diagnosis
 from .figures import DIVERGING, heat_map
@@ -42,7 +43,7 @@ def write_diagnostics_report(found: Diagnosis, alpha: float, path: Path, job: Jo
         page.heading(zone)
         for name, columns in _SECTIONS.items():
             table = getattr(found, name)
-            page.frame(table[(table.zone == zone) & (table.season == "all")][columns.split()], name.capitalize())
+            page.frame(table[(table.zone == zone) & (table.season == ALL)][columns.split()], name.capitalize())
     page.save(path, job)
 
 

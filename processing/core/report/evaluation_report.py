@@ -6,9 +6,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..evaluation.tallies import ALL, KEYS, headline, whole_rows
+from ..choices import ALL
+from ..evaluation.tallies import KEYS, headline, whole_rows
 from ..job import Job
-from .page import BLUE, GREY, ORANGE, Page, chart
+from .figures import BLUE, GREY, ORANGE, chart
+from .page import Page
 
 _MOST_ROWS = 60
 _TITLES = {"lead": "By lead", "season": "By season", "days": "On extreme days", "zone": "By zone"}

@@ -5,24 +5,45 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from ..cube.grid import Grid
 from ..stats.trend_summary import RAMP
-from .page import chart, literal
 
+# Okabe and Ito's colours, which the colour-blind can tell apart.
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"
 DIVERGING = LinearSegmentedColormap.from_list("diverging", RAMP).with_extremes(bad="#d9d9d9")
+
+
+def literal(text: object) -> str:
+    """Users' text for a figure, where matplotlib would read dollar signs as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def chart(height: float = 3.2) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(8, height), layout="constrained")
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def small_chart(axes: Axes) -> Axes:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=8)
+    return axes
+
+
+def label_dates(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def panels(count: int, columns: int, height: float) -> tuple[Figure, Iterator[Axes]]:
     """Small charts in rows, each `height` inches tall."""
     rows = -(-count // columns)
     figure = Figure(figsize=(8, rows * height), layout="constrained")
-    axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
-    for own in axes:
-        own.spines[["top", "right"]].set_visible(False)
-        own.tick_params(labelsize=8)
-    return figure, iter(axes)
+    return figure, (small_chart(figure.add_subplot(rows, columns, index + 1)) for index in range(count))
 
 
 def map_figure(values: np.ndarray, grid: Grid, colours: Colormap, limit: float, label: str) -> tuple[Figure, Axes]:

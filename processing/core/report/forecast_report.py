@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -14,8 +13,8 @@ from ..inference.card import Card
 from ..inference.examples import Example
 from ..inference.verdict import Verdict
 from ..job import Job
-from .figures import DIVERGING, map_figure, panels, shortened
-from .page import BLUE, GREY, ORANGE, Page, chart, literal
+from .figures import BLUE, DIVERGING, GREY, ORANGE, chart, label_dates, literal, map_figure, panels, shortened
+from .page import Page
 
 _NAMES = {
     "network": "Network",
@@ -86,8 +85,7 @@ def _series(verdict: Verdict, examples: Sequence[Example]) -> Figure:
         axes.plot(dates, example.values[0], color=BLUE, linewidth=1.2, marker="." if len(dates) < 40 else None)
         axes.set_title(name, size=9, loc="left")
         axes.set_ylabel(literal(verdict.quantities[0].units_label), size=8)
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        label_dates(axes)
     return figure
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..geodetector.detectors import STRONG_Q, WHOLE, Detection
+from ..choices import ALL
+from ..geodetector.detectors import STRONG_Q, Detection
 from ..job import Job
-from .figures import heat_map, panels, shortened
-from .page import BLUE, GREY, Page, chart
+from .figures import BLUE, GREY, chart, heat_map, panels, shortened
+from .page import Page
 
 _MOST_REGIONS, _MOST_PANELS = 60, 16
 _TYPE_MARKS = {
@@ -33,7 +34,7 @@ _LINES = dict(
 
 def write_geodetector_report(found: Detection, path: Path, job: Job) -> None:
     factors, interactions, risk, ecological, search = (
-        table[table.region == WHOLE].drop(columns="region")
+        table[table.region == ALL].drop(columns="region")
         for table in (found.factors, found.interactions, found.risk, found.ecological, found.search)
     )
     factors = factors.sort_values("q", ascending=False)

@@ -8,13 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..job import Job, writing
-
-# Okabe and Ito's colours, which the colour-blind can tell apart.
-BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True, trim_blocks=True
@@ -59,15 +55,3 @@ def _cell_text(value: object) -> str:
     if isinstance(value, float):
         return "n/a" if math.isnan(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def chart(height: float = 3.2) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(8, height), layout="constrained")
-    axes = figure.subplots()
-    axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
-
-
-def literal(text: object) -> str:
-    """Users' text for a figure, where matplotlib would read dollar signs as mathematics."""
-    return str(text).replace("$", r"\$")

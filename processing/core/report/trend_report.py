@@ -11,8 +11,8 @@ from ..job import Job
 from ..stats.trend import FEWEST_YEARS, TrendFitter
 from ..stats.trend_map import TrendMap
 from ..stats.trend_summary import UNTESTED
-from .figures import DIVERGING, map_figure
-from .page import BLUE, GREY, ORANGE, Page, chart, literal
+from .figures import BLUE, DIVERGING, GREY, ORANGE, chart, literal, map_figure
+from .page import Page
 
 _MOST_END_YEARS = 30
 

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ..choices import ALL
 from ..job import Job
 from ..stats.trend_table import ZoneTrends
-from .figures import DIVERGING, heat_map, panels, shortened
-from .page import BLUE, ORANGE, Page
+from .figures import BLUE, DIVERGING, ORANGE, heat_map, panels, shortened
+from .page import Page
 
 _MOST_ZONES, _ZONES_IN_A_FIGURE = 60, 12
 
@@ -22,7 +23,7 @@ def write_trend_table_report(found: ZoneTrends, path: Path, job: Job) -> None:
         page.paragraph(f"The first {_MOST_ZONES} zones are shown; the output table has them all.")
     table = found.table[found.table.zone.isin(zones)]
     page.figure(_by_season(table, zones, summary.rate_label), f"* marks a significant slope. {summary.method_line}")
-    whole = table[table.season == "all"].set_index("zone").loc[zones]
+    whole = table[table.season == ALL].set_index("zone").loc[zones]
     page.heading("Each series")
     for start in range(0, len(zones), _ZONES_IN_A_FIGURE):
         job.check_cancelled()

@@ -3,18 +3,18 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..choices import require_between
 from ..errors import InputError, listing
-from ..job import Job
+from ..job import File, Job
 from ..prepare.climatology import FEWEST_YEARS, Cycle
-from ..table.joining import aligned, driver_series
+from ..table.joining import aligned, read_drivers
 from ..table.reader import read_table
-from ..table.series import Fields, read_series
+from ..table.series import Fields, Series, read_series
 from . import series_tests
 
 MOST_ZONES, MOST_DRIVERS = 2000, 30
@@ -40,15 +40,13 @@ def diagnose(
     drivers: Sequence[str] | None,
     driver_tables: Sequence[object] | None,
     alpha: float,
+    report: File | None,
 ) -> Diagnosis:
+    page = job.draft_if(report)
     require_between("ALPHA", alpha, 1e-6, 0.5)
     table = read_table(source, job)
     target = read_series(table, fields, job)
-    others = [
-        read_series(table, replace(fields, value_field=field), job) for field in table.several("DRIVERS", drivers)
-    ]
-    for extra in driver_tables or ():
-        others += driver_series(read_table(extra, job), fields, job)
+    others = read_drivers(table, fields, drivers, driver_tables, job)
     if len(target.zones) > MOST_ZONES or len(others) > MOST_DRIVERS:
         raise InputError(
             f"There are {len(target.zones):,} zones and {len(others)} drivers; "
@@ -57,7 +55,17 @@ def diagnose(
     names = [series.label for series in (target, *others)]
     if len(set(names)) < len(names):
         raise InputError(f"The value and each driver need different names, but they are: {listing(names)}.")
-    bases = {"raw": np.stack([target.values, *(aligned(driver, target, job) for driver in others)])}
+    variables = np.stack([target.values, *(aligned(driver, target, job) for driver in others)])
+    found = Diagnosis(names[0], **_tables(target, names, variables, alpha, job))
+    if page:
+        from ..report.diagnostics_report import write_diagnostics_report
+
+        write_diagnostics_report(found, alpha, page, job)
+    return found
+
+
+def _tables(target: Series, names: list[str], variables: np.ndarray, alpha: float, job: Job) -> dict[str, pd.DataFrame]:
+    bases = {"raw": variables}
     if (cycle := Cycle.of(target.timeline)).has_enough_years:
         bases["anomaly"] = np.stack([_anomalies(values, cycle) for values in bases["raw"]])
     else:
@@ -83,8 +91,7 @@ def diagnose(
                     warnings.simplefilter("ignore")
                     for name in ("correlations", "regression", "normality", "stationarity"):
                         rows[name] += [place | {"basis": basis} | row for row in getattr(sample, name)()]
-    tables = {name: pd.DataFrame(rows[name], columns=columns.split()) for name, columns in series_tests.COLUMNS.items()}
-    return Diagnosis(names[0], **tables)
+    return {name: pd.DataFrame(rows[name], columns=columns.split()) for name, columns in series_tests.COLUMNS.items()}
 
 
 def _anomalies(values: np.ndarray, cycle: Cycle) -> np.ndarray:

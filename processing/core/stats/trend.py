@@ -14,6 +14,8 @@ from . import sen_kernel
 from .seasonal_cycle import remove_cycle
 
 FEWEST_YEARS = 3
+EFFORT = 5
+"""A fit takes about this many times longer than reading its values."""
 
 
 @dataclass(frozen=True, eq=False)

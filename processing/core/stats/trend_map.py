@@ -20,11 +20,11 @@ from ..cube.tally import Tally
 from ..cube.timeline import Timeline
 from ..cube.writer import Output
 from ..errors import InputError
-from ..job import Job
+from ..job import File, Job
 from ..kernels import kernel, slabs
 from .caveats import warn_about_record
 from .false_discovery import fdr_threshold
-from .trend import TrendFitter
+from .trend import EFFORT, TrendFitter
 from .trend_summary import BANDS, TEST_BANDS, TrendSummary
 
 _P, _SIGNIFICANT = BANDS.index("p"), BANDS.index("significant")
@@ -53,7 +53,9 @@ def map_trend(
     months: str | Iterable[str] | None,
     alpha: float,
     min_years: int | None,
-) -> TrendMap:
+    report: File | None,
+) -> TrendSummary:
+    page = job.draft_if(report)
     cube.require_numbers()
     cube = cube.in_months(month_numbers(months))
     fitter = TrendFitter(cube.timeline, cube.name, test=test, alpha=alpha, min_years=min_years)
@@ -67,9 +69,9 @@ def map_trend(
         results.write(Block(block.window, results.bands), outcome[0])
         sums.add(outcome[1])
 
-    with job.phase(0, 0.95):
+    with job.phase(0, 0.97):
         shape = blocks.series_shape(cube, job.settings, bytes_per_cell=8 * len(BANDS))
-        map_blocks(job, cube, shape, partial(_fit_block, fitter, cube.grid), take)
+        map_blocks(job, cube, shape, partial(_fit_block, fitter, cube.grid), take, effort=EFFORT)
     sums.explain(cube.name, fitter, job)
 
     def p_values() -> Iterator[np.ndarray]:
@@ -78,18 +80,23 @@ def map_trend(
             yield results.read(window, np.array([_P]), Tally())
 
     threshold = fdr_threshold(p_values, alpha)
-    slopes, p = _overview(results, 0), _overview(results, _P)
+    slopes = _overview(results, 0)
     discoveries = sum(int(np.count_nonzero(batch <= threshold)) for batch in p_values())
     summary = TrendSummary.of(
         cube.quantity, cube.timeline.period_label, test, alpha, slopes[slopes == slopes], (sums.cells, discoveries)
     )
 
-    with job.phase(0.95, 1), output.open(Header(cube.grid, BANDS, summary.tags)) as write:
+    with job.phase(0.97, 1), output.open(Header(cube.grid, BANDS, summary.tags)) as write:
         map_bands(job, _Marked(results, threshold), write)
     job.info(summary.headline)
-    with np.errstate(invalid="ignore"):
-        mean_departures = sums.departures / sums.weights
-    return TrendMap(summary, cube.timeline, cube.grid, slopes, p <= threshold, mean_departures)
+    if page:
+        from ..report.trend_report import write_trend_report
+
+        with np.errstate(invalid="ignore"):
+            mean_departures = sums.departures / sums.weights
+        significant = _overview(results, _P) <= threshold
+        write_trend_report(TrendMap(summary, cube.timeline, cube.grid, slopes, significant, mean_departures), page, job)
+    return summary
 
 
 class _Marked(Raster):

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..job import Job
 from ..kernels import slabs
 from .caveats import warn_about_record
-from .trend import TrendFitter
+from .trend import EFFORT, TrendFitter
 
 BANDS = ("level", "level_low", "level_high", "change", "change_low", "change_high")
 
@@ -48,6 +48,7 @@ def project_trend(
         partial(_project, fitter, years_on / 10),
         [(Header(cube.grid, BANDS, tags), output)],
         lambda _, results: counts.append(np.isfinite(results[0][0]).sum()),
+        effort=EFFORT,
     )
     if not sum(counts):
         raise InputError(

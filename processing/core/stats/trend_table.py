@@ -2,17 +2,19 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..choices import TABLE_TESTS, TESTS, choose
-from ..cube.quantity import CELSIUS, Quantity
+from ..choices import ALL, TABLE_TESTS, TESTS, choose
+from ..cube.quantity import CELSIUS, Quantity, is_temperature
 from ..errors import InputError, listing
-from ..job import Job
+from ..job import File, Job
 from ..kernels import slabs
 from ..products import catalogue
-from ..table.series import Series
+from ..table.reader import read_table
+from ..table.series import Fields, Series, read_series
 from ..table.table import Table
 from ..table.writer import TableOutput
 from ..zones.polygons import dissolve, polygons_only
@@ -37,9 +39,39 @@ class ZoneTrends:
     """Of the whole year."""
     series: Series
     """The series less their seasonal cycles, about their own levels."""
+    geometry: np.ndarray | None = None
+    """Each row's polygon."""
+    crs: str = ""
 
 
-def zone_trends(
+def tabulate_trends(
+    source: Any,
+    fields: Fields,
+    job: Job,
+    *,
+    test: str,
+    reference_zone: str | None,
+    zones: Any,
+    polygon_field: str | None,
+    alpha: float,
+    min_years: int | None,
+    output: File | None,
+    report: File | None,
+) -> ZoneTrends:
+    result, page = TableOutput(output, job), job.draft_if(report)
+    series = read_series(read_table(source, job), fields, job)
+    found = _zone_trends(series, job, test=test, reference_zone=reference_zone, alpha=alpha, min_years=min_years)
+    if zones is not None:
+        found = _with_polygons(found, read_table(zones, job), polygon_field, job)
+    result.write(found.table, found.geometry, found.crs)
+    if page:
+        from ..report.trend_table_report import write_trend_table_report
+
+        write_trend_table_report(found, page, job)
+    return found
+
+
+def _zone_trends(
     series: Series, job: Job, *, test: str, reference_zone: str | None, alpha: float, min_years: int | None
 ) -> ZoneTrends:
     choose("TEST", test, TABLE_TESTS)
@@ -48,16 +80,15 @@ def zone_trends(
         series = _less_reference(series, str(reference_zone))
         quantity = replace(quantity, variable=f"{quantity.variable} minus {reference_zone}")
     tables, seasons = [], series.seasons()
-    for index, (season, own) in enumerate(seasons.items()):
-        job.progress(index / len(seasons))
-        if season != "all" and len(set(own.timeline.years)) < (min_years or FEWEST_YEARS):
+    for season, own in job.each(list(seasons.items()), [len(own.timeline) for own in seasons.values()]):
+        if season != ALL and len(set(own.timeline.years)) < (min_years or FEWEST_YEARS):
             job.info(f"{season} has too few years for a trend.")
             continue
         table, levelled = _fit(own, test, alpha, min_years, job)
         tables.append(table.assign(season=season))
         if not quantity.origin:
             job.info(f"{season}: {table.significant.sum():,} of {table.p.count():,} zones significant.")
-        if season == "all":
+        if season == ALL:
             whole, deseasonalised = table, replace(series, values=levelled)
     if whole.p.isna().all():
         raise InputError(f"{series.name} has too little data for a trend: every zone has {whole.note[0]}.")
@@ -69,8 +100,8 @@ def zone_trends(
     if reference_zone:
         table["reference"] = str(reference_zone)
     if quantity.origin:
-        for name in (*TEST_BANDS, "change_year", "change_u", "change_p"):
-            table[name] = table[name].where(table.index < 0)
+        untested = [*TEST_BANDS, "change_year", "change_u", "change_p"]
+        table[untested] = table[untested].iloc[:0].reindex(table.index)
     counts = int(whole.p.count()), int(whole.significant.sum())
     summary = TrendSummary.of(
         quantity, series.timeline.period_label, test, alpha, whole.slope.dropna(), counts, "zones"
@@ -84,7 +115,7 @@ def _quantity(series: Series) -> Quantity:
     entry = catalogue.find_variable(series.label, product)
     name = entry.standard_name if entry else ""
     platform = product.platform if product else entry.platform if entry else ""
-    in_degrees = "temperature" in name and not catalogue.matches(r"(?i).*_(z|z_?score|valid)(_.*)?", series.label)
+    in_degrees = is_temperature(name) and not catalogue.matches(r"(?i).*_(z|z_?score|valid)(_.*)?", series.label)
     origin = "unknown" if catalogue.matches(r"(?i)(.*_)?forecast(_.*)?", series.variable) else ""
     return Quantity(series.label, name, CELSIUS if in_degrees else "", platform=platform, origin=origin)
 
@@ -113,6 +144,7 @@ def _fit(series: Series, test: str, alpha: float, min_years: int | None, job: Jo
     if test in _VARIANTS:
         for zone in np.flatnonzero(table.p.notna()):
             job.check_cancelled()
+            job.progress(zone / len(table))
             values = series.values[:, zone] if fitter.is_yearly or own_test == "seasonal" else levelled[:, zone]
             found = _variant(test, values, fitter)
             table.loc[zone, ["z", "p", "tau"] if found else ["uncorrected"]] = found or 1.0
@@ -150,14 +182,8 @@ def _variant(test: str, values: np.ndarray, fitter: TrendFitter) -> list[float] 
     return [found.z, found.p, found.Tau] if found.var_s > 0 and np.isfinite(found.p) else None
 
 
-def write_zone_trends(
-    found: ZoneTrends, output: TableOutput, zones: Table | None, field: str | None, job: Job
-) -> np.ndarray | None:
-    """With each zone's polygon, if `zones` are given. Returns the rows' geometry."""
+def _with_polygons(found: ZoneTrends, zones: Table, field: str | None, job: Job) -> ZoneTrends:
     table = found.table
-    if zones is None:
-        output.write(table)
-        return None
     names, shapes = dissolve(
         zones, zones.labels(field, job, "POLYGON_FIELD", (found.series.zone_field or "zone", "zone", "name")), job
     )
@@ -170,6 +196,4 @@ def write_zone_trends(
         )
     if (positions < 0).any():
         job.warn(f"{zones.name} has no polygon for {listing(table.zone[positions < 0].unique())}.")
-    geometry = np.array([*polygons_only(shapes), None], object)[positions]
-    output.write(table, geometry, zones.crs)
-    return geometry
+    return replace(found, geometry=np.array([*polygons_only(shapes), None], object)[positions], crs=zones.crs)

@@ -1,21 +1,29 @@
 """Joins further tables' series to a main one, on zone and date."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from ..choices import ALL
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
-from .series import Fields, Series, read_every_series
+from .reader import read_table
+from .series import Fields, Series, read_every_series, read_series
 from .table import Table
 
 
-def driver_series(table: Table, fields: Fields, job: Job) -> list[Series]:
-    """A driver's table may call its zones and dates by the usual names instead of the main table's."""
-    zone_field, date_field = (name and table.find(name) for name in (fields.zone_field, fields.date_field))
-    return read_every_series(table, replace(fields, zone_field=zone_field, date_field=date_field), job)
+def read_drivers(
+    table: Table, fields: Fields, names: Sequence[str] | None, tables: Sequence[object] | None, job: Job
+) -> list[Series]:
+    """The named fields of the main table, then every variable of the further ones."""
+    found = [read_series(table, replace(fields, value_field=name), job) for name in table.several("DRIVERS", names)]
+    for source in tables or ():
+        further = read_table(source, job)
+        found += read_every_series(further, fields.found_in(further), job)
+    return found
 
 
 def aligned(driver: Series, target: Series, job: Job, on: Timeline | None = None) -> np.ndarray:
@@ -27,7 +35,7 @@ def aligned(driver: Series, target: Series, job: Job, on: Timeline | None = None
         )
     frame = pd.DataFrame(driver.values, driver.timeline.starts, driver.zones)
     # One series, such as a climate index, drives every zone.
-    zones = [driver.zones[0]] * len(target.zones) if list(driver.zones) == ["all"] else target.zones
+    zones = [driver.zones[0]] * len(target.zones) if list(driver.zones) == [ALL] else target.zones
     values = frame.reindex(index=(on or target.timeline).starts, columns=zones).to_numpy()
     if (absent := np.isnan(values).all(axis=0)).all():
         raise InputError(

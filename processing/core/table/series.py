@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..choices import SEASONS, ZONE_STATISTICS
+from ..choices import ALL, SEASONS, ZONE_STATISTICS
 from ..cube import steps
 from ..cube.dates import parse_bound
 from ..cube.timeline import Timeline
@@ -33,7 +33,6 @@ _NOT_VALUES = (
     "day",
 )
 _NAMELESS = ("value", "mean")
-_WHOLE = "all"
 MOST_VALUES = 200_000_000
 
 
@@ -58,7 +57,7 @@ class Series:
 
     def seasons(self) -> dict[str, "Series"]:
         """The whole record, then the steps in each season that it has."""
-        found = {"all": self}
+        found = {ALL: self}
         for name, months in SEASONS.items() if self.timeline.step != "year" else ():
             if months and len(kept := self.timeline.in_months(months)):
                 found[name] = replace(self, timeline=self.timeline[kept].only(months), values=self.values[kept])
@@ -74,6 +73,11 @@ class Fields:
     date_field: str | None = None
     start: Any = None
     end: Any = None
+
+    def found_in(self, table: Table) -> "Fields":
+        """A further table may call its zones and dates by the usual names instead of the main table's."""
+        zone_field, date_field = (name and table.find(name) for name in (self.zone_field, self.date_field))
+        return replace(self, zone_field=zone_field, date_field=date_field)
 
 
 def read_series(table: Table, fields: Fields, job: Job) -> Series:
@@ -139,7 +143,7 @@ def _by_rows(table: Table, date_field: str | None, zone_field: str | None, value
         zones, count = np.tile(np.array(numeric, object), len(table)), len(numeric)
         return _pivot(table, "value", zones, stamps.repeat(count), step, values, rows.repeat(count), job)
     variable = variable or (numeric[0] if len(numeric) == 1 else table.require("VALUE_FIELD", None))
-    zones = table.texts(zone_field) if zone_field else np.full(len(table), _WHOLE, object)
+    zones = table.texts(zone_field) if zone_field else np.full(len(table), ALL, object)
     return replace(
         _pivot(table, variable, zones, stamps, step, table.numbers(variable), rows, job), zone_field=zone_field
     )
@@ -231,7 +235,7 @@ def _pivot(
     grid[places] = values[valid]
     if len(conflicts := valid[~np.isclose(grid[places], values[valid], rtol=1e-9, atol=0)]):
         row, date = conflicts[0], timeline.labels[positions[conflicts[0]]]
-        subject = "there are" if zones[row] == _WHOLE else f"{zones[row]} has"
+        subject = "there are" if zones[row] == ALL else f"{zones[row]} has"
         raise InputError(
             f"{table.name}, row {rows[row]}: {subject} several different values of {variable} for {date}. "
             f"Remove the wrong rows, or set ZONE_FIELD to what tells them apart ({listing(table.fields, 30)})."

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError, listing
 from ..job import Job
-from ..products.catalogue import plain
+from ..products.catalogue import name_key
 from . import cells
 
 
@@ -34,10 +34,8 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The first field with one of these names, whatever its case or punctuation."""
-        evened = {plain(field).lower(): field for field in reversed(self.fields)}
-        return next(
-            filter(None, (name if name in self.fields else evened.get(plain(name).lower()) for name in names)), None
-        )
+        evened = {name_key(field): field for field in reversed(self.fields)}
+        return next(filter(None, (name if name in self.fields else evened.get(name_key(name)) for name in names)), None)
 
     def field(self, parameter: str, name: str | None, usual: Sequence[str] = ()) -> str | None:
         """The field that a parameter names or, if it is empty or its default, the first of the `usual` ones."""

@@ -6,8 +6,10 @@ import sqlite3
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,8 @@ from ..errors import InputError
 from ..job import Job, writing
 from . import cells
 
-_DRIVERS = {".gpkg": "GPKG", ".csv": "CSV", ".xlsx": "XLSX"}
+ROW_EFFORT = 300
+"""Writing a row takes about as long as reading this many values of a cube."""
 _ROWS_AT_ONCE = 50_000
 _MOST_SHEET_ROWS = 1_048_575
 
@@ -28,66 +31,68 @@ class TableOutput:
     def __init__(self, path: str | PathLike[str] | None, job: Job) -> None:
         self.path, self.job = Path(path) if path else None, job
         if self.path:
-            if self.path.suffix.lower() not in _DRIVERS:
+            if self.path.suffix.lower() not in (".gpkg", ".csv", ".xlsx"):
                 raise InputError(f"Cannot write {self.path.name}: its name must end in .gpkg, .csv or .xlsx.")
             self.draft = job.draft(self.path)
 
-    def write(self, frame: pd.DataFrame, geometry: np.ndarray | None = None, crs: str = "") -> None:
-        """Only a GeoPackage keeps the geometry and records how the table was made."""
+    def write(
+        self, frame: pd.DataFrame, geometry: np.ndarray | None = None, crs: str = "", *, since: float = 1
+    ) -> None:
+        """Only a GeoPackage keeps the geometry and records how the table was made. Progress runs on from `since`."""
         if self.path is None:
             return
-        driver = _DRIVERS[self.path.suffix.lower()]
-        if driver == "XLSX" and len(frame) > _MOST_SHEET_ROWS:
+        suffix, layer = self.path.suffix.lower(), self.path.stem
+        if suffix == ".xlsx" and len(frame) > _MOST_SHEET_ROWS:
             raise InputError(
                 f"{self.path.name} would have {len(frame):,} rows, more than Excel opens. Write a .gpkg or .csv."
             )
         self.job.check_cancelled()
-        with writing(self.path):
-            if driver == "CSV":
+        with writing(self.path), self.job.phase(since, 1):
+            if suffix == ".csv":
                 _write_csv(frame, self.draft, self.job)
-            elif driver == "GPKG" and geometry is None:
-                self._write_with_gdal(frame, driver, None, "", self.path.stem, rows=slice(0))
-                _insert_rows(frame, self.draft, self.job)
+            elif suffix == ".xlsx":
+                _write_with_gdal(frame, self.draft, driver="XLSX", layer=layer[:31])
             else:
-                self._write_with_gdal(frame, driver, geometry if driver == "GPKG" else None, crs, self.path.stem)
+                self._write_geopackage(frame, geometry, crs, layer)
+            self.job.progress(1)
 
-    def _write_with_gdal(
-        self,
-        frame: pd.DataFrame,
-        driver: str,
-        geometry: np.ndarray | None,
-        crs: str,
-        layer: str,
-        rows: slice = slice(None),
-    ) -> None:
-        import pyogrio
+    def _write_geopackage(self, frame: pd.DataFrame, geometry: np.ndarray | None, crs: str, layer: str) -> None:
+        write = partial(
+            _write_with_gdal,
+            frame,
+            self.draft,
+            driver="GPKG",
+            layer=layer,
+            dataset_options={"ADD_GPKG_OGR_CONTENTS": "NO"},
+            layer_metadata=self.job.provenance,
+        )
+        if geometry is None:
+            write(rows=slice(0))
+            _insert_rows(frame, self.draft, self.job)
+        else:
+            is_points = (shapely.get_type_id(geometry) <= 0).all()
+            kind = "Point" if is_points else "MultiPolygon"
+            write(wkb=shapely.to_wkb(geometry), geometry_type=kind, crs=crs or None, promote_to_multi=not is_points)
 
-        # GDAL wants the right ending on the name, and only there.
-        target = self.draft.with_name(f".{self.draft.name.replace('.', '-')}.{driver.lower()}")
-        columns = [_plain_array(frame[name])[rows] for name in frame]
-        is_points = geometry is not None and (shapely.get_type_id(geometry) <= 0).all()
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "'crs' was not provided")
-                pyogrio.raw.write(
-                    target,
-                    None if geometry is None else shapely.to_wkb(geometry),
-                    columns,
-                    list(frame.columns),
-                    field_mask=[frame[name].iloc[rows].isna().to_numpy() for name in frame],
-                    layer=layer[:31] if driver == "XLSX" else layer,
-                    driver=driver,
-                    geometry_type=None if geometry is None else "Point" if is_points else "MultiPolygon",
-                    crs=crs or None if geometry is not None else None,
-                    promote_to_multi=not is_points,
-                    dataset_options={"ADD_GPKG_OGR_CONTENTS": "NO"} if driver == "GPKG" else None,
-                    layer_metadata=self.job.provenance if driver == "GPKG" else None,
-                )
-            target.replace(self.draft)
-        except RuntimeError as error:
-            raise OSError(str(error)) from error
-        finally:
-            target.unlink(missing_ok=True)
+
+def _write_with_gdal(
+    frame: pd.DataFrame, path: Path, *, driver: str, rows: slice = slice(None), wkb: Any = None, **options: Any
+) -> None:
+    import pyogrio
+
+    # GDAL wants the right ending on the name, and only there.
+    target = path.with_name(f".{path.name.replace('.', '-')}.{driver.lower()}")
+    columns = [_plain_array(frame[name])[rows] for name in frame]
+    gaps = [frame[name].iloc[rows].isna().to_numpy() for name in frame]
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "'crs' was not provided")
+            pyogrio.raw.write(target, wkb, columns, list(frame.columns), field_mask=gaps, driver=driver, **options)
+        target.replace(path)
+    except RuntimeError as error:
+        raise OSError(str(error)) from error
+    finally:
+        target.unlink(missing_ok=True)
 
 
 def _plain_array(column: pd.Series) -> np.ndarray:
@@ -137,6 +142,7 @@ def _rows(
 
     def part(start: int) -> Iterator[tuple]:
         job.check_cancelled()
+        job.progress(start / len(frame))
         rows = slice(start, start + _ROWS_AT_ONCE)
         columns = [
             words[name][0][words[name][1][rows]].tolist() if name in words else numbers(frame[name].to_numpy()[rows])

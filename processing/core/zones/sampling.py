@@ -1,6 +1,7 @@
 """Reads cubes and static rasters at stations."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,9 @@ from ..errors import InputError, listing
 from ..job import Job
 from ..prepare import scene_means as scenes
 from ..table.long import Column, long_table
-from ..table.series import Series
-from ..table.table import Table
-from ..table.writer import TableOutput
+from ..table.reader import read_table
+from ..table.series import Fields, read_series
+from ..table.writer import ROW_EFFORT, TableOutput
 from .stations import Stations, observed_in, read_stations
 
 _ALWAYS = Timeline.of(np.array([UNDATED]), "day")
@@ -28,8 +29,9 @@ _ALWAYS = Timeline.of(np.array([UNDATED]), "day")
 
 def sample_stations(
     cubes: Sequence[Cube],
-    places: Table,
-    observations: Series | None,
+    station_source: Any,
+    observation_source: Any,
+    fields: Fields,
     output: TableOutput,
     job: Job,
     *,
@@ -38,18 +40,22 @@ def sample_stations(
     scene_means: bool,
 ) -> pd.DataFrame:
     """A row for each station and date. Beside longer cubes, one map holds for all dates."""
-    stations = read_stations(places, station_field, cubes[0].grid.crs, job, observations)
+    observations = None if observation_source is None else read_series(read_table(observation_source, job), fields, job)
+    stations = read_stations(read_table(station_source, job), station_field, cubes[0].grid.crs, job, observations)
     taken = ["zone", "date", "x", "y", *([observations.variable] if observations else [])]
     columns: list[Column] = [("x", _ALWAYS, stations.x[:, None]), ("y", _ALWAYS, stations.y[:, None])]
-    longest = max(map(len, cubes))
-    for index, (cube, name) in enumerate(zip(cubes, column_names(cubes, taken), strict=True)):
-        with job.phase(index / len(cubes), (index + 1) / len(cubes)):
-            values = values_at(cube, stations, job).T
-        columns.append((name, _ALWAYS if len(cube) == 1 < longest else cube.timeline, values))
-        if scene_means and len(cube) > 1:
-            with job.phase((index + 1) / len(cubes), (index + 1) / len(cubes)):
-                means = scenes.scene_means(cube, job)
-            columns.append((name + scenes.SCENE, cube.timeline, np.broadcast_to(means, values.shape)))
+    longest, sizes = max(map(len, cubes)), [cube.size for cube in cubes]
+    reading = sum(sizes) / (sum(sizes) + ROW_EFFORT * longest * len(stations.names))
+    with job.phase(0, reading):
+        for cube, name in zip(job.each(cubes, sizes), column_names(cubes, taken), strict=True):
+            with_means = scene_means and len(cube) > 1
+            with job.phase(0, 0.5 if with_means else 1):
+                values = values_at(cube, stations, job).T
+            columns.append((name, _ALWAYS if len(cube) == 1 < longest else cube.timeline, values))
+            if with_means:
+                with job.phase(0.5, 1):
+                    means = scenes.scene_means(cube, job)
+                columns.append((name + scenes.SCENE, cube.timeline, np.broadcast_to(means, values.shape)))
     if observations:
         timeline = next((own for _, own, _ in columns if not own.is_undated), observations.timeline)
         columns.append(
@@ -58,7 +64,7 @@ def sample_stations(
     table = long_table(stations.names, columns, job)
     points = shapely.points(stations.x, stations.y)
     points[np.isnan(stations.x + stations.y)] = None
-    output.write(table, points.repeat(len(table) // len(points)), stations.crs)
+    output.write(table, points.repeat(len(table) // len(points)), stations.crs, since=reading)
     return table
 
 
@@ -77,10 +83,13 @@ def values_at(cube: Cube, stations: Stations, job: Job) -> np.ndarray:
         job.warn(f"These stations lie outside {cube.name}: {listing(np.delete(stations.names, inside))}.")
     values = np.full((len(cube), len(rows)), np.nan, np.float32)
 
-    def take(block: Block, found: np.ndarray) -> None:
+    def pick(block: Block, read: np.ndarray) -> np.ndarray:
         own = within(block.window)
-        values[np.ix_(block.bands, own)] = found[:, rows[own] - block.window.row, columns[own] - block.window.column]
+        return read[:, rows[own] - block.window.row, columns[own] - block.window.column]
+
+    def take(block: Block, picked: np.ndarray) -> None:
+        values[np.ix_(block.bands, within(block.window))] = picked
 
     shape = blocks.sparse_shape(cube, job.settings)
-    map_blocks(job, cube, shape, None, take, wanted=lambda window: len(within(window)) > 0)
+    map_blocks(job, cube, shape, pick, take, wanted=lambda window: len(within(window)) > 0)
     return values

@@ -9,6 +9,7 @@ _SMOOTHINGS = np.logspace(-9, 3, 97)
 # Plain cross-validation sometimes all but interpolates. Counting each degree of freedom as 1.4 stops that
 # (Kim and Gu 2004).
 _FREEDOM_COST = 1.4
+_KILOMETRE = 1000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +52,7 @@ def fit_splines(knots: np.ndarray, linear: np.ndarray, values: np.ndarray) -> Sp
     plane = np.linalg.lstsq(linear, values - kernel @ bends - smoothings[best] * bends, rcond=1e-9)[0]
     with np.errstate(divide="ignore", invalid="ignore"):
         return SplineFit(bends, plane, -bends / (modes**2 @ inverse), freedom[best])
+
+
+def linear_terms(points: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(points)), points, heights / _KILOMETRE])

@@ -1,6 +1,7 @@
 """Stations: where they are, and what they observed in each step of a timeline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
 from ..products.catalogue import find_variable
-from ..table.series import ZONE_FIELDS, Series
+from ..table.reader import read_table
+from ..table.series import ZONE_FIELDS, Fields, Series, read_series
 from ..table.table import Table
 
 
@@ -44,6 +46,17 @@ def read_stations(table: Table, field: str | None, raster_crs: str, job: Job, ob
             "places. Set STATION_FIELD to a field that tells them apart."
         )
     return Stations(table.name, np.asarray(names, object), x[first], y[first], crs, first)
+
+
+def read_observers(
+    places: Table, source: Any, fields: Fields, field: str | None, raster_crs: str, job: Job
+) -> tuple[Stations, Series]:
+    """The stations and their observations, which are in their own table unless there is a `source`."""
+    if source is None:
+        observations = read_series(places, replace(fields, zone_field=fields.zone_field or field), job)
+    else:
+        observations = read_series(read_table(source, job), fields, job)
+    return read_stations(places, field, raster_crs, job, observations), observations
 
 
 def _positions(table: Table, raster_crs: str, job: Job) -> tuple[np.ndarray, np.ndarray, str]:

@@ -1,5 +1,6 @@
 """Statistics of cubes by zone, for all their dates in one pass."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +24,7 @@ from ..kernels import slabs
 from ..prepare.climatology import FEWEST_YEARS, Cycle
 from ..table.long import long_table
 from ..table.table import Table
+from ..table.writer import ROW_EFFORT, TableOutput
 from . import zonal_kernels as kernels
 from .classes import ClassZones, class_codes
 from .polygons import PolygonZones, dissolve
@@ -41,6 +43,7 @@ def placer(zones: Table | Cube, field: str | None, job: Job) -> Callable[[Grid],
 def zonal_series(
     cubes: Sequence[Cube],
     zones: Table | Cube,
+    output: TableOutput,
     job: Job,
     *,
     zone_field: str | None,
@@ -49,25 +52,23 @@ def zonal_series(
 ) -> pd.DataFrame:
     wanted = choose_several("STATISTICS", statistics, ZONE_STATISTICS) or ("mean",)
     choose("GAPS", gaps, GAP_RULES)
-    place = placer(zones, zone_field, job)
-    weighers: dict[Grid, _Weigher] = {}
-    columns = []
-    for index, (cube, name) in enumerate(zip(cubes, column_names(cubes, ["zone", "date"]), strict=True)):
-        cube.require_numbers()
-        if cube.grid not in weighers:
-            keep = "median" in wanted or sum(other.grid == cube.grid for other in cubes) > 1
-            weighers[cube.grid] = _Weigher(place(cube.grid), keep)
-        weigher = weighers[cube.grid]
-        if (rows := len(weigher.zones.names) * len(cube)) > MOST_ROWS:
-            raise InputError(
-                f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Aggregate {cube.name} first."
-            )
-        with job.phase(index / len(cubes), (index + 1) / len(cubes)):
-            found = _statistics(cube, weigher, wanted, gaps, zones.name, job)
-        columns += [
-            (name if key == "mean" else f"{name}_{key}", cube.timeline, values) for key, values in found.items()
-        ]
-    return long_table(weigher.zones.names, columns, job)
+    place, grids = placer(zones, zone_field, job), Counter(cube.grid for cube in cubes)
+    weighers = {grid: _Weigher(place(grid), keep="median" in wanted or uses > 1) for grid, uses in grids.items()}
+    names, longest = weighers[cubes[0].grid].zones.names, max(cubes, key=len)
+    if (rows := len(names) * len(longest)) > MOST_ROWS:
+        raise InputError(
+            f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Aggregate {longest.name} first."
+        )
+    sizes, columns = [cube.size for cube in cubes], []
+    reading = sum(sizes) / (sum(sizes) + ROW_EFFORT * rows)
+    with job.phase(0, reading):
+        for cube, name in zip(job.each(cubes, sizes), column_names(cubes, ["zone", "date"]), strict=True):
+            cube.require_numbers()
+            found = _statistics(cube, weighers[cube.grid], wanted, gaps, zones.name, job)
+            columns += [(name if key == "mean" else f"{name}_{key}", cube.timeline, own) for key, own in found.items()]
+    table = long_table(names, columns, job)
+    output.write(table, since=reading)
+    return table
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def _statistics(
     totals = _Totals(len(zones.names))
     shape = blocks.series_shape(cube, job.settings, bytes_per_cell=16 * len(cycle))
     measure = partial(_measure, weigher, cycle if adjust else None, bool({"sum", "min", "max", "std"} & set(wanted)))
-    with job.phase(0, 0.5 if "median" in wanted else 1):
+    with job.phase(0, 0.3 if "median" in wanted else 1):
         map_blocks(job, cube, shape, measure, totals.add, wanted=zones.touches)
     if not totals.windows or not (covered := totals["area"][:, 0] > 0).any():
         raise InputError(f"No zone of {name} overlaps {cube.name}. Check their coordinate systems.")
@@ -131,7 +132,7 @@ def _statistics(
                 totals["max"] == totals["min"], 0, np.sqrt(np.maximum(totals["squares"] / seen - mean**2, 0))
             )
     if "median" in wanted:
-        with job.phase(0.5, 1):
+        with job.phase(0.3, 1):
             found["median"] = _medians(cube, weigher, totals.windows, job)
     return found
 

@@ -1,0 +1,21 @@
+"""The parameters that the tools with stations share."""
+
+from . import parameters as p
+
+
+def station_parameters(*, optional: bool = False) -> list[p.Parameter]:
+    return [
+        p.table("STATIONS", "Stations", "Points, or a table with fields lon and lat, or x and y.", optional=optional),
+        p.field(
+            "STATION_FIELD",
+            "Station name field",
+            "By default, the field that names them in the observations.",
+            "STATIONS",
+        ),
+        p.table(
+            "OBSERVATIONS", "Observations", "A long or wide table of dated values for the stations.", optional=True
+        ),
+        *p.series_fields("OBSERVATIONS"),
+        *p.date_range(),
+        p.min_coverage("A station needs observations for this share of a step."),
+    ]

@@ -1,0 +1,31 @@
+"""What LandTherm's rasters say about themselves."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from osgeo import gdal
+from qgis.core import (
+    QgsMapLayer,
+    QgsRasterLayer,
+)
+
+from ..core.stats.trend_summary import TrendSummary
+
+
+def read_trend_summary(path: Path) -> TrendSummary:
+    from ..core.cube.gdal_layers import read_tags
+
+    return TrendSummary.from_tags(read_tags(path), path.name)
+
+
+def own_tags(layer: QgsMapLayer | None) -> dict[str, str]:
+    """The tags of a raster that LandTherm wrote, and nothing for any other layer."""
+    if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal" or not layer.isValid():
+        return {}
+    if not Path(layer.source()).is_file() or Path(layer.source()).suffix.lower() not in (".tif", ".tiff", ".nc"):
+        return {}
+    with suppress(RuntimeError), gdal.ExceptionMgr():
+        file = gdal.Open(layer.source())
+        tags = file.GetMetadata() | (file.GetRasterBand(1).GetMetadata() if file.RasterCount else {})
+        return tags if "landtherm_format" in tags else {}
+    return {}
