@@ -1,11 +1,10 @@
 """Scores of predictions against observations, from sums that can be added up block by block."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from ..kernels import summing_kernel
+from ..kernels import lean_kernel, summing_kernel
 
 SUMS = ("n", "error", "square", "absolute", "observed", "observed2", "product", "reference_n", "paired", "reference")
 
@@ -22,28 +21,40 @@ def sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray | No
 
 @summing_kernel
 def _sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    totals = np.empty((len(predicted), len(SUMS)))
+    totals, width = np.empty((len(predicted), len(SUMS))), predicted.shape[1]
+    misses, usual_misses, truths = np.empty(width), np.empty(width), np.empty(width)
+    counts, has_usual = np.empty(width), np.empty(width)
     for row in range(len(predicted)):
+        # Masking first vectorises; a branch for each gap would not.
+        _differences(predicted[row], observed[row], misses, counts)
+        _differences(reference[row], observed[row], usual_misses, has_usual)
+        seen = observed[row]
+        for place in range(width):
+            value = seen[place]
+            truths[place] = value if abs(value) < np.inf else 0.0
         n = errors = squares = absolutes = values = value_squares = products = usual_n = paired = usual_squares = 0.0
-        for place in range(predicted.shape[1]):
-            value: Any = np.float64(observed[row, place])
-            error, usual = predicted[row, place] - value, reference[row, place] - value
-            # Zeroing what does not count vectorises; a branch would not.
-            counts = abs(error) < np.inf
-            has_usual = counts & (abs(usual) < np.inf)
-            error, value, usual = error if counts else 0.0, value if counts else 0.0, usual if has_usual else 0.0
-            n += 1.0 if counts else 0.0
+        for place in range(width):
+            error, value, usual = misses[place], truths[place] * counts[place], usual_misses[place] * counts[place]
+            n += counts[place]
             errors += error
             squares += error * error
             absolutes += abs(error)
             values += value
             value_squares += value * value
             products += error * value
-            usual_n += 1.0 if has_usual else 0.0
-            paired += error * error if has_usual else 0.0
+            usual_n += has_usual[place] * counts[place]
+            paired += error * error * has_usual[place]
             usual_squares += usual * usual
         totals[row] = n, errors, squares, absolutes, values, value_squares, products, usual_n, paired, usual_squares
     return totals
+
+
+@lean_kernel
+def _differences(first: np.ndarray, second: np.ndarray, differences: np.ndarray, is_known: np.ndarray) -> None:
+    for place in range(len(first)):
+        difference = np.float64(first[place]) - second[place]
+        differences[place] = difference if abs(difference) < np.inf else 0.0
+        is_known[place] = abs(difference) < np.inf
 
 
 def scores(totals: np.ndarray) -> dict[str, np.ndarray]:
