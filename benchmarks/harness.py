@@ -153,8 +153,10 @@ def chosen(variable: str, known: Iterable[str]) -> list[str]:
 
 
 def read_through(path: Path) -> None:
-    """The floor for reading a file that need not fit in memory, decoded on every core."""
-    with rasterio.Env(GDAL_NUM_THREADS="ALL_CPUS", GDAL_CACHEMAX=256 * 2**20), rasterio.open(path) as file:
+    """The floor for reading a file that need not fit in memory. GDAL's threads speed tiles up, and slow strips down."""
+    with rasterio.open(path) as file:
+        threads = "ALL_CPUS" if file.profile["tiled"] else "1"
+    with rasterio.Env(GDAL_NUM_THREADS=threads, GDAL_CACHEMAX=256 * 2**20), rasterio.open(path) as file:
         if file.count > 1 and file.profile["interleave"] == "pixel":
             for _, window in file.block_windows():
                 file.read(window=window)

@@ -110,8 +110,8 @@ def test_kelvin_must_be_declared_and_stations_must_be_enough(hills):
     kelvin = table.assign(tmean=table.tmean + 273.15)
     with pytest.raises(api.LandThermError, match="set UNITS"):
         api.interpolate_stations(kelvin, dem)
-    with pytest.raises(api.LandThermError, match="remove the faulty values"):
-        api.interpolate_stations(table.assign(tmean=table.tmean.where(table.index > 0, 88.0)), dem)
+    with pytest.raises(api.LandThermError, match="has 188 °C on 2001-07-01"):
+        api.interpolate_stations(table.assign(tmean=table.tmean.where(table.index > 0, 188.0)), dem)
     assert api.interpolate_stations(kelvin, dem, units="K")[0].mean() == pytest.approx(truth.mean(), abs=0.1)
     with pytest.raises(api.LandThermError, match="needs from 8"):
         api.interpolate_stations(table.head(5), dem)

@@ -3,13 +3,7 @@
 from pathlib import Path
 
 from affine import Affine
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsGeometry,
-    QgsPointXY,
-    QgsVectorLayer,
-)
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsVectorLayer
 from rasterio.features import shapes
 
 from ..core.cube.gdal_layers import opened

@@ -3,12 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from qgis.core import (
-    Qgis,
-    QgsDateTimeRange,
-    QgsMapLayer,
-    QgsRasterLayer,
-)
+from qgis.core import Qgis, QgsDateTimeRange, QgsMapLayer, QgsRasterLayer
 from qgis.PyQt.QtCore import QDateTime, QTimeZone
 
 from ..core.cube.quantity import Quantity

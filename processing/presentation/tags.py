@@ -4,10 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from osgeo import gdal
-from qgis.core import (
-    QgsMapLayer,
-    QgsRasterLayer,
-)
+from qgis.core import QgsMapLayer, QgsRasterLayer
 
 from ..core.stats.trend_summary import TrendSummary
 

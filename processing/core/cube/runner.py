@@ -24,7 +24,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Past this many decodings of each value, a copy in a better layout is quicker.
 _MOST_REREADS = 1.6
-# As efforts.
+# In multiples of the time that reading takes, for the progress bar.
 _COPYING, _READING_A_COPY, WRITING = 2.0, 0.5, 2.0
 
 _worker = threading.local()

@@ -162,7 +162,7 @@ def _residuals(retrieval: Retrieval, request: AirRequest, job: Job) -> Cube:
     stations, observations = read_observers(
         read_table(places, job), others[0] if others else None, fields, request.station_field, retrieval.grid.crs, job
     )
-    observations = in_celsius(observations, request.units, faulty=0)
+    observations = in_celsius(observations, request.units, allow_faulty=False)
     observed = observed_in(retrieval.timeline, observations, stations, request.min_coverage, job)
     residuals = observed - values_at(retrieval, stations, job)
     job.info(f"The model's RMSE at the stations is {np.sqrt(np.nanmean(residuals**2)):.3g} °C before the correction.")

@@ -108,5 +108,4 @@ def _in_cube_units(observations: Series, units: str | None) -> tuple[Quantity, S
         return Quantity(variable, units=units or ""), observations
     entry = find_variable(variable, None)
     known = entry.standard_name if entry and entry.standard_name != "temperature" else "air_temperature"
-    # A spline would spread a faulty value over the map.
-    return Quantity(variable, known, CELSIUS), in_celsius(observations, unit, faulty=0)
+    return Quantity(variable, known, CELSIUS), in_celsius(observations, unit, allow_faulty=False)
