@@ -62,11 +62,16 @@ class Tracking(Network):
         answer = self._parts(window, noise)[0]
         return nn.functional.pad(answer, (0, 1))[:, self.spread_out][:, None, None]
 
+    def _with_data(self, maps: Tensor) -> Tensor:
+        """Samples by steps by each feature of the cells that have data."""
+        if not torch.jit.is_tracing():
+            return maps[..., self.cells].flatten(2)
+        # ONNX Runtime picks whole rows several times quicker than along the last axis; PyTorch does not.
+        return maps.flatten(0, 2).T[self.cells].T.reshape(-1, self.window, self.features * len(self.cells))
+
     def _parts(self, window: Tensor, noise: Tensor | None) -> tuple[Tensor, ...]:
         """The sum, then the drawn difference and its distribution. No noise draws the mean."""
-        # ONNX Runtime picks whole rows several times quicker than it picks along the last axis.
-        by_cell = window[:, : self.window].flatten(0, 2).T[self.cells]
-        past = by_cell.T.reshape(-1, self.window, self.features * len(self.cells))
+        past = self._with_data(window[:, : self.window])
         predicted = self.predict(self.dependency(past) if self.dependency else self.recurrent(past.transpose(0, 1))[1])  # type: ignore[misc]
         if not self.noise:
             return (predicted,)
