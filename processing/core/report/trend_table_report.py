@@ -33,7 +33,8 @@ def write_trend_table_report(found: ZoneTrends, path: Path, job: Job) -> None:
         )
     page.heading("The whole year in figures")
     columns = ["slope", "slope_low", "slope_high", "p", "significant", "level", "n", "change_year", "change_p", "note"]
-    page.frame(whole[columns].astype({"significant": "boolean", "change_year": "string"}).reset_index())
+    figures = whole[columns].astype({"significant": "boolean", "change_year": "string"})
+    page.frame(figures.rename(columns={"slope_low": "low", "slope_high": "high"}).reset_index())
     page.paragraph(
         "change_year is the last year before Pettitt's change point in the yearly means. "
         "A steady trend gives a change point too, near the middle of the record."
