@@ -22,7 +22,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor, QFont
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..core.choices import SEASONS
+from ..core.choices import ALL, SEASONS
 from ..core.job import Job, writing
 from ..core.stats.trend_summary import RAMP, TrendSummary
 
@@ -84,7 +84,7 @@ def zone_renderer(summary: TrendSummary) -> QgsRuleBasedRenderer:
     edges = [(index - len(RAMP) / 2 + 1) * width for index in range(len(RAMP) - 1)]
     root = QgsRuleBasedRenderer.Rule(None)
     for season in SEASONS:
-        label = f"{'Whole year' if season == 'all' else season}, {summary.rate_label}"
+        label = f"{'Whole year' if season == ALL else season}, {summary.rate_label}"
         group = QgsRuleBasedRenderer.Rule(None, filterExp=f"season = '{season}'", label=label)
         for colour, low, high in reversed(list(zip(RAMP, [None, *edges], [*edges, None], strict=True))):
             tests = [f"slope {sign} {edge}" for sign, edge in ((">=", low), ("<", high)) if edge is not None]
@@ -100,7 +100,7 @@ def zone_renderer(summary: TrendSummary) -> QgsRuleBasedRenderer:
         group.appendChild(
             QgsRuleBasedRenderer.Rule(hatch_symbol(), filterExp="significant = 0", label="Not significant")
         )
-        group.setActive(season == "all")
+        group.setActive(season == ALL)
         root.appendChild(group)
     return QgsRuleBasedRenderer(root)
 

@@ -24,7 +24,7 @@ from ..zones.classes import NotClassesError, class_codes
 from .detectors import Detection, detect, region_names
 from .maps import PolygonMap, RasterMap, Stack, region_map
 from .sampling import Samples, by_region
-from .strata import Factor, Search, Strata, check_counts, check_factors
+from .strata import Factor, Search, Strata, check_factor_count, check_factors
 
 # A raster of this many whole numbers or fewer is taken for class codes.
 _FEW_VALUES = 32
@@ -56,7 +56,7 @@ def detect_in_rasters(
         for sources in (factors, categorical)
     )
     cubes, chosen_months = [target, *given, *declared], month_numbers(months)
-    check_counts(len(cubes) - 1, 0)
+    check_factor_count(len(cubes) - 1)
     cubes = [between(cube, reading).in_months(chosen_months) if _is_averaged(cube) else cube for cube in cubes]
     sizes = [cube.size if _is_averaged(cube) else 1 for cube in cubes]
     averaging = sum(sizes) / (sum(sizes) + _EFFORT * len(cubes) * target.grid.whole.cells)

@@ -39,15 +39,15 @@ class Search:
         object.__setattr__(self, "methods", choose_several("METHODS", self.methods, CLASS_METHODS) or CLASS_METHODS)
 
 
-def check_counts(factors: int, regions: int) -> None:
+def check_factor_count(factors: int) -> None:
     if not 0 < factors <= MOST_FACTORS:
         raise InputError(f"GeoDetector needs from 1 to {MOST_FACTORS} factors, not {factors}.")
-    if regions > MOST_REGIONS:
-        raise InputError(f"There are {regions:,} regions; the limit is {MOST_REGIONS:,}.")
 
 
 def check_factors(factors: Sequence[Factor], regions: int, search: Search) -> None:
-    check_counts(len(factors), regions)
+    check_factor_count(len(factors))
+    if regions > MOST_REGIONS:
+        raise InputError(f"There are {regions:,} regions; the limit is {MOST_REGIONS:,}.")
     for factor in factors:
         if factor.labels is not None and len(factor.labels) > MOST_CLASSES:
             raise InputError(

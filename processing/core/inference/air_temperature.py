@@ -69,7 +69,8 @@ def map_air_temperature(
         retrieval = _retrieval(sources, request, job)
     has_stations = request.stations is not None or request.observations is not None
     # The model must first run on the stations' tiles, which may be all of them.
-    with job.phase(0.02, mapping_starts := 0.4 if has_stations else 0.02):
+    mapping_starts = 0.4 if has_stations else 0.02
+    with job.phase(0.02, mapping_starts):
         residuals = _residuals(retrieval, request, job) if has_stations else None
     headers = [
         Header.of_cube(retrieval.grid, retrieval.timeline, quantity)
@@ -157,10 +158,12 @@ def _predictors(card: Card, needed: set[str], sources: Any, request: AirRequest,
 
 def _residuals(retrieval: Retrieval, request: AirRequest, job: Job) -> Cube:
     """A spline through what each station observed, less what the model gives its cell."""
-    places, *others = [own for own in (request.stations, request.observations) if own is not None]
+    places, source = (
+        (request.observations, None) if request.stations is None else (request.stations, request.observations)
+    )
     fields = Fields(request.value_field, request.zone_field, request.date_field)
     stations, observations = read_observers(
-        read_table(places, job), others[0] if others else None, fields, request.station_field, retrieval.grid.crs, job
+        read_table(places, job), source, fields, request.station_field, retrieval.grid.crs, job
     )
     observations = in_celsius(observations, request.units, allow_faulty=False)
     observed = observed_in(retrieval.timeline, observations, stations, request.min_coverage, job)
