@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from ..processing.algorithms.options import current_settings
-from ..processing.algorithms.values import raster_address
+from ..processing.algorithms.sources import raster_address
 from ..processing.core.errors import LandThermError
 from ..processing.core.job import Job, Silence, writing
 from ..processing.core.report.cell_figure import CellFigure

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..cube.cube import Cube
 from ..cube.quantity import Quantity
+from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..inference.offers import described
@@ -45,7 +46,17 @@ def forecasts_in(table: Table, step: str) -> Iterator[Prediction]:
         wide = own.pivot(index="date", columns="zone", values="forecast")
         timeline = Timeline.of(wide.index.to_numpy(), step)
         leads = own.groupby("date")["lead"].first().to_numpy(int)
-        yield Series(table.name, str(variable), wide.columns.to_numpy(object), timeline, wide.to_numpy()), leads
+        yield (
+            Series(
+                table.name,
+                str(variable),
+                wide.columns.to_numpy(object),
+                timeline,
+                wide.to_numpy(),
+                Quantity(str(variable)),
+            ),
+            leads,
+        )
 
 
 def at_stations(
@@ -55,7 +66,14 @@ def at_stations(
     stations = read_stations(places, field, cubes[0].grid.crs, job, observed)
     predictions = [
         (
-            Series(cube.name, cube.quantity.variable, stations.names, cube.timeline, values_at(cube, stations, job)),
+            Series(
+                cube.name,
+                cube.quantity.variable,
+                stations.names,
+                cube.timeline,
+                values_at(cube, stations, job),
+                cube.quantity,
+            ),
             leads_of(cube),
         )
         for cube in job.each(cubes, [cube.size for cube in cubes])

@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..choices import ALL, TABLE_TESTS, TESTS, choose
-from ..cube.quantity import CELSIUS, Quantity, is_temperature
 from ..errors import InputError, listing
 from ..job import File, Job
 from ..kernels import slabs
-from ..products import catalogue
 from ..table.reader import read_table
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
@@ -75,7 +73,7 @@ def _zone_trends(
     series: Series, job: Job, *, test: str, reference_zone: str | None, alpha: float, min_years: int | None
 ) -> ZoneTrends:
     choose("TEST", test, TABLE_TESTS)
-    quantity = _quantity(series)
+    quantity = series.quantity
     if reference_zone:
         series = _less_reference(series, str(reference_zone))
         quantity = replace(quantity, variable=f"{quantity.variable} minus {reference_zone}")
@@ -107,17 +105,6 @@ def _zone_trends(
         quantity, series.timeline.period_label, test, alpha, whole.slope.dropna(), counts, "zones"
     )
     return ZoneTrends(table, summary, deseasonalised)
-
-
-def _quantity(series: Series) -> Quantity:
-    """What the names of the field and the file say of the values. Temperatures in tables are degrees C."""
-    product = catalogue.product_in(series.name)
-    entry = catalogue.find_variable(series.label, product)
-    name = entry.standard_name if entry else ""
-    platform = product.platform if product else entry.platform if entry else ""
-    in_degrees = is_temperature(name) and not catalogue.matches(r"(?i).*_(z|z_?score|valid)(_.*)?", series.label)
-    origin = "unknown" if catalogue.matches(r"(?i)(.*_)?forecast(_.*)?", series.variable) else ""
-    return Quantity(series.label, name, CELSIUS if in_degrees else "", platform=platform, origin=origin)
 
 
 def _less_reference(series: Series, reference: str) -> Series:

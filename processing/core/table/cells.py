@@ -30,9 +30,6 @@ MISSING_WORDS = {
     ".",
     "?",
 }
-_MISSING_CODES = (-999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -32767, -32768)
-# These are real values in some fields, so they are missing only where they stand far from the rest.
-_SUSPECT_CODES = (-99, -99.9, -99.99, 99.9, 999, 999.9, 9999, 9999.9, 99999, 32767, 65535)
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u066b": ".", "\u066c": None, "\u200e": None, "\u200f": None})
 _GROUPED = r"[+-]?[1-9]\d{0,2}"
 _AMBIGUOUS = re.compile(rf"{_GROUPED}[.,]\d{{3}}")
@@ -78,7 +75,7 @@ def decimal_marks(column: pd.Series) -> set[str]:
 
 
 def numbers(column: pd.Series, where: str, table_mark: Callable[[], str | None]) -> np.ndarray:
-    """NaN for empty cells and missing-value codes."""
+    """NaN for empty cells."""
     try:
         values = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
         sample = (
@@ -90,13 +87,6 @@ def numbers(column: pd.Series, where: str, table_mark: Callable[[], str | None])
             raise ValueError
     except (ValueError, TypeError):
         values = _spelt_numbers(column, where, table_mark)
-    # A float32 -999.9 is not quite -999.9.
-    coded = np.round(np.where(np.abs(values) < 1e30, values, _MISSING_CODES[0]), 3)
-    values[np.isin(coded, _MISSING_CODES)] = np.nan
-    suspect = np.isin(coded, _SUSPECT_CODES)
-    if suspect.any() and len(rest := values[~suspect & (values == values)]) > 1:
-        reach = max(np.ptp(rest), 30)
-        values[suspect & ((values < rest.min() - reach) | (values > rest.max() + reach))] = np.nan
     return values
 
 

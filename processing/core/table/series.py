@@ -10,11 +10,13 @@ import pandas as pd
 from ..choices import ALL, SEASONS, ZONE_STATISTICS
 from ..cube import steps
 from ..cube.dates import parse_bound
+from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
 from . import cells
 from .table import Table
+from .values import read_values
 
 ZONE_FIELDS = ("zone", "station", "site")
 DATE_FIELDS = ("date", "time", "datetime", "timestamp", "valid_time", "system:time_start")
@@ -45,12 +47,12 @@ class Series:
     timeline: Timeline
     values: np.ndarray
     """Steps by zones."""
+    quantity: Quantity
     zone_field: str | None = None
 
     @property
     def label(self) -> str:
-        """The variable's name, or the file's where the field is only called mean or value."""
-        return Path(self.name).stem if self.variable.lower() in _NAMELESS else self.variable
+        return self.quantity.variable
 
     def keep_steps(self, kept: np.ndarray) -> "Series":
         return replace(self, timeline=self.timeline[kept], values=self.values[kept])
@@ -73,6 +75,7 @@ class Fields:
     date_field: str | None = None
     start: Any = None
     end: Any = None
+    units: str | None = None
 
     def found_in(self, table: Table) -> "Fields":
         """A further table may call its zones and dates by the usual names instead of the main table's."""
@@ -85,9 +88,9 @@ def read_series(table: Table, fields: Fields, job: Job) -> Series:
     date_field = table.field("DATE_FIELD", fields.date_field, DATE_FIELDS)
     zone_field = table.field("ZONE_FIELD", fields.zone_field, ZONE_FIELDS)
     if len(dated_columns) > 1 and not date_field:
-        series = _by_date_columns(table, dated_columns, zone_field, fields.value_field or "value", job)
+        series = _by_date_columns(table, dated_columns, zone_field, fields, job)
     else:
-        series = _by_rows(table, date_field, zone_field, fields.value_field, job)
+        series = _by_rows(table, date_field, zone_field, fields, job)
     kept = series.timeline.between(parse_bound("START", fields.start), parse_bound("END", fields.end, is_end=True))
     if not len(kept):
         raise InputError(f"{table.name} has no dates between START and END. It has {series.timeline.describe()}.")
@@ -96,7 +99,8 @@ def read_series(table: Table, fields: Fields, job: Job) -> Series:
     return series
 
 
-def _by_date_columns(table: Table, columns: list[str], zone_field: str | None, variable: str, job: Job) -> Series:
+def _by_date_columns(table: Table, columns: list[str], zone_field: str | None, fields: Fields, job: Job) -> Series:
+    variable = fields.value_field or "value"
     stamps, step = cells.dates(pd.Series(columns, ["1"] * len(columns)), f"{table.name}, header")
     others = [field for field in table.fields if field not in columns and field not in ("system:index", ".geo", "fid")]
     if not zone_field and others:
@@ -117,13 +121,14 @@ def _by_date_columns(table: Table, columns: list[str], zone_field: str | None, v
         zones.repeat(len(columns)),
         np.tile(stamps, len(table)),
         step,
-        stacked.numbers(variable),
+        *_values(stacked, variable, fields, job),
         rows,
         job,
     )
 
 
-def _by_rows(table: Table, date_field: str | None, zone_field: str | None, value_field: str | None, job: Job) -> Series:
+def _by_rows(table: Table, date_field: str | None, zone_field: str | None, fields: Fields, job: Job) -> Series:
+    value_field = fields.value_field
     date_field = date_field or (None if table.find("year") else _only_date_field(table))
     stamps, step = table.dates(date_field) if date_field else _from_parts(table)
     # With both named, or one row for each date, the other fields need not be looked at.
@@ -141,12 +146,28 @@ def _by_rows(table: Table, date_field: str | None, zone_field: str | None, value
     if not variable and not zone_field and len(numeric) > 1 and len(np.unique(stamps)) > len(stamps) * 0.9:
         values = np.stack([table.numbers(field) for field in numeric], axis=1).ravel()
         zones, count = np.tile(np.array(numeric, object), len(table)), len(numeric)
-        return _pivot(table, "value", zones, stamps.repeat(count), step, values, rows.repeat(count), job)
+        return _pivot(
+            table,
+            "value",
+            zones,
+            stamps.repeat(count),
+            step,
+            values,
+            Quantity(Path(table.name).stem),
+            rows.repeat(count),
+            job,
+        )
     variable = variable or (numeric[0] if len(numeric) == 1 else table.require("VALUE_FIELD", None))
     zones = table.texts(zone_field) if zone_field else np.full(len(table), ALL, object)
     return replace(
-        _pivot(table, variable, zones, stamps, step, table.numbers(variable), rows, job), zone_field=zone_field
+        _pivot(table, variable, zones, stamps, step, *_values(table, variable, fields, job), rows, job),
+        zone_field=zone_field,
     )
+
+
+def _values(table: Table, field: str, fields: Fields, job: Job) -> tuple[np.ndarray, Quantity]:
+    label = Path(table.name).stem if field.lower() in _NAMELESS else field
+    return read_values(table, field, label, fields.units, job)
 
 
 def _free_fields(table: Table, *taken: str | None) -> tuple[list[str], list[str]]:
@@ -209,6 +230,7 @@ def _pivot(
     stamps: np.ndarray,
     step: str | None,
     values: np.ndarray,
+    quantity: Quantity,
     rows: pd.Index,
     job: Job,
 ) -> Series:
@@ -242,4 +264,4 @@ def _pivot(
         )
     if repeats := len(valid) - np.count_nonzero(grid == grid):
         job.info(f"{table.name}: {repeats:,} repeated values count once.")
-    return Series(table.name, variable, names, timeline[first].with_own_months(), grid)
+    return Series(table.name, variable, names, timeline[first].with_own_months(), grid, quantity)

@@ -11,6 +11,7 @@ from ..errors import InputError, listing
 from ..job import Job
 from ..products.catalogue import name_key
 from . import cells
+from .missing_codes import without_missing_codes
 
 
 @dataclass(eq=False)
@@ -23,6 +24,10 @@ class Table:
     crs: str = ""
     separator: str = ""
     """Between the fields of a text file; it hints at the decimal mark."""
+    units: dict[str, str] = dataclasses.field(default_factory=dict)
+    """What a row of units says of each field."""
+    notes: str = ""
+    """The text above the header."""
     _dates: dict[str, tuple[np.ndarray, str | None]] = dataclasses.field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -57,6 +62,10 @@ class Table:
         return [self.require(parameter, part.strip()) for part in parts]
 
     def numbers(self, field: str) -> np.ndarray:
+        """NaN for empty cells and missing-value codes."""
+        return without_missing_codes(self.stored_numbers(field))
+
+    def stored_numbers(self, field: str) -> np.ndarray:
         return cells.numbers(self.frame[field], self._where(field), self._decimal_mark)
 
     def dates(self, field: str) -> tuple[np.ndarray, str | None]:
