@@ -66,9 +66,9 @@ def _positions(table: Table, raster_crs: str, job: Job) -> tuple[np.ndarray, np.
         points = np.where(shapely.is_empty(table.geometry), None, shapely.centroid(table.geometry))
         return shapely.get_x(points), shapely.get_y(points), table.crs
     if (lon := table.find("lon", "longitude", "long", "lng")) and (lat := table.find("lat", "latitude")):
-        return table.numbers(lon), table.numbers(lat), WGS84
+        return _coordinates(table, lon), _coordinates(table, lat), WGS84
     if (east := table.find("x", "easting")) and (north := table.find("y", "northing")):
-        x, y = table.numbers(east), table.numbers(north)
+        x, y = _coordinates(table, east), _coordinates(table, north)
         in_degrees = not ((np.abs(x) > 360) | (np.abs(y) > 90)).any()
         system = "degrees" if in_degrees else "the raster's coordinates"
         job.info(f"{east} and {north} of {table.name} are read as {system}.")
@@ -79,6 +79,12 @@ def _positions(table: Table, raster_crs: str, job: Job) -> tuple[np.ndarray, np.
         )
         return shapely.get_x(points), shapely.get_y(points), WGS84
     raise InputError(f"{table.name} has no points, and no fields called lon and lat, or x and y.")
+
+
+def _coordinates(table: Table, field: str) -> np.ndarray:
+    """A station at 99.9 degrees is no code for a missing value, however many rows it has."""
+    stored = table.stored_numbers(field)
+    return np.where(np.abs(stored) <= 360, stored, table.numbers(field))
 
 
 def is_precipitation(variable: str) -> bool:
