@@ -102,6 +102,7 @@ def examples(plugin, tmp_path_factory):
         "airtemperature": {
             "INPUT": [cube] * 4,
             "MAPPING": "LST_Day_1km=#1, LST_Night_1km=#2, hrgrid1km_HRdem=#3, hrgrid1km_HRdsea=#4",
+            "OUTSIDE_AREA": True,
         },
         "fillgaps": {"INPUT": cube},
         "anomalies": {"INPUT": cube},

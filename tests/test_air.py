@@ -85,6 +85,11 @@ def test_each_region_selects_its_predictors_and_one_with_too_few_stations_is_poo
     assert pd.read_csv(world["folder"] / "mine/main/selection.csv").fold.nunique() == 6
 
 
+def test_a_trained_model_holds_only_around_its_stations(world):
+    boxes = np.array(read_model(world["tool"]["MODEL_FILE"], Job("test")).card.area)
+    assert [*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)] == pytest.approx([10, 10, 49, 50], abs=1)
+
+
 def test_the_map_follows_each_region_and_blends_their_border(world):
     log = Log()
     sharp, blended = (

@@ -60,12 +60,14 @@ def test_a_field_model_sees_the_weather_coming_on_a_map_of_any_size_with_no_seam
     values = drifting(np.random.default_rng(1), 401, 37, 41)
     values[:, 20:30, 5:12], values[399, 3, 3] = np.nan, np.nan
     cube = write_cube("lst.tif", values, days("2001", 401, "D"))
-    whole = api.forecast(cube, model_file=field["MODEL_FILE"], origin="2002-02-04")
+    with pytest.raises(api.LandThermError, match="OUTSIDE_AREA"):
+        api.forecast(cube, model_file=field["MODEL_FILE"], origin="2002-02-04")
+    whole = api.forecast(cube, model_file=field["MODEL_FILE"], origin="2002-02-04", outside_area=True)
     assert np.nanmedian(whole.skill) > 0.7
     assert np.sqrt(np.nanmean((whole.forecast[0].values - values[400]) ** 2)) < 1.2
     assert (np.isnan(whole.forecast[0].values) == np.isnan(values[0])).all()
     monkeypatch.setattr(blocks, "series_shape", lambda raster, *_, **__: blocks.Shape(len(raster), 13, 17))
-    pieces = api.forecast(cube, model_file=field["MODEL_FILE"], origin="2002-02-04")
+    pieces = api.forecast(cube, model_file=field["MODEL_FILE"], origin="2002-02-04", outside_area=True)
     for name in ("forecast", "lower", "upper"):
         np.testing.assert_allclose(pieces[name], whole[name], atol=1e-5, rtol=0)
 

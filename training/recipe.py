@@ -7,11 +7,9 @@ from typing import Any, Literal
 
 from ..processing.core.choices import require_between
 from ..processing.core.errors import InputError, listing
-from ..processing.core.inference.card import Channel, Sequencing
+from ..processing.core.inference.card import Box, Channel, Sequencing
 
 Period = tuple[str, str]
-Box = tuple[float, float, float, float]
-"""West, south, east, north."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +137,8 @@ class Recipe:
     description: str = ""
     trained_on: str = ""
     caution: str = ""
+    area: tuple[Box, ...] = ()
+    """Where the model holds, in degrees. By default, around a static model's stations, or on a map model's grid."""
     schedule: Schedule = field(default_factory=Schedule)
     scoring: Scoring = field(default_factory=Scoring)
     seed: int = 0

@@ -10,7 +10,8 @@ from ..processing.core.cube.grid import Grid
 from ..processing.core.cube.quantity import Quantity
 from ..processing.core.errors import InputError
 from ..processing.core.inference.axis import Axis
-from .recipe import Box, Source
+from ..processing.core.inference.card import Box
+from .recipe import Source
 
 UNUSED, TRAIN, VALIDATION, TEST = range(4)
 

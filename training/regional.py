@@ -22,7 +22,7 @@ from .recipe import Recipe, StationData
 from .run import Outcome, Workshop
 from .samples import Batch
 from .station_scores import baseline_predictions, score_stations
-from .stations import FOLDS, read_rows, select_predictors
+from .stations import FOLDS, area_of_stations, read_rows, select_predictors
 
 POOLED = "pooled"
 
@@ -153,6 +153,7 @@ def run_regional(recipe: Recipe, folder: Path, workshop: Workshop) -> Outcome:
         trained_on=recipe.trained_on or f"{rows['zone'].nunique()} stations",
         trained_until=f"{rows['date'].max():%Y-%m-%d}",
         caution=recipe.caution,
+        area=recipe.area or area_of_stations(rows, workshop.job),
         scores=tuple(
             scores.query("region == 'all'")[["source", "target", "days", "method", "rmse"]].round(4).to_dict("records")
         ),

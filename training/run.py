@@ -97,7 +97,7 @@ def run_forecaster(recipe: Recipe, folder: Path, workshop: Workshop, earlier: lo
 
 
 def _card(recipe: Recipe, records: list[Record]) -> Card:
-    draft = Card(recipe.name, recipe.kind, recipe.channels, recipe.time)
+    draft = Card(recipe.name, recipe.kind, recipe.channels, recipe.time, area=recipe.area)
     if recipe.kind == "grid" and len({record.grid for record in records}) > 1:
         raise InputError("A grid model belongs to one grid, and the sources have several.")
     learnt = [record.axis.timeline.ends[np.isin(record.parts, (TRAIN, VALIDATION))] for record in records]

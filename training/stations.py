@@ -1,5 +1,6 @@
 """The rows that a static model learns from: stations' predictors and temperatures, with their regions and folds."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,15 @@ import shapely
 
 from ..processing.core.choices import ALL
 from ..processing.core.cube.cube import Cube
+from ..processing.core.cube.grid import WGS84
 from ..processing.core.cube.projection import transform
 from ..processing.core.cube.reader import Reading
 from ..processing.core.cube.several import open_cubes
 from ..processing.core.errors import InputError, listing
 from ..processing.core.geodetector.on_tables import detect_in_table
 from ..processing.core.geodetector.strata import Search
+from ..processing.core.inference.card import Box
+from ..processing.core.inference.model_area import area_around
 from ..processing.core.inference.regions import region_by_rule
 from ..processing.core.job import Job, Silence
 from ..processing.core.table.reader import read_table
@@ -31,14 +35,15 @@ FOLDS = 5
 
 
 def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.DataFrame:
-    """`zone`, `date`, `region`, `fold`, `x`, `y` and each input, without gaps."""
-    table = read_table(_sample(data, path, job) if data.rasters else locate(data.file, path), job)
+    """`zone`, `date`, `region`, `fold`, `x`, `y`, `crs` and each input, without gaps."""
+    table = _sample(data, path, job) if data.rasters else read_table(locate(data.file, path), job)
     names = [channel.name for channel in recipe.channels]
     rows = pd.DataFrame({name: table.numbers(table.require("inputs", name)) for name in (*names, "x", "y")})
     rows["zone"], rows["date"] = (
         table.texts(table.require("file", "zone")),
         table.dates(table.require("file", "date"))[0],
     )
+    rows["crs"] = read_stations(table, None, table.crs, job, None).crs
     if data.region_map:
         rows["region"] = _regions_on_a_map(
             table, open_areas(locate(data.region_map, path), job), data.region_field, job
@@ -58,6 +63,14 @@ def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.Dat
     return rows.assign(fold=_folds(rows, data, path, job))
 
 
+def area_of_stations(rows: pd.DataFrame, job: Job) -> tuple[Box, ...]:
+    places = rows[["x", "y", "crs"]].dropna().drop_duplicates()
+    if places.empty or not (crs := places["crs"].iloc[0]):
+        job.warn("The stations have no coordinate system, so the model will run anywhere. Give the recipe an area.")
+        return ()
+    return area_around(*transform(crs, WGS84, places["x"].to_numpy(), places["y"].to_numpy()))
+
+
 def _regions_on_a_map(table: Table, areas: Table | Cube, field: str | None, job: Job) -> np.ndarray:
     """Each row's region, or nothing."""
     stations = read_stations(table, None, areas.grid.crs if isinstance(areas, Cube) else areas.crs, job, None)
@@ -72,7 +85,7 @@ def _regions_on_a_map(table: Table, areas: Table | Cube, field: str | None, job:
     return found[pd.Index(stations.names).get_indexer(table.texts(table.require("file", "zone")))]
 
 
-def _sample(data: StationData, path: Path, job: Job) -> pd.DataFrame:
+def _sample(data: StationData, path: Path, job: Job) -> Table:
     """What the tool Sample at stations would write."""
     readings = [
         (locate(own.file, path), Reading(str(own.variable) or None, allow_undated=True)) for own in data.rasters
@@ -80,7 +93,8 @@ def _sample(data: StationData, path: Path, job: Job) -> pd.DataFrame:
     cubes = [cube for file, reading in readings for cube in open_cubes(file, job, reading)]
     tables = locate(data.file, path), locate(data.observations or data.file, path)
     fields, nowhere = Fields(data.value_field, data.zone_field), TableOutput(None, job)
-    return sample_stations(cubes, *tables, fields, nowhere, job, station_field=None, min_coverage=0.5, scene_means=True)
+    rows = sample_stations(cubes, *tables, fields, nowhere, job, station_field=None, min_coverage=0.5, scene_means=True)
+    return replace(read_table(rows, job), crs=cubes[0].grid.crs)
 
 
 def _folds(rows: pd.DataFrame, data: StationData, path: Path, job: Job) -> np.ndarray:

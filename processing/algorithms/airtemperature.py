@@ -12,8 +12,9 @@ from .tool import ANALYSE, Tool, Values, gather
 class AirTemperature(Tool):
     """Maps air temperature from surface temperature and other predictors, with a network for each region.
 
-    A model holds only where it was trained. The shipped one is a worked example for Croatia: for your own area, run
-    Sample at stations and train on its table. Neighbouring regions' networks are blended, so that they leave no seam.
+    A model holds only where it was trained, and is refused elsewhere. The shipped one is a worked example for
+    Croatia: for your own area, run Sample at stations and train on its table.
+    Neighbouring regions' networks are blended, so that they leave no seam.
 
     With stations, a spline through the model's errors at them is added to each date.
     """
@@ -29,6 +30,7 @@ class AirTemperature(Tool):
             p.variables(),
             p.choice("MODEL", "Model", "A shipped model.", AIR_MODELS, AIR_MODELS[0]),
             forecasting.model_file(),
+            forecasting.outside_area(),
             p.areas("REGIONS", "Regions", "Polygons or a class raster. Not needed if the model defines its own."),
             p.string("REGION_FIELD", "Region name field", "By default, the field called region or zone."),
             p.number("BLEND", "Blending distance", "In cells, on each side of a border.", 10, 0, 100, advanced=True),

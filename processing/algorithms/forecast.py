@@ -4,7 +4,7 @@ from ..core.choices import MODELS
 from ..core.job import Job
 from ..presentation.stylers import style_cube, style_skill
 from . import parameters as p
-from .forecasting import model_parameters
+from .forecasting import model_parameters, outside_area
 from .tool import FORECAST, Tool, Values, gather
 
 
@@ -38,6 +38,7 @@ class Forecast(Tool):
                 optional=True,
             ),
             *model_parameters(MODELS),
+            outside_area(),
             *p.date_range(),
             p.number(
                 "MEMBERS",

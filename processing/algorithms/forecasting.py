@@ -28,6 +28,12 @@ def model_file() -> p.Parameter:
     return p.file("MODEL_FILE", "Your own model", "An .onnx file from landtherm-train. It wins over MODEL.", "onnx")
 
 
+def outside_area() -> p.Parameter:
+    text = "A regional model is refused on a map that lies mostly outside the area where it was trained. "
+    text += "This runs it anyway; its error there is not known."
+    return p.boolean("OUTSIDE_AREA", "Use a regional model outside its area", text)
+
+
 def mapping() -> p.Parameter:
     text = "For inputs that are not found by themselves: the model's name, then yours or its position, as in "
     text += "ndvi=greenness, rain=#3."

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..cube.cube import Cube
 from ..cube.quantity import Quantity
-from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..inference.offers import described

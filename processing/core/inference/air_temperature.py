@@ -32,6 +32,7 @@ from ..zones.zonal import placer
 from .binding import bind, parse_mapping
 from .card import Card
 from .model import on_device, read_model, shipped
+from .model_area import check_area
 from .offers import Offer, described
 from .regions import RegionMap
 from .retrieval import Retrieval, WithApplicability
@@ -46,6 +47,7 @@ class AirRequest:
     model_file: File | None = None
     mapping: str | Mapping[str, str] | None = None
     device: str = "auto"
+    outside_area: bool = False
     regions: Any = None
     region_field: str | None = None
     blend: int = 10
@@ -115,9 +117,10 @@ def _retrieval(sources: Any, request: AirRequest, job: Job) -> Retrieval:
         name: name.removesuffix(SCENE) for name in used if name.endswith(SCENE) and name.removesuffix(SCENE) in names
     }
     found = _predictors(card, (used - set(scenes)) | set(scenes.values()), sources, request, job)
+    first = next(iter(found.values()))
+    check_area(card, first.grid, first.name, job, outside_area=request.outside_area)
     sizes = [found[source].size for source in scenes.values()]
     means = {name: scene_means(found[scenes[name]], job) for name in job.each(list(scenes), sizes)}
-    first = next(iter(found.values()))
     regions = None
     if request.regions is not None and len(card.regions) > 1:
         areas = open_areas(request.regions, job)

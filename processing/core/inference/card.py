@@ -17,6 +17,8 @@ MOST_INPUTS = 64
 Step = Literal["day", "week", "month", "year"]
 Transform = Literal["anomaly", "departure", "value"]
 Extra = Literal["present", "normal", "mean", "cycle", "spread", "memory"]
+Box = tuple[float, float, float, float]
+"""West, south, east, north."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,8 @@ class Card:
     trained_until: str = ""
     caution: str = ""
     """Said on every run: where the model holds, if not everywhere."""
+    area: tuple[Box, ...] = ()
+    """Where a regional model holds, in degrees. Without it, a model with a `grid` holds on that grid's extent."""
     halo: int = 0
     grid: Grid | None = None
     noise: int = 0
@@ -139,6 +143,8 @@ class Card:
         require_between("noise", self.noise, 0, 4096 * (self.kind == "grid"))
         if not self.targets or len({channel.name for channel in self.inputs}) < len(self.inputs):
             raise InputError("The inputs need different names, and at least one must be a target.")
+        if any(west >= east or south >= north for west, south, east, north in self.area):
+            raise InputError("Each box of the area must be west, south, east and north, in that order.")
         if (self.time is None) != (self.kind == "static"):
             raise InputError("A forecasting model needs `time`, and a static one takes none.")
         named = {name for region in self.regions for name in (*region.predictors, *region.rule)}

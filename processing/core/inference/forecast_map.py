@@ -18,6 +18,7 @@ from ..job import File, Job
 from ..products.catalogue import plain
 from .examples import Example
 from .map_watcher import MapWatcher
+from .model_area import check_area
 from .offers import beside_in_file, cube_offer, described
 from .outlook import FACTS, SKILL_FIELDS, Outlook, skill_fields
 from .planning import Request, plan_forecast
@@ -67,6 +68,7 @@ def forecast_map(
     plan = plan_forecast(request, cube.timeline, cube.name, given, partial(beside_in_file, source, reading, job), job)
     card = plan.model.card
     check_grid(card, cube, job)
+    check_area(card, cube.grid, cube.name, job, outside_area=request.outside_area)
     cubes: list[Cube] = [offer.read() for offer in plan.binding.offers]
     check_units(card, plan.binding, [own.quantity for own in cubes])
     outlook = plan.outlook([described(own.quantity) for own in cubes], cube.grid)

@@ -41,6 +41,7 @@ class Request:
     mapping: str | Mapping[str, str] | None = None
     members: int = 10
     seed: int = 0
+    outside_area: bool = False
 
     def __post_init__(self) -> None:
         choose("MODEL", self.model, MODELS)
