@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from ..processing.core.job import File, Job
+from ..processing.core.limits import LIMITS, require_number
 
 Source = File | Sequence[File] | xr.DataArray | xr.Dataset
 Rows = File | pd.DataFrame
@@ -14,11 +15,14 @@ Months = str | Iterable[str] | None
 
 
 def job_for(tool: str, arguments: dict[str, Any]) -> Job:
-    """A job that records the call's arguments under the tool's parameter names."""
+    """A job that records the call's arguments under the tool's parameter names, and holds them to its limits."""
     arguments = dict(arguments)
     for group in ("reading", "fields", "search", "options"):
         arguments |= arguments.pop(group, {})
-    return Job(
-        tool,
-        {"INPUT" if name in ("source", "cubes", "table") else name.upper(): value for name, value in arguments.items()},
-    )
+    parameters = {
+        "INPUT" if name in ("source", "cubes", "table") else name.upper(): value for name, value in arguments.items()
+    }
+    for name, value in parameters.items():
+        if name in LIMITS and value is not None:
+            require_number(name, value, *LIMITS[name])
+    return Job(tool, parameters)

@@ -50,4 +50,5 @@ def month_numbers(months: str | Iterable[str] | None) -> tuple[int, ...]:
 
 def require_between(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
-        raise InputError(f"{name} must be between {low:g} and {high:g}, not {value:g}.")
+        least, most = (f"{limit:f}".rstrip("0").rstrip(".") for limit in (low, high))
+        raise InputError(f"{name} must be between {least} and {most}, not {value:.12g}.")

@@ -8,6 +8,7 @@ import numpy as np
 from ..choices import CLASS_METHODS, choose_several, require_between
 from ..errors import InputError
 from ..kernels import kernel
+from ..limits import LIMITS
 from .classes import Cut, Partitions, candidate_cuts
 from .nulls import SpatialNull, shuffled_p
 
@@ -33,9 +34,7 @@ class Search:
     alpha: float = 0.05
 
     def __post_init__(self) -> None:
-        require_between("MIN_CLASSES", self.min_classes, 2, 30)
-        require_between("MAX_CLASSES", self.max_classes, self.min_classes, 30)
-        require_between("ALPHA", self.alpha, 1e-6, 0.5)
+        require_between("MAX_CLASSES", self.max_classes, self.min_classes, LIMITS["MAX_CLASSES"][1])
         object.__setattr__(self, "methods", choose_several("METHODS", self.methods, CLASS_METHODS) or CLASS_METHODS)
 
 
