@@ -32,12 +32,16 @@ def call(name, examples):
     return {key: value for key, value in examples[name].items() if value != "TEMPORARY_OUTPUT"} | {"OUTPUT": output}
 
 
+def contents():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
 def fails(name, call, message, log=None):
-    before = {file: Path(file).read_bytes() for file in files_here()}
+    before = contents()
     with pytest.raises(QgsProcessingException, match=message) as raised:
         run(name, log, **call)
     assert "Traceback" not in str(raised.value)
-    assert {file: Path(file).read_bytes() for file in files_here()} == before
+    assert contents() == before
 
 
 def with_own_input(call, folder=Path()):
@@ -96,7 +100,10 @@ def test_a_truncated_input(name, call):
 
 @pytest.mark.parametrize("name", READERS)
 def test_an_output_that_is_an_input(name, call):
-    os.link(with_own_input(call), link := call["OUTPUT"].with_stem("same"))
+    copy = with_own_input(call)
+    # A GeoPackage may gain a layer, so only the name of the input's layer is refused.
+    Path("links").mkdir()
+    os.link(copy, link := "links" / call["OUTPUT"].with_stem(copy.stem))
     fails(name, call | {"OUTPUT": link}, "is an input and would be overwritten")
 
 
@@ -155,6 +162,8 @@ def test_a_kill_at_the_last_moment_leaves_only_hidden_parts(examples):
     assert {(file[0], Path(file).suffix) for file in set(files_here()) - {*before, "symbology-style.db"}} == {
         (".", ".part")
     }
+    run("trend", **calls["trend"])
+    assert [file for file in files_here() if file.startswith(".trend-")] == []
 
 
 PAST_THE_LIMITS = """

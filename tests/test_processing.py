@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import processing
 import pytest
@@ -29,7 +30,9 @@ from qgis.PyQt.QtCore import QEventLoop
 from qgis.PyQt.QtGui import QImage
 
 from helpers import Log, Result, dataset, days, plain, run, table_of, write_cube, write_nc, write_zones
+from landtherm import api
 from landtherm.processing.core.choices import MONTHS, PERIODS
+from landtherm.processing.core.limits import LIMITS
 from landtherm.processing.provider import TOOLS
 from landtherm.version import __version__
 
@@ -142,6 +145,21 @@ def test_prepare_then_trend_then_zones_in_a_model(two_variables, destination):
     assert float(table_of({"OUTPUT": result}).slope[0]) == pytest.approx(2, abs=1e-3)
 
 
+def test_a_layer_saved_to_a_geopackage_feeds_the_next_step_of_a_model(two_variables):
+    zones = write_zones({"a": shapely.box(10, 0, 11, 1)})
+    saved = f"ogr:dbname='{zones}' table=\"series\" (geom)"
+    steps = ("zonalseries", {"VARIABLE": "skt", "ZONES": f"{zones}|layername=zones"}), ("trendtable", {})
+    model = chain(*steps, inputs=[QgsProcessingParameterFile("file")])
+    series = QgsProcessingModelOutput("series")
+    series.setChildOutputName("OUTPUT")
+    model.childAlgorithm("zonalseries").setModelOutputs({"series": series})
+    model.updateDestinationParameters()
+    outputs = {"zonalseries:series": saved, "trendtable:result": saved.replace('"series"', '"trends"')}
+    found = processing.run(model, {"file": str(two_variables), **outputs})
+    assert [found[name] for name in outputs] == [f"{zones}|layername={name}" for name in ("series", "trends")]
+    assert gpd.read_file(zones, layer="trends").slope[0] == pytest.approx(2, abs=1e-2)
+
+
 def test_a_file_with_several_variables_as_a_path_and_as_a_layer(two_variables):
     before = two_variables.read_bytes()
     expected = Result(run("aggregate", INPUT=two_variables, VARIABLE="skt")).values
@@ -192,9 +210,36 @@ def test_a_title_is_not_evaluated(examples):
     assert picture("[% 1+1 %]") != picture("2")
 
 
-def test_only_a_trend_can_be_exported():
-    with pytest.raises(QgsProcessingException, match=r"cube\.tif is not a trend raster"):
-        run("exportmap", INPUT=write_cube("cube.tif", [1], ["2000"]))
+def test_only_a_trend_can_be_exported(two_variables):
+    vectors = [write_zones({"a": shapely.box(0, 0, 1, 1)}, name=name) for name in ("zones.gpkg", "zones.shp")]
+    for path in (write_cube("cube.tif", [1], ["2000"]), two_variables, *vectors):
+        with pytest.raises(QgsProcessingException, match=f"{path.name} is not a trend raster. Give the output of"):
+            run("exportmap", INPUT=path)
+
+
+def test_the_api_has_the_toolboxs_limits():
+    algorithms = [QgsApplication.processingRegistry().algorithmById(f"landtherm:{name}") for name in NAMES]
+    numbers = [item for tool in algorithms for item in tool.parameterDefinitions() if item.type() == "number"]
+    assert {(item.name(), (item.minimum(), item.maximum())) for item in numbers} == set(LIMITS.items())
+
+
+@pytest.mark.parametrize(
+    ("tool", "function", "name", "value"),
+    [
+        ("fillgaps", api.fill_gaps, "MAX_GAP", 0),
+        ("fillgaps", api.fill_gaps, "MAX_GAP", -3),
+        ("fillgaps", api.fill_gaps, "RADIUS", "far"),
+        ("anomalies", api.anomalies, "BASELINE_START", 91),
+        ("forecast", api.forecast, "LEVEL", 90),
+        ("trend", api.trend, "ALPHA", float("nan")),
+    ],
+)
+def test_a_number_past_its_limit_gives_the_same_error_in_the_api(tool, function, name, value, examples):
+    with pytest.raises(api.LandThermError, match=f"{name} must be") as from_api:
+        function(examples[tool]["INPUT"], **{name.lower(): value})
+    with pytest.raises(QgsProcessingException) as from_toolbox:
+        run(tool, **examples[tool], **{name: value})
+    assert str(from_api.value) == str(from_toolbox.value)
 
 
 def test_qgis_process(two_variables):

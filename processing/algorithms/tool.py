@@ -18,9 +18,11 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.errors import LandThermError, listing
 from ..core.job import Job
 from ..core.packages import missing
+from ..core.table.destination import Destination
 from ..presentation.loading import Styler, style_when_loaded
+from ..presentation.stylers import refresh_table
 from .options import current_settings
-from .values import plain_value
+from .values import layers_given, plain_value
 from .worker import Relay
 
 if TYPE_CHECKING:
@@ -99,6 +101,7 @@ class Tool(QgsProcessingAlgorithm):
             self._settings = current_settings()
             inputs = [item for item in self.parameterDefinitions() if not item.isDestination()]
             self._inputs = {item.name(): plain_value(item, parameters, context) for item in inputs}
+            self._layers = [layer for item in inputs for layer in layers_given(item, parameters, context)]
         except LandThermError as error:
             self._failure = error
         return True
@@ -123,16 +126,20 @@ class Tool(QgsProcessingAlgorithm):
         relay = Relay(feedback)
         extra = relay.run(partial(self._work, self._inputs | written, relay)) or {}
         results = {
-            name: str(value) if isinstance(value, Path) else value
+            name: str(value) if isinstance(value, Path | Destination) else value
             for name, value in (written | extra).items()
             if value is not None
         }
-        for name in results.keys() & self.styles.keys():
-            style_when_loaded(context, results[name], self.styles[name], on_top=name == "OUTPUT")
+        tables = [item.name() for item in self.parameterDefinitions() if item.type() == "vectorDestination"]
+        styles = dict.fromkeys(tables, refresh_table) | self.styles
+        for name in results.keys() & styles.keys():
+            style_when_loaded(context, results[name], styles[name], on_top=name == "OUTPUT")
         return results
 
     def _work(self, values: Values, relay: Relay) -> Values | None:
         with Job(self.name(), values, relay, self._settings) as job:
+            for path, layer in self._layers:
+                job.reads_layer(path, layer)
             return self.execute(values, job)
 
 

@@ -6,13 +6,19 @@ from typing import Any
 from qgis.core import (
     NULL,
     Qgis,
+    QgsMapLayer,
     QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameters,
+    QgsProcessingUtils,
+    QgsProviderRegistry,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime
 
-from ..core.choices import choose, choose_several, require_between
+from ..core.choices import choose, choose_several
 from ..core.errors import InputError
+from ..core.limits import require_number
+from .destinations import layer_destination
 from .parameters import Parameter
 from .sources import raster_address, static_value, table_or_raster
 
@@ -45,12 +51,26 @@ def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingCo
         case "file":
             return Path(value)
         case "rasterDestination" | "vectorDestination":
-            if str(value).startswith("memory:"):
-                given = parameter, {parameter.name(): "TEMPORARY_OUTPUT"}, context
-            return Path(QgsProcessingParameters.parameterAsOutputLayer(*given))
+            return layer_destination(parameter, value, parameters, context)
         case "fileDestination" | "folderDestination":
             return Path(QgsProcessingParameters.parameterAsFileOutput(*given))
     return value.toString("yyyy-MM-dd") if isinstance(value, QDate | QDateTime) else str(value)
+
+
+def layers_given(parameter: Parameter, parameters: dict, context: QgsProcessingContext) -> list[tuple[str, str]]:
+    """Each GeoPackage that a parameter reads, with the name of the layer if that is given."""
+    if parameter.type() not in ("source", "layer", "multilayer"):
+        return []
+    found = []
+    for item in _flatten(static_value(parameters.get(parameter.name()), context), context):
+        given = static_value(item.source, context) if isinstance(item, QgsProcessingFeatureSourceDefinition) else item
+        if not isinstance(given, QgsMapLayer) and not Path(given).is_file():
+            given = QgsProcessingUtils.mapLayerFromString(str(given), context, allowLoadingNewLayers=False) or given
+        source = given.source() if isinstance(given, QgsMapLayer) else str(given)
+        if ".gpkg" in source.lower():
+            parts = QgsProviderRegistry.instance().decodeUri("ogr", source)
+            found.append((parts["path"], parts.get("layerName") or ""))
+    return found
 
 
 def _is_empty(value: Any) -> bool:
@@ -65,11 +85,7 @@ def _flatten(value: Any, context: QgsProcessingContext) -> list[Any]:
 
 def _number(parameter: Parameter, value: Any) -> float:
     is_whole = parameter.dataType() == Qgis.ProcessingNumberParameterType.Integer
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        raise InputError(f"{parameter.name()} must be a number, not {value!r}.") from None
-    require_between(parameter.name(), number, parameter.minimum(), parameter.maximum())
+    number = require_number(parameter.name(), value, parameter.minimum(), parameter.maximum())
     return round(number) if is_whole else number
 
 

@@ -2,10 +2,10 @@
 
 import json
 import logging
-import secrets
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 from os import PathLike
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...version import __version__
+from . import drafts, geopackage
 from .errors import CancelledError, InputError, OutputError
 from .settings import Settings
 
@@ -22,9 +23,6 @@ if TYPE_CHECKING:
 File = str | PathLike[str]
 Item = TypeVar("Item")
 logger = logging.getLogger("landtherm")
-
-# GDAL's statistics and overviews, and SQLite's journal. Left beside a new file, they would describe the old one.
-_SIDECARS = (".aux.xml", ".ovr", "-wal", "-shm")
 
 
 class Feedback:
@@ -53,6 +51,19 @@ class Silence(Feedback):
         pass
 
 
+@dataclass(frozen=True)
+class _Output:
+    final: Path
+    draft: Path
+    layers: frozenset[str]
+    """In lower case, for a part of a GeoPackage. Empty for a whole file."""
+
+    def layers_beside(self) -> set[str] | None:
+        """What the GeoPackage that it joins holds now, or None if it will be a new file."""
+        with writing(self.final):
+            return geopackage.layers_in(self.final) if self.layers else None
+
+
 class Job:
     """A context manager: leaving it normally publishes the outputs, and an exception discards them."""
 
@@ -69,7 +80,8 @@ class Job:
         self.settings = settings or Settings.resolve()
         self.warnings: list[str] = []
         self._inputs: set[object] = set()
-        self._drafts: dict[Path, Path] = {}
+        self._input_layers: dict[object, set[str]] = {}
+        self._outputs: list[_Output] = []
         self._span = (0.0, 1.0)
         self._cleanup = ExitStack()
 
@@ -130,20 +142,31 @@ class Job:
         self._inputs.update(map(_identity, paths))
         self._protect_inputs()
 
-    def draft(self, output: File) -> Path:
-        """The temporary path to write `output` under. Creating it now finds an unwritable folder early."""
-        final = Path(output).resolve()
-        if final in self._drafts:
-            raise InputError(f"Two outputs would both be written to {final}. Give each its own name.")
+    def reads_layer(self, path: File, layer: str) -> None:
+        """Says which layer of an input GeoPackage is read, or "" for any. Outputs may replace its other layers."""
+        self._input_layers.setdefault(_identity(path), set()).add(layer.lower())
+
+    def draft(self, output: File, layers: Iterable[str] = ()) -> Path:
+        """The temporary path to write `output` under. Making its folder now finds an unwritable place early.
+
+        With `layers`, the draft is a GeoPackage of these, and they join the other layers of `output`.
+        """
+        final, names = Path(output).resolve(), frozenset(map(str.lower, layers))
+        for other in self._outputs:
+            if other.final == final and (other.layers & names or not (other.layers and names)):
+                raise InputError(f"Two outputs would both be written to {final}. Give each its own name.")
         if final.is_dir():
             raise OutputError(f"Cannot write {final}: it is a folder.")
-        draft = self._drafts[final] = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.part")
-        self._protect_inputs()
         with writing(final):
-            final.parent.mkdir(parents=True, exist_ok=True)
-            draft.touch()
-        self._cleanup.callback(draft.unlink, missing_ok=True)
+            draft = self._cleanup.enter_context(drafts.draft_of(final))
+        self._outputs.append(_Output(final, draft, names))
+        self._protect_inputs()
         return draft
+
+    def draft_with(self, output: File, layer: str) -> Path:
+        """The draft that already holds this layer of a GeoPackage."""
+        final = Path(output).resolve()
+        return next(item.draft for item in self._outputs if item.final == final and layer.lower() in item.layers)
 
     def draft_if(self, output: File | None) -> Path | None:
         """For an output that may be left out."""
@@ -162,16 +185,31 @@ class Job:
         return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="landtherm-")))
 
     def _protect_inputs(self) -> None:
-        for path in self._drafts:
-            if _identity(path) in self._inputs - {None}:
-                raise InputError(f"{path} is an input and would be overwritten. Choose another name for the output.")
+        for output in self._outputs:
+            if (identity := _identity(output.final)) is None or identity not in self._inputs:
+                continue
+            if (present := output.layers_beside()) is None:
+                raise InputError(
+                    f"{output.final} is an input and would be overwritten. Choose another name for the output."
+                )
+            read = self._input_layers.get(identity, {""})
+            if clash := output.layers & (present if "" in read else read):
+                raise InputError(
+                    f"The layer {min(clash)} of {output.final} is an input and would be overwritten. "
+                    "Choose another name for the output."
+                )
 
     def _publish(self) -> None:
-        for final, draft in self._drafts.items():
-            with writing(final):
-                draft.replace(final)
-                for suffix in _SIDECARS:
-                    final.with_name(final.name + suffix).unlink(missing_ok=True)
+        files: dict[Path, _Output] = {}
+        for output in self._outputs:
+            if (first := files.setdefault(output.final, output)) is not output:
+                with writing(output.final):
+                    geopackage.merge(output.draft, first.draft)
+        # Joining a GeoPackage may fail where renaming would not, so it comes first.
+        joining = [output for output in files.values() if output.layers_beside() is not None]
+        for output in sorted(files.values(), key=lambda item: item not in joining):
+            with writing(output.final):
+                (geopackage.merge if output in joining else drafts.publish)(output.draft, output.final)
 
 
 @contextmanager
@@ -185,7 +223,7 @@ def writing(path: str | Path) -> Iterator[None]:
         raise OutputError(f"Cannot write {path}: {error.strerror or error.__cause__ or error}") from error
 
 
-def _identity(path: str | Path) -> tuple[int, int | str] | None:
+def _identity(path: File) -> tuple[int, int | str] | None:
     """The same for every name of one file, whatever its links or letter case."""
     try:
         status = Path(path).stat()

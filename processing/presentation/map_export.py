@@ -1,13 +1,14 @@
 """Exports a trend raster with its significance and zones: as a page, and as a GeoPackage."""
 
-import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsRasterLayer
 
 from ..core.errors import InputError
+from ..core.geopackage import free_name
 from ..core.job import Job, writing
 from .geopackage import write_geopackage
 from .map_layout import export_page
@@ -34,7 +35,7 @@ def export_trend_map(
         if path and path.suffix.lower() not in suffixes:
             raise InputError(f"Cannot write {path.name}: its name must end in {' or '.join(suffixes)}.")
     job.reads([trend])
-    drafts, summary = {path: job.draft(path) for path in (output, geopackage) if path}, read_trend_summary(trend)
+    page, summary = job.draft(output), read_trend_summary(trend)
     summary = replace(summary, colour_limit=limit or summary.colour_limit)
     raster = QgsRasterLayer(str(trend), "slope", "gdal")
     raster.setRenderer(trend_renderer(summary))
@@ -43,17 +44,15 @@ def export_trend_map(
         from .zone_outlines import outline_layer
 
         outlines = [outline_layer(zones, zone_field, raster.crs(), job)]
-    for path, draft in drafts.items():
-        # QGIS and GDAL pick the format from the name, so each file is made apart and then copied.
-        made = job.scratch_folder() / f"map{path.suffix.lower()}"
-        hatching = hatching_layer(
-            trend, raster.crs(), _CELLS_ACROSS_A_PAGE if path is output else _CELLS_ACROSS_A_LAYER
-        )
-        with writing(path):
-            if path is output:
-                export_page([*outlines, hatching, raster], summary, title or summary.title, made)
-            else:
-                write_geopackage(
-                    raster, [hatching, *outlines], made, f"{summary.title}. {summary.headline} {summary.method_line}"
-                )
-            shutil.copyfile(made, draft)
+    hatching = partial(hatching_layer, trend, raster.crs())
+    with writing(output):
+        layers = [*outlines, hatching(_CELLS_ACROSS_A_PAGE), raster]
+        export_page(layers, summary, title or summary.title, page)
+    if geopackage:
+        vectors = [hatching(_CELLS_ACROSS_A_LAYER), *outlines]
+        with writing(geopackage):
+            # The user did not choose these names, so their layers of the same names must stay.
+            for layer in (raster, *vectors):
+                layer.setName(free_name(geopackage, layer.name()))
+            draft = job.draft(geopackage, [layer.name() for layer in (raster, *vectors)])
+            write_geopackage(raster, vectors, draft, f"{summary.title}. {summary.headline} {summary.method_line}")

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from qgis.core import Qgis, QgsDateTimeRange, QgsMapLayer, QgsRasterLayer
+from qgis.core import Qgis, QgsDateTimeRange, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QDateTime, QTimeZone
 
 from ..core.cube.quantity import Quantity
@@ -85,8 +85,14 @@ def style_applicability(layer: QgsRasterLayer) -> None:
     follow_the_clock(layer)
 
 
-def style_from_file(layer: QgsMapLayer) -> None:
-    """Processing does not look for the .qml file beside a result."""
+def refresh_table(layer: QgsVectorLayer) -> None:
+    """Processing reuses a layer that is already in the project, with the fields that it had then."""
+    layer.reload()
+
+
+def style_from_file(layer: QgsVectorLayer) -> None:
+    """Processing does not look for the style that is saved with a result."""
+    refresh_table(layer)
     if layer.isSpatial():
         layer.loadDefaultStyle()
 

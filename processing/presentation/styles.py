@@ -1,6 +1,7 @@
-"""Renderers, and the .qml files that keep them beside a result."""
+"""Renderers, and their keeping with a result."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from qgis.core import (
@@ -23,9 +24,12 @@ from qgis.PyQt.QtGui import QColor, QFont
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.choices import ALL, SEASONS
-from ..core.job import Job, writing
+from ..core.geopackage import add_style
+from ..core.job import File, Job, writing
 from ..core.stats.trend_summary import RAMP, TrendSummary
+from ..core.table.destination import Destination
 
+_STYLED_FILE = "landtherm_file"
 INK = "#1a1a1a"
 # Evenly spaced stops of viridis.
 SEQUENTIAL = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
@@ -105,20 +109,44 @@ def zone_renderer(summary: TrendSummary) -> QgsRuleBasedRenderer:
     return QgsRuleBasedRenderer(root)
 
 
-def save_style(renderer: QgsRasterRenderer | QgsRuleBasedRenderer, layer: Path, job: Job) -> None:
-    """QGIS applies a .qml file of the same name whenever it opens the layer, with or without the plugin."""
+def save_style(renderer: QgsRasterRenderer | QgsRuleBasedRenderer, layer: File, job: Job) -> None:
+    """Keeps the style where QGIS finds it without the plugin: beside a raster, or inside a GeoPackage."""
     document = QDomDocument("qgis")
     root = document.createElement("qgis")
     root.setAttribute("version", Qgis.version())
     root.setAttribute("styleCategories", "Symbology")
     document.appendChild(root)
     if isinstance(renderer, QgsRasterRenderer):
+        root.setAttribute(_STYLED_FILE, Path(layer).name)
         renderer.writeXml(document, root.appendChild(document.createElement("pipe")).toElement())  # noqa: QGS202
+        _save_beside(Path(layer), document.toString(2), job)
     else:
         root.appendChild(renderer.save(document, QgsReadWriteContext()))
-    path = layer.with_suffix(".qml")
-    with writing(path):
-        job.draft(path).write_text(document.toString(2), encoding="utf-8")
+        table = Destination.of(layer)
+        with writing(table.path):
+            add_style(job.draft_with(table.path, table.layer), table.layer, document.toString(2))
+
+
+def _save_beside(raster: Path, qml: str, job: Job) -> None:
+    usual, spare = raster.with_suffix(".qml"), raster.with_name(f"{raster.name}.qml")
+    path = next((path for path in (usual, spare) if not path.exists() or _is_our_style(path, raster)), None)
+    if path != usual:
+        advice = f" The new style is in {spare.name}: load it in the layer's properties." if path else ""
+        job.warn(f"{usual.name} holds another style, and was kept.{advice}")
+    if path:
+        with writing(path):
+            job.draft(path).write_text(qml, encoding="utf-8")
+
+
+def _is_our_style(path: Path, raster: Path) -> bool:
+    """Ours has a renderer and nothing else. One that QGIS saved has much more."""
+    document = QDomDocument()
+    with suppress(OSError):
+        document.setContent(path.read_bytes())
+    root = document.documentElement()
+    pipe = root.firstChildElement("pipe")
+    is_bare = root.childNodes().count() == pipe.childNodes().count() == 1
+    return is_bare and root.attribute(_STYLED_FILE, raster.name) == raster.name
 
 
 def text_format(size: float, colour: str, *, bold: bool = False) -> QgsTextFormat:

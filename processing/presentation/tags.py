@@ -6,13 +6,21 @@ from pathlib import Path
 from osgeo import gdal
 from qgis.core import QgsMapLayer, QgsRasterLayer
 
+from ..core.errors import InputError
 from ..core.stats.trend_summary import TrendSummary
 
 
 def read_trend_summary(path: Path) -> TrendSummary:
     from ..core.cube.gdal_layers import read_tags
 
-    return TrendSummary.from_tags(read_tags(path), path.name)
+    try:
+        tags = read_tags(path)
+    except InputError:
+        # A trend is a GeoTIFF, so anything else that GDAL cannot open is not damaged but the wrong file.
+        if path.suffix.lower() in (".tif", ".tiff"):
+            raise
+        tags = {}
+    return TrendSummary.from_tags(tags, path.name)
 
 
 def own_tags(layer: QgsMapLayer | None) -> dict[str, str]:

@@ -4,10 +4,10 @@ import csv
 import itertools
 import sqlite3
 import warnings
+import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,25 +15,34 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..errors import InputError
-from ..job import Job, writing
+from ..errors import InputError, listing
+from ..geopackage import quoted
+from ..job import File, Job, writing
 from . import cells
+from .destination import Destination
 
 ROW_EFFORT = 300
 """Writing a row takes about as long as reading this many values of a cube."""
 _ROWS_AT_ONCE = 50_000
-_MOST_SHEET_ROWS = 1_048_575
+_MOST_SHEET_ROWS, _LONGEST_SHEET_NAME = 1_048_575, 31
 
 
 class TableOutput:
     """Where a table goes, if anywhere. Create it before the work, to fail early."""
 
-    def __init__(self, path: str | PathLike[str] | None, job: Job) -> None:
-        self.path, self.job = Path(path) if path else None, job
-        if self.path:
-            if self.path.suffix.lower() not in (".gpkg", ".csv", ".xlsx"):
-                raise InputError(f"Cannot write {self.path.name}: its name must end in .gpkg, .csv or .xlsx.")
-            self.draft = job.draft(self.path)
+    def __init__(self, path: File | None, job: Job) -> None:
+        self.path, self.job = None, job
+        if not path:
+            return
+        destination = Destination.of(path)
+        self.path, self.layer = destination.path, destination.layer
+        suffix = self.path.suffix.lower()
+        if suffix not in (".gpkg", ".csv", ".xlsx"):
+            raise InputError(f"Cannot write {self.path.name}: its name must end in .gpkg, .csv or .xlsx.")
+        self.draft = job.draft(self.path, [self.layer] if suffix == ".gpkg" else [])
+        if suffix == ".xlsx":
+            self.layer = self.layer[:_LONGEST_SHEET_NAME]
+            _protect_sheets(self.path, self.layer)
 
     def write(
         self, frame: pd.DataFrame, geometry: np.ndarray | None = None, crs: str = "", *, since: float = 1
@@ -41,7 +50,7 @@ class TableOutput:
         """Only a GeoPackage keeps the geometry and records how the table was made. Progress runs on from `since`."""
         if self.path is None:
             return
-        suffix, layer = self.path.suffix.lower(), self.path.stem
+        suffix = self.path.suffix.lower()
         if suffix == ".xlsx" and len(frame) > _MOST_SHEET_ROWS:
             raise InputError(
                 f"{self.path.name} would have {len(frame):,} rows, more than Excel opens. Write a .gpkg or .csv."
@@ -51,28 +60,41 @@ class TableOutput:
             if suffix == ".csv":
                 _write_csv(frame, self.draft, self.job)
             elif suffix == ".xlsx":
-                _write_with_gdal(frame, self.draft, driver="XLSX", layer=layer[:31])
+                _write_with_gdal(frame, self.draft, driver="XLSX", layer=self.layer)
             else:
-                self._write_geopackage(frame, geometry, crs, layer)
+                self._write_geopackage(frame, geometry, crs)
             self.job.progress(1)
 
-    def _write_geopackage(self, frame: pd.DataFrame, geometry: np.ndarray | None, crs: str, layer: str) -> None:
+    def _write_geopackage(self, frame: pd.DataFrame, geometry: np.ndarray | None, crs: str) -> None:
         write = partial(
             _write_with_gdal,
             frame,
             self.draft,
             driver="GPKG",
-            layer=layer,
+            layer=self.layer,
             dataset_options={"ADD_GPKG_OGR_CONTENTS": "NO"},
             layer_metadata=self.job.provenance,
         )
         if geometry is None:
             write(rows=slice(0))
-            _insert_rows(frame, self.draft, self.job)
+            _insert_rows(frame, self.draft, self.layer, self.job)
         else:
             is_points = (shapely.get_type_id(geometry) <= 0).all()
             kind = "Point" if is_points else "MultiPolygon"
             write(wkb=shapely.to_wkb(geometry), geometry_type=kind, crs=crs or None, promote_to_multi=not is_points)
+
+
+def _protect_sheets(path: Path, sheet: str) -> None:
+    """GDAL could add a sheet, but the others would lose their formulas, formats and charts."""
+    if not zipfile.is_zipfile(path):
+        return
+    import pyogrio
+
+    with suppress(RuntimeError):
+        if others := [name for name, _ in pyogrio.list_layers(path) if name.lower() != sheet.lower()]:
+            raise InputError(
+                f"{path} has other sheets ({listing(others)}), which would be lost. Choose another name for the output."
+            )
 
 
 def _write_with_gdal(
@@ -80,19 +102,14 @@ def _write_with_gdal(
 ) -> None:
     import pyogrio
 
-    # GDAL wants the right ending on the name, and only there.
-    target = path.with_name(f".{path.name.replace('.', '-')}.{driver.lower()}")
     columns = [_plain_array(frame[name])[rows] for name in frame]
     gaps = [frame[name].iloc[rows].isna().to_numpy() for name in frame]
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
-            pyogrio.raw.write(target, wkb, columns, list(frame.columns), field_mask=gaps, driver=driver, **options)
-        target.replace(path)
+            pyogrio.raw.write(path, wkb, columns, list(frame.columns), field_mask=gaps, driver=driver, **options)
     except RuntimeError as error:
         raise OSError(str(error)) from error
-    finally:
-        target.unlink(missing_ok=True)
 
 
 def _plain_array(column: pd.Series) -> np.ndarray:
@@ -105,13 +122,11 @@ def _plain_array(column: pd.Series) -> np.ndarray:
     return column.to_numpy(float if column.dtype.kind == "f" else object)
 
 
-def _insert_rows(frame: pd.DataFrame, path: Path, job: Job) -> None:
+def _insert_rows(frame: pd.DataFrame, path: Path, layer: str, job: Job) -> None:
     """Fills a GeoPackage's empty table, several times quicker than GDAL does row by row. SQLite stores NaN as NULL."""
     try:
         with closing(sqlite3.connect(path)) as database, database:
-            [(table,)] = database.execute("SELECT table_name FROM gpkg_contents")
-            quoted = table.replace('"', '""')
-            statement = f'INSERT INTO "{quoted}" VALUES (NULL{", ?" * frame.shape[1]})'  # nosec B608: it is quoted
+            statement = f"INSERT INTO {quoted(layer)} VALUES (NULL{', ?' * frame.shape[1]})"  # nosec B608
             database.executemany(statement, _rows(frame, str, np.ndarray.tolist, job))
     except sqlite3.Error as error:
         raise OSError(str(error)) from error
