@@ -164,7 +164,7 @@ def test_real_zeros_stay():
     assert (api.build_cube(write_tif("lst_2020-01.tif", winter)).values[0] == winter.astype("float32")).all()
     mostly_zero = np.where(winter > 0, 25.0, 0)
     assert not api.build_cube(write_tif("lst_2020-02.tif", mostly_zero, nodata=-9999)).isnull().any()
-    assert not api.build_cube(write_tif("rain_2020-02.tif", mostly_zero)).isnull().any()
+    assert not api.build_cube(write_tif("rain_2020-02.tif", mostly_zero), units="mm").isnull().any()
 
 
 def test_appeears_geotiff_pair(data):

@@ -6,7 +6,7 @@ from .errors import InputError
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 QUALITIES = ("any", "good", "best")
-STEPS = ("auto", "day", "week", "8-day", "16-day", "pentad", "month", "season", "year")
+STEPS = ("auto", "day", "week", "8-day", "16-day", "pentad", "month", "season", "year", "dekad", "hour")
 PERIODS = ("week", "month", "season", "year")
 PERIOD_STATISTICS = ("auto", "mean", "sum", "min", "max")
 GAP_RULES = ("anomaly", "plain")

@@ -11,20 +11,28 @@ from ..choices import MONTHS
 from ..errors import InputError
 from . import steps
 
+NUMBERED_PART = "pentad or dekad"
+"""CHIRPS numbers both within the month. The stamp is the pentad's."""
 _YEAR = r"(?P<year>1[89]\d\d|2[01]\d\d)"
 _MONTH = r"(?P<month>0[1-9]|1[0-2])"
 _MONTH_NAME = (
     r"(?<![a-z])(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
 )
-_TIME = r"(?:(?:[T .]|-S)(?P<hour>[01]\d|2[0-3]):?(?P<minute>[0-5]\d)(?::?[0-5]\d)?|T(?P<hour_only>[01]\d|2[0-3]))?"
+_TIME = (
+    r"(?:(?:[T .]|-S|_(?=\d{6}(?!\d)))(?P<hour>[01]\d|2[0-3]):?(?P<minute>[0-5]\d)(?::?[0-5]\d)?"
+    r"|T(?P<hour_only>[01]\d|2[0-3]))?"
+)
 # The most specific spelling comes first, with the step that a name of that precision implies.
 _SPELLINGS = [
     (re.compile(rf"(?<!\d){pattern}(?!\d)", re.IGNORECASE), step)
     for pattern, step in [
-        (rf"(?:doy|(?<![a-z])A){_YEAR}(?P<yday>\d\d\d)(?:000000)?", None),
-        (rf"(?<=chirps-v\d\.\d\.){_YEAR}\.{_MONTH}\.(?P<pentad>[1-6])", "pentad"),
+        (rf"(?:doy|(?<![a-z])A){_YEAR}(?P<yday>\d\d\d)(?:(?P<hour>[01]\d|2[0-3])(?P<minute>[0-5]\d)[0-5]\d)?", None),
+        (rf"{_YEAR}[-_.]?{_MONTH}[-_.]?(?:dk|dekad_?|dek)(?P<dekad>[1-3])", "dekad"),
+        (rf"{_YEAR}[-_.]?{_MONTH}[-_.]?(?:pt|pentad_?)(?P<pentad>[1-6])", "pentad"),
+        (rf"(?<=chirps-v\d\.\d\.){_YEAR}\.{_MONTH}\.(?P<pentad>[1-6])", NUMBERED_PART),
         (rf"{_YEAR}{_MONTH}(?P<day>[0-3]\d){_TIME}", None),
+        (rf"{_YEAR}{_MONTH}(?P<day>[0-3]\d)(?P<hour>[01]\d|2[0-3])(?:(?P<minute>[0-5]\d)(?:[0-5]\d)?)?", None),
         (rf"{_YEAR}(?P<gap>[-_./ ])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?){_TIME}", None),
         (rf"(?P<day>\d\d?)[-_. ]?{_MONTH_NAME}[-_. ]?{_YEAR}", None),
         (rf"{_MONTH_NAME}\.? (?P<day>\d\d?),? {_YEAR}", None),
@@ -42,7 +50,11 @@ _SPELLINGS = [
 _DAY_AND_MONTH_FIRST = re.compile(rf"(?<![\da-z])\d\d?([-_./])\d\d?\1{_YEAR}(?!\d)", re.IGNORECASE)
 _YEAR_RANGE = re.compile(r"(?<!\d)(1[89]\d\d|2[01]\d\d)[-_](?!\1)(1[89]\d\d|2[01]\d\d)(?![-_.]?\d)")
 # Numbers that can pass for dates: AppEEARS's area, Earth Engine's tile offsets, Landsat's path and row, resolutions.
-_NOT_DATES = re.compile(r"_aid\d+|-\d{10}-\d{10}|(?<=L[COTEM]0\d_)\d{6}_|(?<=L2S[PR]_)\d{6}_|(?<!\d)\d+k?m(?![a-z\d])")
+_NOT_DATES = re.compile(
+    r"_aid\d+|-\d{10}-\d{10}|(?<=L[COTEM]0\d_)\d{6}_|(?<=L2S[PR]_)\d{6}_|(?<!\d)\d+k?m(?![a-z\d])"
+    # CORINE's years of update and of release, and GHSL's of release.
+    r"|(?i:(?<![a-z])u\d{4}(?=_clc)|(?<=_)v20\d\d(?=_)|(?<=_)r20\d\d[a-z](?=_))"
+)
 
 
 class NamedDate(NamedTuple):
@@ -70,11 +82,18 @@ def find_date(name: str) -> NamedDate | None:
     return None
 
 
+def find_years(name: str) -> tuple[int, int] | None:
+    """The span of years in a name such as lst_2001_2020."""
+    found = _YEAR_RANGE.search(name)
+    return (int(found[1]), int(found[2])) if found else None
+
+
 def _to_datetime(fields: dict[str, str | None]) -> dt.datetime | None:
     name = fields.pop("name", None)
     number = {key: int(text) for key, text in fields.items() if text and text.isdecimal()}
     month = MONTHS.index(name[:3].lower()) + 1 if name else number.get("month", 1)
     day = number["pentad"] * 5 - 4 if "pentad" in number else number.get("day", 1)
+    day = number["dekad"] * 10 - 9 if "dekad" in number else day
     hour = number.get("hour", number.get("hour_only", 0))
     try:
         date = dt.datetime(number["year"], month, day, hour, number.get("minute", 0))

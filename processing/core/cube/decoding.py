@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
+from ..products.encoding import Encoding
 from ..products.quality import QualityRule
 from .cube import Raster
-from .encoding import Encoding
 from .grid import Window
 from .layer import Layer
 from .tally import IMPOSSIBLE, OBSERVED, Tally
@@ -61,8 +61,9 @@ class DecodedLayer(Raster):
             self._decode(stored.reshape(-1)[slab], flags, values.reshape(-1)[slab], tally)
         if self.climatology:
             values += self.climatology.read(window, bands)
-        if self.amounts is not None:
+        if self.encoding.never_negative:
             np.maximum(values, 0, out=values)
+        if self.amounts is not None:
             values *= self.amounts[bands, None, None]
         return values
 

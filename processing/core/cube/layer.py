@@ -29,6 +29,10 @@ class Layer(ABC):
     """The step, where the file or the spelling of its dates gives it."""
     origin: str = ""
     """Names and titles in which to look for the product."""
+    dated_by: str = ""
+    """Where its dates were found, such as "the file's name"."""
+    nodata: tuple[tuple[float, float], ...] = ()
+    """The ranges that the user marked as missing on the QGIS layer."""
 
     def __post_init__(self) -> None:
         version = str(self.attributes.get(FORMAT_TAG, FORMAT_VERSION))

@@ -2,10 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 CELSIUS = "degC"
+DEGREES = "degrees"
+"""The unit of a temperature that may be in Celsius or in Fahrenheit."""
 PRECIPITATION = "lwe_thickness_of_precipitation_amount"
+
+
+class Decision(NamedTuple):
+    """One thing that was decided about an input, such as its unit. `reason` is a full sentence."""
+
+    topic: str
+    answer: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -25,14 +36,18 @@ class Quantity:
     """The method, where some values were filled in rather than observed."""
     origin: str = ""
     """Where the values are a forecast: the last step that it was made from."""
+    may_be_classes: bool = field(default=False, compare=False)
+    """A few whole numbers of which nothing is known: they must not be averaged in space unless the user says so."""
+    reasons: tuple[Decision, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
-    def from_tags(cls, tags: Mapping[str, str]) -> "Quantity":
-        return cls(**{field.name: str(tags[field.name]) for field in fields(cls) if field.name in tags})
+    def from_tags(cls, tags: Mapping[str, Any]) -> "Quantity":
+        stated: dict[str, Any] = {name: str(tags[name]) for name in _TAGS if name in tags}
+        return cls(**stated)
 
     @property
     def tags(self) -> dict[str, str]:
-        return {key: value for key, value in asdict(self).items() if value}
+        return {name: getattr(self, name) for name in _TAGS if getattr(self, name)}
 
     @property
     def lowest(self) -> float:
@@ -46,6 +61,9 @@ class Quantity:
     @property
     def rate_label(self) -> str:
         return f"{self.units_label or 'units'} per decade"
+
+
+_TAGS = [item.name for item in fields(Quantity) if item.compare]
 
 
 def is_temperature(standard_name: str) -> bool:

@@ -104,8 +104,8 @@ def _assemble(name: str, selection: Selection, reading: Reading, job: Job, onto:
     if (count := sum(layer.count for layer in layers)) > MOST_STEPS or count == 0:
         raise InputError(f"{name} has {count:,} bands; a cube needs from 1 to {MOST_STEPS:,}.")
     _supply_dates(layers, selection, reading)
-    dates = dating.date_bands(layers, product, None if reading.step == "auto" else reading.step)
-    quantity, encodings = encoding.resolve(selection, reading.units, job)
+    dates, step = dating.date_bands(layers, product, None if reading.step == "auto" else reading.step)
+    quantity, encodings = encoding.resolve(selection, reading.units, dates, job)
     parts = [DecodedLayer(layer, encodings[layer]) for layer in layers]
     spans = [slice(end - len(part), end) for part, end in zip(parts, np.cumsum(list(map(len, parts))), strict=True)]
 
@@ -114,7 +114,7 @@ def _assemble(name: str, selection: Selection, reading: Reading, job: Job, onto:
         _attach_quality(parts, selection, reading, job)
         if entry and entry.climatology:
             _attach_climatology(parts, selection, entry.climatology)
-        if quantity.standard_name == PRECIPITATION:
+        if quantity.standard_name.startswith(PRECIPITATION):
             dates, running_totals = accumulation.to_amounts(parts, spans, dates, selection, reading.units, reading.step)
     join = partial(Mosaic, name, quantity=quantity, overlaps_may_differ=bool(product and product.scenes_overlap))
     cube = _join_onto(onto, resampling, join, parts, [dates[span] for span in spans]) if onto else join(parts, dates)

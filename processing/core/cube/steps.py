@@ -12,7 +12,9 @@ IRREGULAR = "irregular"
 MONTHS_IN = {"month": 1, "season": 3, "year": 12}
 # MODIS composites start again each January, so the last of a year is short.
 _COMPOSITE_DAYS = {"8-day": 8, "16-day": 16}
-_NAMED_HOURS = {"hour": 1, "day": 24, "week": 168, "pentad": 120, IRREGULAR: 24}
+# The days of the month, from 0, on which these steps begin. The last lasts until the month ends.
+PARTS_OF_MONTH = {"pentad": (0, 5, 10, 15, 20, 25), "dekad": (0, 10, 20), "half-month": (0, 15)}
+_NAMED_HOURS = {"hour": 1, "day": 24, "week": 168, "pentad": 120, "dekad": 240, "half-month": 360, IRREGULAR: 24}
 
 
 def seconds(dates: object) -> np.ndarray:
@@ -41,6 +43,8 @@ def hours_in(step: str) -> float:
     """The usual length of a step."""
     if step in MONTHS_IN:
         return MONTHS_IN[step] * 730.5
+    if counted := re.fullmatch(r"(\d+)-minute", step):
+        require_an_hour(int(counted[1]) / 60)
     if counted := re.fullmatch(r"(\d+)-(hour|day)", step):
         return int(counted[1]) * _NAMED_HOURS[counted[2]]
     return _NAMED_HOURS[step]
@@ -51,8 +55,8 @@ def following(starts: np.ndarray, step: str) -> np.ndarray:
     if step in MONTHS_IN:
         return month_start(month_index(starts) + MONTHS_IN[step])
     ends = starts + int(hours_in(step)) * HOUR
-    if step == "pentad":
-        return np.where(days_into(starts, "M") >= 25, month_start(month_index(starts) + 1), ends)
+    if step in PARTS_OF_MONTH:
+        return np.where(days_into(starts, "M") >= PARTS_OF_MONTH[step][-1], month_start(month_index(starts) + 1), ends)
     if step in _COMPOSITE_DAYS:
         phase = days_into(starts, "Y") % _COMPOSITE_DAYS[step]
         restart = seconds(starts.astype("datetime64[Y]") + np.timedelta64(1, "Y")) + phase * DAY
@@ -66,7 +70,7 @@ def sequence(first: np.datetime64, last: np.datetime64, step: str) -> np.ndarray
         return month_start(
             np.arange(int(month_index(seconds(first))), int(month_index(seconds(last))) + 1, MONTHS_IN[step])
         )
-    if step == "pentad" or step in _COMPOSITE_DAYS:
+    if step in PARTS_OF_MONTH or step in _COMPOSITE_DAYS:
         starts = [seconds([first])]
         while (start := following(starts[-1], step))[0] <= last:
             starts.append(start)
@@ -74,8 +78,15 @@ def sequence(first: np.datetime64, last: np.datetime64, step: str) -> np.ndarray
     return np.arange(first, last + np.timedelta64(1, "s"), int(hours_in(step)) * HOUR)
 
 
+def part_of_month(dates: np.ndarray, step: str) -> np.ndarray:
+    """Which pentad, dekad or half of its month each date is in, from 0."""
+    return np.searchsorted(PARTS_OF_MONTH[step], days_into(dates, "M"), "right") - 1
+
+
 def period_start(dates: np.ndarray, step: str) -> np.ndarray:
-    """The start of the ISO week, month, season or year that holds each date."""
+    """The start of the ISO week, part of a month, month, season or year that holds each date."""
+    if step in PARTS_OF_MONTH:
+        return floor(dates, "M") + np.array(PARTS_OF_MONTH[step])[part_of_month(dates, step)] * DAY
     if step == "week":
         days = floor(dates, "D")
         return days - (days.astype(np.int64) // 86400 + 3) % 7 * DAY
@@ -88,9 +99,7 @@ def infer_step(stamps: np.ndarray) -> str:
     """The step of two or more distinct, sorted time stamps. Some steps may be missing."""
     gaps = np.diff(stamps)
     if gaps.min() < DAY - HOUR and np.median(gaps / DAY) < 0.9:
-        require_an_hour(np.median(gaps / HOUR))
-        hours = int(np.gcd.reduce(np.rint(gaps / HOUR).astype(np.int64)))
-        return "hour" if hours <= 1 else f"{hours}-hour"
+        return _infer_short_step(gaps / HOUR)
     days = np.diff(floor(stamps, "D")) // DAY
     if days.min() == 0:
         return IRREGULAR
@@ -99,12 +108,39 @@ def infer_step(stamps: np.ndarray) -> str:
     day_of_year = days_into(stamps, "Y")
     if (day_of_year % 8 == 0).all() and days.min() <= 16:
         return "16-day" if len(set(day_of_year % 16)) == 1 else "8-day"
-    if (days_into(stamps, "M") % 5 == 0).all() and 3 <= days.min() <= 6:
-        return "pentad"
-    common = int(np.gcd.reduce(days))
-    if common != days.min() or np.median(days) > 4 * common:
-        return IRREGULAR
-    return {1: "day", 7: "week"}.get(common, f"{common}-day")
+    for step in PARTS_OF_MONTH:
+        if _mark_parts_of_month(stamps, days, step):
+            return step
+    usual = int(np.gcd.reduce(days))
+    if usual != days.min() or np.median(days) > 4 * usual:
+        # Such as weeks that start again each January: nearly every gap is the usual one.
+        usual = int(np.median(days))
+        if len(days) < 4 or usual < 3 or np.mean(np.abs(days - usual) <= usual / 4) < 0.85:
+            return IRREGULAR
+    return {1: "day", 7: "week"}.get(usual, f"{usual}-day")
+
+
+def _infer_short_step(hours: np.ndarray) -> str:
+    if np.abs(hours - np.rint(hours)).max() < 0.02 and hours.min() > 0.9:
+        common = int(np.gcd.reduce(np.rint(hours).astype(np.int64)))
+        return "hour" if common == 1 else f"{common}-hour"
+    if np.mean(np.abs(hours - np.median(hours)) < 0.01) > 0.8:
+        require_an_hour(np.median(hours))
+    return IRREGULAR
+
+
+def _mark_parts_of_month(stamps: np.ndarray, gaps: np.ndarray, step: str) -> bool:
+    """Each stamp is at the start, the middle or the end of its part, and most follow the last without a gap."""
+    length = hours_in(step) / 24
+    if not 0.6 * length <= gaps.min() <= 1.2 * length:
+        return False
+    starts = period_start(stamps, step)
+    since, until = (stamps - starts) // DAY, (following(starts, step) - stamps) // DAY
+    if not since.any():
+        return True
+    # Evenly spaced stamps drift through the month, but too slowly to show in a few.
+    is_uneven = np.ptp(gaps[gaps < 1.5 * length]) > 0 and len(np.unique(starts)) == len(starts)
+    return bool(is_uneven and (np.ptp(since) == 0 or np.ptp(until) == 0 or np.abs(since - until).max() <= 2))
 
 
 def require_an_hour(hours: float) -> None:

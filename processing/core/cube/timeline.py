@@ -8,7 +8,7 @@ import numpy as np
 from ..choices import MONTHS
 from ..errors import InputError
 from . import steps
-from .steps import DAY, HOUR, IRREGULAR, MONTHS_IN
+from .steps import DAY, HOUR, IRREGULAR, MONTHS_IN, PARTS_OF_MONTH
 
 UNDATED = np.datetime64("0001-01-01", "s")
 
@@ -26,11 +26,18 @@ class Timeline:
     def of(cls, stamps: np.ndarray, step: str) -> "Timeline":
         """The steps that hold `stamps`, which may mark any moment within them."""
         stamps = steps.seconds(stamps)
-        if step in MONTHS_IN:
+        days = steps.floor(stamps, "D")
+        if step == IRREGULAR and len(np.unique(stamps - days)) > 1:
+            # Scenes, of which a day may have several.
+            return cls(stamps, stamps + HOUR, step)
+        if step in MONTHS_IN or step in PARTS_OF_MONTH:
             starts = steps.period_start(stamps, step)
         else:
-            starts = steps.floor(stamps, "D") if steps.hours_in(step) >= 24 else stamps
-        return cls(starts, steps.following(starts, step), step)
+            starts = days if steps.hours_in(step) >= 24 else stamps
+        ends = steps.following(starts, step)
+        if step == "week" or step.endswith("-day"):
+            ends = _until_the_next(starts, ends)
+        return cls(starts, ends, step)
 
     @classmethod
     def joined(cls, parts: Sequence["Timeline"]) -> "Timeline":
@@ -43,8 +50,13 @@ class Timeline:
         if self.months or self.step in ("season", "year", IRREGULAR):
             return self
         years_with = np.bincount(np.unique(steps.month_index(self.middles)) % 12, minlength=12)
-        is_partial = (years_with == 0).sum() >= 3 and (years_with > 1).sum() > (years_with == 1).sum()
-        return replace(self, months=tuple(np.flatnonzero(years_with).tolist())) if is_partial else self
+        if (years_with == 0).sum() < 3 or (years_with > 1).sum() <= (years_with == 1).sum():
+            return self
+        # A download of June to August includes the composites that reach into May and September.
+        days = np.bincount(steps.month_index(self.middles) % 12, self.days, 12)
+        is_edge = (np.roll(days, 1) == 0) | (np.roll(days, -1) == 0)
+        held = (days > 0) & ~(is_edge & (days < np.maximum(np.roll(days, 1), np.roll(days, -1)) * 0.6))
+        return replace(self, months=tuple(np.flatnonzero(held).tolist()))
 
     def only(self, months: tuple[int, ...]) -> "Timeline":
         """The same steps, noted as covering just these months."""
@@ -52,7 +64,7 @@ class Timeline:
 
     @property
     def is_undated(self) -> bool:
-        return bool(self.starts[0] == UNDATED)
+        return bool(self.starts[-1] == UNDATED and self.step == "day")
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -73,8 +85,9 @@ class Timeline:
         return self.format(self.starts)
 
     def format(self, dates: np.ndarray) -> list[str]:
-        """ISO dates, with the time of day only for steps shorter than a day."""
-        return np.datetime_as_string(dates, unit="s" if steps.hours_in(self.step) < 24 else "D").tolist()
+        """ISO dates, with the time of day only for steps that need it."""
+        has_times = self.step == IRREGULAR and (self.starts != steps.floor(self.starts, "D")).any()
+        return np.datetime_as_string(dates, unit="s" if has_times or steps.hours_in(self.step) < 24 else "D").tolist()
 
     def describe(self) -> str:
         first, last = np.datetime_as_string([self.starts[0], self.ends[-1] - HOUR], unit="D")
@@ -94,7 +107,10 @@ class Timeline:
         months = steps.month_index(self.middles)
         if self.step == "year":
             return steps.month_index(self.ends - HOUR) // 12 + 1970
-        return (months + -first_month(self.months) % 12) // 12 + 1970
+        # A step that lies just before the first month belongs with it.
+        first = first_month(self.months)
+        first -= bool(first) and (first - 2) % 12 not in self.months
+        return (months + -first % 12) // 12 + 1970
 
     @property
     def decimal_years(self) -> np.ndarray:
@@ -111,8 +127,8 @@ class Timeline:
             return np.zeros(len(self), np.int64)
         if self.step in MONTHS_IN or self.step == IRREGULAR:
             return months
-        if self.step == "pentad":
-            return months * 6 + steps.days_into(self.starts, "M") // 5
+        if self.step in PARTS_OF_MONTH:
+            return months * len(PARTS_OF_MONTH[self.step]) + steps.part_of_month(self.starts, self.step)
         hours = steps.hours_in(self.step)
         if hours <= 24:
             leap_year_day = _LEAP_YEAR_MONTH_STARTS[months] + steps.days_into(self.starts, "M")
@@ -142,6 +158,13 @@ class Timeline:
 
 
 _LEAP_YEAR_MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30])
+
+
+def _until_the_next(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Steps of uneven length last until the next begins, unless one is missing between them."""
+    distinct = np.unique(starts)
+    following = np.append(distinct, np.datetime64("NaT", "s"))[np.searchsorted(distinct, starts, "right")]
+    return np.where(following - starts <= (ends - starts) * 3 // 2, following, ends)
 
 
 def first_month(months: tuple[int, ...]) -> int:

@@ -17,6 +17,7 @@ class Variable:
     """The variable's name where a file's name gives only the product."""
     standard_name: str = ""
     units: str = ""
+    """With a factor, as in `0.1 degC`, it holds for whole numbers in a file that has no scale tag."""
     scale: float | None = None
     offset: float = 0.0
     fill: float | None = None
@@ -25,6 +26,10 @@ class Variable:
     """Values beyond this are still in their stored form and need `scale`."""
     quality: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The rule for each pattern of quality layer, in order of preference."""
+    clouds: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The same for a cloud layer, which masks as well."""
+    sensors: Mapping[str, str] = field(default_factory=dict)
+    """Where the name stands for another band on each sensor: the pattern of each sensor's files."""
     depth: str = ""
     kind: str = "continuous"
     platform: str = ""
@@ -46,7 +51,11 @@ class Product:
     name: str
     variables: tuple[Variable, ...]
     match: str
+    layer: str = ""
+    """Its first group finds the variable in a file's name."""
     step: str | None = None
+    start_hours: float = 0.0
+    """Added to the time in a file's name to give the start of its step."""
     date: str | None = None
     platform: str = ""
     credit: str = ""
@@ -58,17 +67,23 @@ class Product:
 
 @cache
 def _document() -> dict[str, Any]:
-    text = Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")
+    """tables.yaml continues catalogue.yaml, and may use its anchors."""
+    text = "\n".join(path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.yaml")))
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # nosec B506: both loaders are safe
 
 
+def products(section: str = "products") -> dict[str, Product]:
+    """The gridded products or, from the section `table_products`, those that come only as tables."""
+    return _products(section)
+
+
 @cache
-def products() -> dict[str, Product]:
+def _products(section: str) -> dict[str, Product]:
     def product(name: str, entry: dict[str, Any]) -> Product:
         variables = tuple(Variable(**variable) for variable in entry["variables"])
-        return Product(**{"match": name, **entry, "name": name, "variables": variables})
+        return Product(**{"match": rf"{name}(?![a-z\d])", **entry, "name": name, "variables": variables})
 
-    return {name: product(name, entry) for name, entry in _document()["products"].items()}
+    return {name: product(name, entry) for name, entry in _document().get(section, {}).items()}
 
 
 @cache
@@ -79,14 +94,14 @@ def _unnamed() -> tuple[Variable, ...]:
 
 
 @cache
-def _product_pattern() -> re.Pattern[str]:
-    choices = "|".join(f"(?P<p{index}>{product.match})" for index, product in enumerate(products().values()))
-    return re.compile(f"(?<![a-z])(?:{choices})", re.IGNORECASE)
+def _product_pattern(section: str) -> re.Pattern[str]:
+    choices = "|".join(f"(?P<p{index}>{product.match})" for index, product in enumerate(products(section).values()))
+    return re.compile(f"(?<![a-z])(?:{choices or '(?!)'})", re.IGNORECASE)
 
 
-def product_in(text: str) -> Product | None:
-    found = _product_pattern().search(text)
-    return list(products().values())[int(str(found.lastgroup)[1:])] if found else None
+def product_in(text: str, section: str = "products") -> Product | None:
+    found = _product_pattern(section).search(text)
+    return list(products(section).values())[int(str(found.lastgroup)[1:])] if found else None
 
 
 @lru_cache(maxsize=4096)
@@ -106,8 +121,9 @@ def matches(pattern: str, name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def find_variable(name: str, product: Product | None) -> Variable | None:
-    own = product.variables if product else ()
-    return next((variable for variable in own + _unnamed() if variable.matches(name)), None)
+    found = (entry for entry in (*(product.variables if product else ()), *_unnamed()) if entry.matches(name))
+    is_derived = matches(_document()["derived"], name)
+    return next((entry for entry in found if not (is_derived and (entry.loose or entry.called))), None)
 
 
 def find_column(name: str) -> Variable | None:
@@ -124,5 +140,8 @@ def _loose_inputs() -> list[Variable]:
 
 def variable_in(text: str) -> str | None:
     """The name of a known layer within a file's or a band's name."""
+    product = product_in(text)
+    if product and product.layer and (found := re.search(product.layer, text, re.IGNORECASE)):
+        return found[1]
     found = re.search(f"(?<![A-Za-z])(?:{'|'.join(_document()['names_in_files'])})(?![A-Za-z])", plain(text))
     return found[0] if found else None

@@ -31,6 +31,18 @@ quality_rules:
     bits: 16
     good: &clear {text: "no fill, cloud, cirrus or shadow", allow: {0-4: [0]}}
     best: *clear
+  ecostress: &ecostress_rule
+    bits: 16
+    good: {text: "mandatory QA 0 or 1", allow: {0-1: [0, 1]}}
+    best: {text: "mandatory QA 0", allow: {0-1: [0]}}
+  cloud: &cloud_rule
+    bits: 8
+    good: &cloudless {text: "no cloud", allow: {0-0: [0]}}
+    best: *cloudless
+  cloud_tests: &cloud_tests_rule  # ECOSTRESS version 1, where bit 0 says only that the tests were run.
+    bits: 8
+    good: &passed {text: "no cloud", allow: {1-1: [0]}}
+    best: *passed
 
 templates:
   - &lst {standard_name: surface_temperature, units: K, scale: 0.02, fill: 0, valid: [7500, 65535], largest: 400}
@@ -48,6 +60,10 @@ templates:
   - &soil {standard_name: soil_temperature}
   - &water {standard_name: volume_fraction_of_condensed_water_in_soil, units: m3 m-3}
   - &rain {standard_name: lwe_thickness_of_precipitation_amount}
+  - &kelvin {units: K}
+  - &classes {standard_name: land_cover, kind: class, names: ".*", called: land_cover}
+  - &people {standard_name: population, units: people, kind: count, valid: [0, .inf]}
+  - &imerg_tiff {<<: *rain, names: "total|value|(?i:.*imerg.*)", called: precipitation, fill: 29999}
 
 variables:
   mod11: &mod11
@@ -75,7 +91,9 @@ variables:
   landsat: &landsat
     - {<<: *lst, names: "ST_B10|ST_B6", scale: 0.00341802, offset: 149, valid: [1, 65535],
        quality: {QA_PIXEL: *landsat_rule}}
-    - {<<: *landsat_reflectance, names: "SR_B\\d", loose: true, secondary: true}
+    - {<<: *landsat_reflectance, names: "SR_B[1-6]", loose: true, secondary: true,
+       sensors: {"Landsat 4, 5 and 7": "L[TE]0[457]_", "Landsat 8 and 9": "LC0[89]_"}}
+    - {<<: *landsat_reflectance, names: SR_B7, secondary: true}
   noah: &noah
     - {<<: *water, names: SoilMoi0_10cm_inst, units: kg m-2, depth: 0-10 cm}
     - {<<: *water, names: SoilMoi10_40cm_inst, units: kg m-2, depth: 10-40 cm}
@@ -92,29 +110,39 @@ variables:
     - {<<: *air, names: "Tair_f_(inst|tavg)"}
     - {<<: *rain, names: Rainf_f_tavg, units: kg m-2 s-1}
   era5: &era5
-    - {names: "skt|skin_temperature", standard_name: surface_temperature}
-    - {<<: *air, names: "t2m|temperature_2m|mean_2m_air_temperature"}
-    - {<<: *soil, names: "stl1|soil_temperature_level_1", depth: 0-7 cm}
-    - {<<: *soil, names: "stl2|soil_temperature_level_2", depth: 7-28 cm}
-    - {<<: *soil, names: "stl3|soil_temperature_level_3", depth: 28-100 cm}
-    - {<<: *soil, names: "stl4|soil_temperature_level_4", depth: 100-289 cm}
-    - {<<: *water, names: "swvl1|volumetric_soil_water_layer_1", depth: 0-7 cm}
-    - {<<: *water, names: "swvl2|volumetric_soil_water_layer_2", depth: 7-28 cm}
-    - {<<: *water, names: "swvl3|volumetric_soil_water_layer_3", depth: 28-100 cm}
-    - {<<: *water, names: "swvl4|volumetric_soil_water_layer_4", depth: 100-289 cm}
-    - {<<: *rain, names: "tp|total_precipitation", units: m, ecmwf_accumulation: true}
+    - {names: "skt|SKT|skin_temperature", <<: *kelvin, standard_name: surface_temperature}
+    - {<<: [*air, *kelvin], names: "t2m|2t|2T|temperature_2m|mean_2m_air_temperature"}
+    - {<<: [*soil, *kelvin], names: "stl1|STL1|soil_temperature_level_1", depth: 0-7 cm}
+    - {<<: [*soil, *kelvin], names: "stl2|STL2|soil_temperature_level_2", depth: 7-28 cm}
+    - {<<: [*soil, *kelvin], names: "stl3|STL3|soil_temperature_level_3", depth: 28-100 cm}
+    - {<<: [*soil, *kelvin], names: "stl4|STL4|soil_temperature_level_4", depth: 100-289 cm}
+    - {<<: *water, names: "swvl1|SWVL1|volumetric_soil_water_layer_1", depth: 0-7 cm}
+    - {<<: *water, names: "swvl2|SWVL2|volumetric_soil_water_layer_2", depth: 7-28 cm}
+    - {<<: *water, names: "swvl3|SWVL3|volumetric_soil_water_layer_3", depth: 28-100 cm}
+    - {<<: *water, names: "swvl4|SWVL4|volumetric_soil_water_layer_4", depth: 100-289 cm}
+    - {<<: *rain, names: "tp|TP|total_precipitation", units: m, ecmwf_accumulation: true}
     - {<<: *rain, names: "total_precipitation_(sum|hourly)", units: m}
+  terraclimate: &terraclimate  # Earth Engine's names. gridMET shares them, with kelvin that are not whole numbers.
+    - {<<: *air, names: tmmx, units: 0.1 degC}
+    - {<<: *air, names: tmmn, units: 0.1 degC}
   common: &common
-    - {names: "(?i)(.*_)?(land_?cover|land_?use|lulc|worldcover|lc_type\\d?)(_.*)?", standard_name: land_cover, kind: class,
-       loose: true}
+    - {names: "(?i)(.*_)?(land_?cover|land_?use|lulc|worldcover|lc_type\\d?|lccs_class|nlcd|corine)(_.*)?",
+       standard_name: land_cover, kind: class, loose: true}
+    - {<<: *people, names: "(?i)(.*_)?(pop|population|worldpop)(_.*)?", loose: true}
     - {names: "(?i)(.*_)?(lst|skt)(day|night)?(_.*)?", standard_name: surface_temperature, loose: true}
-    - {<<: *air, names: "(?i)(.*_)?(t2m|tas|tasmax|tasmin|tmax|tmin|tmean|tavg|air_?temp\\w*)(_.*)?", loose: true}
+    # At the end of a longer name, NASA's _tavg means time-averaged.
+    - {<<: *air, names: "(?i)tavg|(.*_)?(t2m|tas|tasmax|tasmin|tmax|tmin|tmean|tavg(?=_)|air_?temp\\w*)(_.*)?", loose: true}
     - {names: "(?i)(.*_)?temp(erature)?(_.*)?", standard_name: temperature, loose: true}
-    - {<<: *rain, names: "(?i)(.*_)?(pr|prcp|ppt|precip(itation)?|rain(fall)?)(_.*)?", loose: true}
+    - {<<: *rain, loose: true,
+       names: "(?i)(.*_)?(pr|prcp|ppt|prec|precip(itation(cal)?)?|rain(fall)?|rfe|chirps|imerg|apcp\\d*|prate)(_.*)?"}
+
+# A name with one of these words is of something made from a variable, such as rain_days. No `loose` pattern takes it.
+derived: "(?i)(.*_)?(z|z_?score|valid|n?obs|days|trend|slope|std|stdev|sd|index|spe?i\\d*|pct|percent(age)?|frac(tion)?\
+  |p_?value|err(or)?|flags?|mask|ndvi|evi|dens(ity)?|pd|probability|(?<!population_)count)(_.*)?"
 
 # Where no product is named, as in most Earth Engine exports, a layer's name is looked up in these, in order.
 # A `loose` pattern needs its product, except in the last.
-unnamed: [*mod11, *mod21, *mod13, *mcd43, *landsat, *noah, *era5, *common]
+unnamed: [*mod11, *mod21, *mod13, *mcd43, *landsat, *noah, *era5, *terraclimate, *common]
 
 # Further names by which a model finds its inputs: the first list before the ones above, the second after them.
 model_inputs:
@@ -133,11 +161,12 @@ loose_model_inputs:
 # Layer names that are recognised inside a longer file name.
 names_in_files:
   - LST_(Day|Night)_(6km_Aggregated_from_1km|1km|1KM|6km|CMG)|LST_1KM|QC_(Day|Night)|QC$
-  - (250m|500m|1_km)_(16_days|monthly)_(NDVI|EVI|VI_Quality|pixel_reliability|(red|NIR|blue|MIR)_reflectance)
+  - (250m|500m|1_km|CMG_0_05_Deg)_(16_days|monthly|Monthly)_(NDVI|EVI|VI_Quality|pixel_reliability|(red|NIR|blue|MIR)_reflectance)
   - Albedo_[BW]SA_shortwave|BRDF_Albedo_Band_Mandatory_Quality_shortwave
   - S[TR]_B\d+|QA_PIXEL
 
-# A product is found by its key in the file's name or title, unless it has a `match`. The first match wins.
+# A product is found by its key as a whole word in the file's name or title, unless it has a `match`. The earliest
+# match in the text wins. Add new ones at the end: a model's choice input passes a position in this list.
 products:
   MOD11A1: &terra_lst {variables: *mod11, step: day, platform: Terra, credit: NASA LP DAAC}
   MOD11A2: {<<: *terra_lst, step: 8-day}
@@ -168,38 +197,137 @@ products:
   MYD13A3: {<<: *aqua_vi, step: month}
   MCD43A3: {variables: *mcd43, step: day, credit: NASA LP DAAC}
   MCD12Q1: {variables: *land_cover, step: year, credit: NASA LP DAAC}
-  Landsat: {match: "L[CTE]0[4-9]_", variables: *landsat, step: irregular, scenes_overlap: true, credit: USGS}
+  Landsat: {match: "L[CTE]0[4-9]_(L2S[PR]_|[A-Z]{2}_)?\\d{6}_\\d{8}|L0[4-9]\\.002_", variables: *landsat,
+            step: irregular, scenes_overlap: true, credit: USGS}
   CHIRPS:
+    match: "chirps?[-_ ]?(v|version )\\d[._]\\d"
     credit: Climate Hazards Center
-    variables: [{<<: *rain, names: "(?i).*chirps.*|precip(itation)?|value", called: precipitation, units: mm, fill: -9999}]
+    variables: [{<<: *rain, names: "(?i).*chirp.*|precip(itation)?|value", called: precipitation, units: mm, fill: -9999}]
   IMERG: &imerg
-    match: "3?IMERG"
+    match: "3B-HHR(-[EL])?\\.MS\\.MRG\\.3IMERG(?!\\S*\\.(\\d+(min|hr|day)|1month))|GPM_3IMERG"
     credit: NASA GES DISC
     variables: [{<<: *rain, names: "(?i)precipitation(Cal)?|.*imerg.*|value", called: precipitation, units: mm/hr}]
-  IMERG-monthly: {<<: *imerg, match: "3B-MO", step: month}
+  IMERG-monthly: {<<: *imerg, match: "3B-MO\\.MS\\.MRG\\.3IMERG", step: month}
   FLDAS: {variables: *noah, open_ended: true, credit: NASA GES DISC}
   GLDAS: {variables: *noah, open_ended: true, credit: NASA GES DISC}
   ERA5-Land: {match: "ERA5[-_ ]?Land", variables: *era5, open_ended: true, credit: Copernicus Climate Change Service}
-  ERA5: {variables: *era5, open_ended: true, credit: Copernicus Climate Change Service}
+  ERA5: {match: "ERA5T?(?![a-z\\d])", variables: *era5, open_ended: true, credit: Copernicus Climate Change Service}
   Berkeley:
     match: "Complete_T(AVG|MAX|MIN)_Daily"
     step: day
     credit: Berkeley Earth
     variables: [{<<: *air, names: temperature, units: degC, climatology: climatology}]
-  WorldPop:
+  WorldPop: &population
     match: "worldpop|[a-z]{3}_(ppp|pop)_\\d{4}"
     step: year
     credit: WorldPop
-    variables:
-      - {names: "(?i)(.*_)?(ppp|pop|population|worldpop)(_.*)?|value", called: population, standard_name: population,
-         units: people,
-         kind: count, valid: [0, .inf]}
+    variables: [{<<: *people, names: "(?i)(.*_)?(ppp|pop|population|worldpop|landscan)(_.*)?|value", called: population}]
   SRTM:
-    match: "SRTM|[NS]\\d\\d[EW]\\d{3}"
+    match: "SRTMGL[13]|^[NS]\\d\\d[EW]\\d{3}\\.hgt|^srtm(_\\d\\d_\\d\\d|_?\\d\\dm?)?\\.|[ns]\\d\\d_[ew]\\d{3}_[13]arc_v\\d"
     date: "2000-02-11"
     step: day
     credit: NASA
     variables:
-      - {names: "(?i)elevation|.*srtm(?!.*num).*|[NS]\\d\\d[EW]\\d{3}|value", called: elevation,
-         standard_name: surface_altitude, units: m,
-         fill: -32768}
+      - {names: "(?i)elevation|.*srtm(?!.*num).*|[NS]\\d\\d_?[EW]\\d{3}.*|value", called: elevation,
+         standard_name: surface_altitude, units: m, fill: -32768}
+  VJ121A1D: &noaa20_lst {<<: *viirs_lst, platform: NOAA-20}
+  VJ121A1N: *noaa20_lst
+  VJ121A2: {<<: *noaa20_lst, step: 8-day}
+  MOD11C1: *terra_lst
+  MOD11C2: {<<: *terra_lst, step: 8-day}
+  MYD11C1: *aqua_lst
+  MYD11C2: {<<: *aqua_lst, step: 8-day}
+  MOD13C1: *terra_vi
+  MOD13C2: {<<: *terra_vi, step: month}
+  ECOSTRESS:
+    match: "ECO2(LSTE|CLD)[._]0|ECO_L2[GT]?_(LSTE|CLOUD)[._]0|ECO(v00\\d|STRESS)_L2[GT]?_(LSTE|CLOUD)_"
+    layer: "_((?:SDS_)?(?:LST_err|LST|QC|cloud_?mask|cloud_final|cloud|water|height|view_zenith|Emis\\w*?))(?:_doy|_\\d{8}|$)"
+    step: irregular
+    scenes_overlap: true
+    platform: ECOSTRESS
+    credit: NASA LP DAAC
+    variables:
+      - {<<: *lst, names: "(SDS_)?LST", quality: {"(SDS_)?QC": *ecostress_rule},
+         clouds: {"(?i)cloud(_mask|_final)?": *cloud_rule, SDS_CloudMask: *cloud_tests_rule}}
+  IMERG-daily: {<<: *imerg, match: "3B-DAY(-[EL])?\\.MS\\.MRG\\.3IMERG", step: day}
+  # IMERG's GeoTIFFs hold whole numbers. A name gives the last half hour of an accumulation.
+  IMERG-GIS-month-total: &imerg_gis
+    match: "3B-MO-GIS\\.\\S*\\.accum|3B-MO-L\\.MS\\.MRG\\.3IMERG"
+    layer: "\\.(liquid\\w*|ice|numValid\\w*|numPrecip\\w*)(?:\\.|$)"
+    step: month
+    credit: NASA PPS
+    variables: [{<<: *imerg_tiff, units: mm}]
+  IMERG-GIS-month: {<<: *imerg_gis, match: "3B-MO-GIS\\.MS\\.MRG", variables: [{<<: *imerg_tiff, units: 0.001 mm/hr}]}
+  IMERG-GIS-day-total: &imerg_total
+    {<<: *imerg_gis, match: "3B-DAY-GIS\\.\\S*\\.accum", step: day, variables: [{<<: *imerg_tiff, units: 0.1 mm}]}
+  IMERG-GIS-day: {<<: *imerg_total, match: "3B-DAY-GIS\\.MS\\.MRG", variables: [{<<: *imerg_tiff, units: 0.1 mm/hr}]}
+  IMERG-GIS-3hr: {<<: *imerg_total, match: "3B-HHR-[EL]\\.\\S*\\.3hr", step: 3-hour, start_hours: -2.5}
+  IMERG-GIS-1day: {<<: *imerg_total, match: "3B-HHR-[EL]\\.\\S*\\.1day", start_hours: -23.5}
+  IMERG-GIS-3day: {<<: *imerg_total, match: "3B-HHR-[EL]\\.\\S*\\.3day", step: 3-day, start_hours: -71.5}
+  IMERG-GIS-7day: {<<: *imerg_total, match: "3B-HHR-[EL]\\.\\S*\\.7day", step: week, start_hours: -167.5}
+  IMERG-GIS-30min: {<<: *imerg_total, match: "3B-HHR-[EL]\\.\\S*\\.30min|3B-HHR-GIS\\.", step: 30-minute}
+  TerraClimate:
+    match: "TerraClimate(?![a-z])"
+    open_ended: true
+    credit: Climatology Lab
+    layer: "TerraClimate\\d*_(?:\\w+_)?(tmax|tmin|tmmx|tmmn|ppt|pr)(?:_\\d{4}|$)"
+    variables:
+      - {<<: *air, names: "tmax|tmmx", units: 0.1 degC}
+      - {<<: *air, names: "tmin|tmmn", units: 0.1 degC}
+      - {<<: *rain, names: "ppt|pr", units: mm}
+  CHELSA: &chelsa
+    match: "CHELSA_[a-z]+_\\d\\d_\\d{4}_V\\.2\\.1"
+    layer: "CHELSA_([a-z]+\\d*)_"
+    step: month
+    open_ended: true
+    credit: CHELSA, WSL
+    variables:
+      - &chelsa_air {<<: *air, names: "tas|tasmax|tasmin|tmean|tmax|tmin", units: 0.1 K, loose: true}
+      - {<<: *rain, names: pr, units: 0.01 mm}
+  CHELSA-1:
+    {<<: *chelsa, match: "CHELSA_[a-z]+_\\d{4}_\\d\\d_V1\\.2", variables: [*chelsa_air, {<<: *rain, names: prec, units: mm}]}
+  Daymet:
+    match: "daymet_v\\d|Daymet:|DAYMET\\.00\\d"
+    layer: "_(tmax|tmin|prcp|srad|swe|vp|dayl)(?:_|$)"
+    open_ended: true
+    credit: ORNL DAAC
+    variables:
+      - &celsius {<<: *air, names: "tmax|tmin|tmean|tdmean", units: degC, fill: -9999, loose: true}
+      - {<<: *rain, names: prcp, units: mm, fill: -9999}
+  PRISM:
+    match: "PRISM_[a-z]+_(stable|provisional|early|30yr_normal|us)_"
+    layer: "PRISM_([a-z]+)_"
+    open_ended: true
+    credit: PRISM Group, Oregon State University
+    variables: [*celsius, {<<: *rain, names: ppt, units: mm, fill: -9999}]
+  CRU:
+    match: "cru[_ ]ts_?\\d[._]\\d"
+    layer: "\\d{4}\\.([a-z]{3})\\.dat"
+    step: month
+    credit: Climatic Research Unit, University of East Anglia
+    variables:
+      - {<<: *air, names: "tmp|tmn|tmx", units: degC, loose: true}
+      - {<<: *rain, names: pre, units: mm}
+      - {names: "cld|dtr|frs|pet|vap|wet", loose: true}
+  WorldClim:
+    match: "wc2\\.\\d_(cruts[\\d.]+_)?[\\d.]+[sm]_"
+    layer: "[sm]_(tavg|tmin|tmax|prec|elev|bio_\\d+)(?:_|$)"
+    open_ended: true
+    credit: WorldClim
+    variables:
+      - {<<: *air, names: "tavg|tmin|tmax", units: degC, loose: true}
+      - {<<: *rain, names: prec, units: mm}
+      - {names: elev, standard_name: surface_altitude, units: m}
+  WorldCover: &cover_map {match: "ESA_WorldCover_10m_", step: year, credit: ESA WorldCover, variables: [{<<: *classes, fill: 0}]}
+  CCI-land-cover:
+    match: "(ESACCI|C3S)-LC-L4-LCCS-Map"
+    step: year
+    credit: ESA Climate Change Initiative
+    variables: [{<<: *classes, names: "lccs_class|(?i:.*LCCS_Map.*)|value", fill: 0}]
+  CORINE: {<<: *cover_map, match: "U\\d{4}_CLC\\d{4}_V|CLC\\d{4}_CLC\\d{4}_V", credit: Copernicus Land Monitoring Service}
+  NLCD: {<<: *cover_map, match: "Annual_NLCD_LndCov_|nlcd_\\d{4}_land_?cover", credit: USGS}
+  Copernicus-land-cover:
+    {<<: *cover_map, match: "PROBAV_LC100_\\S*Discrete-Classification-map", credit: Copernicus Land Monitoring Service}
+  GHS-POP: {<<: *population, match: "GHS_POP_E\\d{4}_GLOBE", credit: European Commission JRC}
+  GPW: {<<: *population, match: "gpw_v4_population_count", credit: CIESIN}
+  LandScan: {<<: *population, match: "landscan-global-\\d{4}", credit: Oak Ridge National Laboratory}
