@@ -4,15 +4,14 @@ import numpy as np
 import shapely
 
 from ..cube.coverage import Outlines, Weights, coverage
-from ..cube.grid import Grid, Window, parse_crs, same_crs
-from ..cube.projection import areas_at, transform
+from ..cube.grid import Grid, Window
+from ..cube.projection import areas_at
 from ..errors import InputError, listing
 from ..job import Job
 from ..table.table import Table
+from .reprojection import reproject, stretch_to_polar_edges
 
 _POLYGON = 3
-# Long edges bend when they are reprojected, so each zone's are cut into about this many pieces a side.
-_PIECES = 32
 
 
 def dissolve(table: Table, labels: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +36,10 @@ class PolygonZones:
     def __init__(self, names: np.ndarray, geometry: np.ndarray, crs: str, grid: Grid) -> None:
         self.names, self.grid = names, grid
         parts, zones = _polygon_parts(geometry)
-        parts = _reproject(parts, crs, grid)
+        parts, origins = _polygon_parts(reproject(parts, crs, grid))
+        zones = zones[origins]
+        if grid.is_geographic:
+            parts = stretch_to_polar_edges(parts, grid)
         scale, corner = np.array([grid.cell_width, -grid.cell_height]), np.array([grid.west, grid.north])
         parts = shapely.transform(parts, lambda points: (points - corner) / scale)
         self.sizes = np.bincount(zones, np.nan_to_num(shapely.area(parts)), len(names))
@@ -101,22 +103,6 @@ def _polygon_parts(geometry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         zones = zones[index]
     kept = (shapely.get_type_id(parts) == _POLYGON) & ~shapely.is_empty(parts)
     return parts[kept], zones[kept]
-
-
-def _reproject(parts: np.ndarray, crs: str, grid: Grid) -> np.ndarray:
-    if not (crs and grid.crs and len(parts)) or same_crs(crs, grid.crs):
-        return parts
-    bounds = shapely.bounds(parts)
-    parts = shapely.segmentize(parts, np.maximum((bounds[:, 2:] - bounds[:, :2]).max(axis=1) / _PIECES, 1e-9))
-    points, owners = shapely.get_coordinates(parts, return_index=True)
-    x, y = transform(crs, grid.crs, *points.T)
-    if grid.is_geographic and not parse_crs(crs).is_geographic:
-        # A part that crosses the date line comes back torn in two.
-        torn = owners[1:][(np.abs(np.diff(x)) > 180) & (np.diff(owners) == 0)]
-        x = np.where(np.isin(owners, torn) & (x < 0), x + 360, x)
-    lost = np.isin(owners, owners[np.isnan(x)])
-    # A part that the grid's projection cannot show is far from the grid.
-    return shapely.set_coordinates(parts, np.where(lost[:, None], -1e15, np.stack([x, y], axis=1)))
 
 
 def _around_the_world(parts: np.ndarray, zones: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
