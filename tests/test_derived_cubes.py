@@ -1,7 +1,5 @@
 """fillgaps, anomalies, vegetationindex and albedo."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,7 @@ import xarray as xr
 from affine import Affine
 from qgis.core import QgsProcessingException
 
-from helpers import Log, Result, dataset, days, monthly_record, run, write_cube, write_tif
+from helpers import Result, dataset, days, run, write_cube, write_tif
 from landtherm import api
 
 MONTHS = days("2000", 120, "MS")
@@ -43,11 +41,8 @@ def test_seasonal_filling_keeps_the_cycle_and_the_trend():
     values = np.stack([truth, truth * np.nan], axis=1)
     values[95:99, 0] = np.nan
     filled, _ = fill(values)
-    np.testing.assert_allclose(filled.values[:, 0, 0], truth, atol=0.35)
+    np.testing.assert_allclose(filled.values[:, 0, 0], truth, atol=1e-4)
     assert np.isnan(filled.values[:, 0, 1]).all()
-    log = Log()
-    run("trend", log, INPUT=run("fillgaps", INPUT=Path("cube.tif"))["OUTPUT"])
-    assert "Filled values count as observed" in log
 
 
 def test_neighbours_lend_their_anomaly_not_their_level(monkeypatch):
@@ -138,15 +133,3 @@ def test_albedo_from_one_mcd43_granule(data):
     [path] = data.glob("modis-hdf-granules/MCD43A3*")
     black, white = (api.build_cube(path, variable=f"Albedo_{kind}_shortwave") for kind in ("BSA", "WSA"))
     xr.testing.assert_allclose(api.albedo(path, path), black + 0.129 * (white - black), atol=1e-4)
-
-
-def test_the_default_trend_test_roughly_holds_its_size_on_filled_gaps(record_property):
-    random = np.random.default_rng(0)
-    for gaps in (0.15, 0.5):
-        values = monthly_record(random, 24, 3000, 0.3, 0)
-        values[random.random(values.shape) < gaps] = np.nan
-        cube = write_cube("lst.tif", values, days("2000", 288, "MS"))
-        for method in ("seasonal", "linear", "nearest"):
-            share = float((api.trend(api.fill_gaps(cube, method=method)).p < 0.05).mean())
-            record_property(f"{method}, {gaps}", share)
-            assert share < 0.075

@@ -10,6 +10,7 @@ from scipy import stats
 
 from helpers import ar1, days
 from landtherm import api
+from landtherm.processing.core.cube.quantity import Quantity
 from landtherm.processing.core.cube.timeline import Timeline
 from landtherm.processing.core.stats.false_discovery import fdr_threshold
 from landtherm.processing.core.stats.trend import TrendFitter
@@ -19,7 +20,9 @@ def fit(values, step="year", test="original", **options):
     values = np.asarray(values, float).reshape(len(values), -1)
     months = np.arange(len(values)) * {"year": 12, "month": 1}[step]
     timeline = Timeline.of(np.datetime64("1900-01") + months.astype("m8[M]"), step)
-    return TrendFitter(timeline, "series", test=test, **{"alpha": 0.05, "min_years": 3, **options})(values).fields
+    return TrendFitter(timeline, Quantity("lst"), "series", test=test, **{"alpha": 0.05, "min_years": 3, **options})(
+        values
+    ).fields
 
 
 def assert_equals_theilslopes(values):
@@ -186,7 +189,9 @@ def test_default_test_holds_its_size_on_real_anomalies_with_shuffled_years(
     order = random.random((count, 1, 6000)).argsort(axis=0)
     shuffled = np.take_along_axis(anomalies.reshape(values.shape), order, axis=0).reshape(len(cube), -1)
     timeline = Timeline.of(cube.time.values, cube.attrs["step"])
-    share = np.mean(TrendFitter(timeline, "", test="autocorrelated", alpha=0.05)(shuffled).fields["p"] < 0.05)
+    share = np.mean(
+        TrendFitter(timeline, Quantity("lst"), "", test="autocorrelated", alpha=0.05)(shuffled).fields["p"] < 0.05
+    )
     record_property("share", share)
     assert 0.02 <= share <= 0.07
 
@@ -196,7 +201,7 @@ def test_gaps_do_not_flatten_the_slope_of_sparse_daily_data():
     values = (10 * np.cos(2 * np.pi * t) + 0.2 * t)[:, None] + random.normal(0, 0.3, (len(t), 100))
     values[random.random(values.shape) < 0.7] = np.nan
     timeline = Timeline.of(np.array(days("2000", len(t), "D"), "M8[s]"), "day")
-    found = TrendFitter(timeline, "", test="autocorrelated", alpha=0.05)(values).fields
+    found = TrendFitter(timeline, Quantity("lst"), "", test="autocorrelated", alpha=0.05)(values).fields
     assert found["slope"].mean() == pytest.approx(2, rel=0.02)
     assert found["level"].mean() == pytest.approx(1, abs=0.02)
 

@@ -10,8 +10,8 @@ from .tool import PREPARE, Tool, Values, options, read_cube
 class FillGaps(Tool):
     """Removes outliers from a cube and fills its gaps, for uses that need every value.
 
-    Aggregating, zonal series and trends handle gaps themselves, and are more honest on a cube that was not filled.
-    A cell that was never observed stays empty.
+    Aggregating, zonal series and trends handle gaps themselves, so they need no filling. A trend is easier to find in a
+    cube that was not filled. A cell that was never observed stays empty.
     """
 
     title = "Fill gaps"
@@ -25,9 +25,9 @@ class FillGaps(Tool):
             p.choice(
                 "METHOD",
                 "Method",
-                "seasonal: the cell's usual value for the time of year, plus its mean anomaly within a year either "
-                "side. linear: a straight line in time. nearest: the usual value plus the anomalies of the eight "
-                "nearest observed cells on the same date.",
+                "seasonal: the cell's usual value for the time of year, plus its trend and its mean anomaly within a "
+                "year either side. linear: a straight line in time. nearest: the usual value plus the anomalies of "
+                "the eight nearest observed cells on the same date.",
                 FILL_METHODS,
                 "seasonal",
             ),
@@ -57,7 +57,15 @@ class FillGaps(Tool):
                 10**6,
                 advanced=True,
             ),
-            p.number("RADIUS", "Search radius", "How many cells away nearest looks.", 5, 1, 50, advanced=True),
+            p.number(
+                "RADIUS",
+                "Search radius",
+                "How far, in cells, the nearest method searches for observed values.",
+                5,
+                1,
+                50,
+                advanced=True,
+            ),
             p.cube_output("Filled cube"),
             p.cube_output("What was filled", "FILLED", "A cube of 0 for observed, 1 for filled and 2 for an outlier."),
         ]

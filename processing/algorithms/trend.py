@@ -14,6 +14,9 @@ class Trend(Tool):
     The slope is Sen's, per decade, after the seasonal cycle is removed. The default test is Mann-Kendall's with an
     allowance for autocorrelation. A cell is significant if it passes the false discovery rate over the whole map.
 
+    Rain and other amounts get the trend of their yearly totals, given for one step: a monthly cube's is in mm a month
+    per decade.
+
     The bands are slope, slope_low and slope_high (its confidence limits), p (unadjusted), significant (1 or 0), tau,
     z, level (the fitted value at mid-period) and n (the number of values).
     """

@@ -1,17 +1,18 @@
 """Departures from each cell's usual value for the time of year."""
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..choices import ANOMALY_KINDS, choose
 from ..cube.cube import Cube
 from ..cube.sink import Header
+from ..cube.steps import MONTHS_IN
 from ..cube.writer import Output, map_series
 from ..errors import InputError
 from ..job import Job
 from ..kernels import slabs
+from ..stats.seasonal_cycle import TOLERATED_LOSS, SeasonalCycle
 from .climatology import Cycle
 
 
@@ -41,18 +42,37 @@ def anomalies(
     header = Header.of_cube(cube.grid, cube.timeline, quantity)
     header = replace(header, tags={**header.tags, "baseline": f"{first}-{last}"})
     steps = slice(baseline[0], baseline[-1] + 1)
-    compute = partial(_departures, cycle, steps, cycle.index(cube.timeline), method == "standardised")
+    pooled = None if cube.timeline.step in MONTHS_IN else SeasonalCycle.of(cube.timeline)
+    baseline_years = len(set(years[baseline]))
+    compute = _Departures(cycle, pooled, steps, baseline_years, cycle.index(cube.timeline), method == "standardised")
     map_series(job, cube, compute, [(header, output)])
     job.info(f"Anomalies are against {first} to {last}.")
 
 
-def _departures(
-    cycle: Cycle, baseline: slice, slots: np.ndarray, standardise: bool, values: np.ndarray
-) -> list[np.ndarray]:
-    values = values.reshape(len(values), -1)
-    for cells in slabs(*values.shape):
-        slab = values[:, cells]
-        slab -= cycle.means(slab[baseline]).astype(np.float32)[slots]
-        if standardise:
-            slab /= cycle.deviations(slab[baseline]).astype(np.float32)[slots]
-    return [values]
+@dataclass(frozen=True)
+class _Departures:
+    cycle: Cycle
+    pooled: SeasonalCycle | None
+    baseline: slice
+    baseline_years: int
+    slots: np.ndarray
+    standardise: bool
+
+    def __call__(self, values: np.ndarray) -> list[np.ndarray]:
+        values = values.reshape(len(values), -1)
+        for cells in slabs(*values.shape):
+            slab = values[:, cells]
+            usual = self.cycle.means(slab[self.baseline]).astype(np.float32)[self.slots]
+            if self.pooled and (sparse := self._are_sparse(slab[self.baseline])).any():
+                fitted = self.pooled.at(self.baseline).fit(slab[self.baseline]).usual.astype(np.float32)
+                usual = np.where(sparse & (usual == usual), fitted[self.pooled.slots], usual)
+            slab -= usual
+            if self.standardise:
+                slab /= self.cycle.deviations(slab[self.baseline]).astype(np.float32)[self.slots]
+        return [values]
+
+    def _are_sparse(self, baseline: np.ndarray) -> np.ndarray:
+        """A mean of a few values takes up much of their anomalies, and of their trend."""
+        per_slot = (len(baseline) - np.isnan(baseline).sum(axis=0, dtype=np.int32)) / len(self.cycle)
+        lost = 1 - per_slot / self.baseline_years
+        return (per_slot > 0) & (lost > TOLERATED_LOSS * per_slot * (2 * self.cycle.reach + 1))

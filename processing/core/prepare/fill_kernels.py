@@ -36,23 +36,40 @@ def fill_linearly(values: np.ndarray, years: np.ndarray, max_gap: int) -> None:
 
 @kernel
 def fill_seasonally(
-    values: np.ndarray, usual: np.ndarray, slots: np.ndarray, years: np.ndarray, max_gap: int, lowest: float
+    values: np.ndarray,
+    usual: np.ndarray,
+    weights: np.ndarray,
+    slots: np.ndarray,
+    times: np.ndarray,
+    mean_times: np.ndarray,
+    slopes: np.ndarray,
+    years: np.ndarray,
+    max_gap: int,
+    lowest: float,
 ) -> None:
-    """The usual value plus the mean anomaly within a year either side, so that warm years and trends are kept."""
+    """The usual value and the trend, plus the mean anomaly within a year either side, so that warm years are kept.
+
+    Each time of year takes its `weights` of both. The trend is not carried more than a year beyond a cell's first
+    or last value.
+    """
     steps, cells = values.shape
     sums, counts = np.zeros((steps + 1, cells)), np.zeros((steps + 1, cells), np.float32)
     for step in range(steps):
+        normals, shares, time = usual[slots[step]], weights[slots[step]], times[step]
         for cell in range(cells):
-            anomaly = values[step, cell] - usual[slots[step], cell]
+            anomaly = values[step, cell] - normals[cell] - shares[cell] * slopes[cell] * (time - mean_times[cell])
             sums[step + 1, cell] = sums[step, cell] + (anomaly if anomaly == anomaly else 0)
-            counts[step + 1, cell] = counts[step, cell] + (anomaly == anomaly)
+            counts[step + 1, cell] = counts[step, cell] + shares[cell] * (anomaly == anomaly)
     before, after = _surrounding_steps(values)
     firsts, lasts = np.searchsorted(years, years - 1.001), np.searchsorted(years, years + 1.001)
     for step in range(steps):
         first, last = firsts[step], lasts[step]
+        normals, shares, time = usual[slots[step]], weights[slots[step]], times[step]
         for cell in range(cells):
             anomaly = (sums[last, cell] - sums[first, cell]) / max(counts[last, cell] - counts[first, cell], 1)
-            estimate = usual[slots[step], cell] + anomaly
+            is_near_values = (counts[last, cell] > 0) & (counts[first, cell] < counts[steps, cell])
+            trend = slopes[cell] * (time - mean_times[cell]) * is_near_values
+            estimate = normals[cell] + shares[cell] * (trend + anomaly)
             length = after[step, cell] - before[step, cell] - 1
             estimate = lowest if estimate < lowest else estimate
             values[step, cell] = estimate if 0 < length <= max_gap else values[step, cell]
@@ -74,12 +91,12 @@ def fill_from_neighbours(
     weights = 1 / distances
     results = values[:, radius:-radius, radius:-radius].copy()
     for step in range(len(values)):
-        own = usual[slots[step]].ravel()
-        anomalies = values[step].ravel() - own
+        normals = usual[slots[step]].ravel()
+        anomalies = values[step].ravel() - normals
         for row in range(results.shape[1]):
             for column in range(results.shape[2]):
                 cell = (row + radius) * width + column + radius
-                if not np.isnan(results[step, row, column]) or np.isnan(own[cell]):
+                if not np.isnan(results[step, row, column]) or np.isnan(normals[cell]):
                     continue
                 total, weight, found = 0.0, 0.0, 0
                 for index in range(len(offsets)):
@@ -92,5 +109,5 @@ def fill_from_neighbours(
                     weight += weights[index] * valid
                     found += valid
                 if found:
-                    results[step, row, column] = max(own[cell] + total / weight, lowest)
+                    results[step, row, column] = max(normals[cell] + total / weight, lowest)
     return results

@@ -13,6 +13,7 @@ from ..cube.writer import Output, map_series
 from ..job import Job
 from ..kernels import slabs
 from ..stats.quantiles import quantiles
+from ..stats.seasonal_cycle import SeasonalCycle
 from . import fill_kernels
 from .climatology import FEWEST_YEARS, Cycle
 
@@ -42,6 +43,9 @@ def fill_gaps(
     if not cycle.has_enough_years:
         method = "linear" if method == "seasonal" else method
         job.info(f"A climatology needs {FEWEST_YEARS} years, so the {method} method works on the values themselves.")
+    fitted = SeasonalCycle.of(cube.timeline)
+    if cube.quantity.lowest == 0:
+        fitted = fitted.without_trend()  # One slope for the whole year would put rain into the dry season.
     filler = _Filler(
         method=method,
         outliers=outliers,
@@ -49,7 +53,8 @@ def fill_gaps(
         max_gap=max_gap or len(cube),
         halo=radius if method == "nearest" else 0,
         years=cube.timeline.decimal_years,
-        cycle=cycle if cycle.has_enough_years else None,
+        cycle=fitted if cycle.has_enough_years else None,
+        plain_cycle=cycle if cycle.has_enough_years else None,
         lowest=cube.quantity.lowest,
     )
     counts = np.zeros(3, np.int64)
@@ -73,26 +78,31 @@ class _Filler:
     max_gap: int
     halo: int
     years: np.ndarray
-    cycle: Cycle | None
+    cycle: SeasonalCycle | None
+    plain_cycle: Cycle | None
+    """Judges outliers, because a spike would tilt the fitted one."""
     lowest: float
 
     def __call__(self, block: np.ndarray) -> list[np.ndarray]:
         """The filled values and their flags, without the halo."""
         values = block.reshape(len(block), -1)
         flags = np.isnan(values).astype(np.float32)
-        usual: np.ndarray = np.zeros((len(self.cycle) if self.cycle else 1, values.shape[1]), np.float32)
-        slots = self.cycle.of_band if self.cycle else np.zeros(len(values), np.int64)
+        usual: np.ndarray = np.zeros((len(self.cycle.phases) if self.cycle else 1, values.shape[1]), np.float32)
+        slots = self.cycle.slots if self.cycle else np.zeros(len(values), np.int64)
         for cells in slabs(*values.shape):
             slab = np.ascontiguousarray(values[:, cells])
             if self.outliers != "none":
-                rejected = self._are_outliers(slab - self._usual(slab)[slots])
+                rejected = self._are_outliers(slab)
                 slab[rejected], flags[:, cells][rejected] = np.nan, REPLACED
-            if self.method != "linear":
-                usual[:, cells] = own = self._usual(slab)
-            if self.method == "seasonal":
-                fill_kernels.fill_seasonally(slab, own, slots, self.years, self.max_gap, self.lowest)
-            elif self.method == "linear":
+            if self.method == "linear":
                 fill_kernels.fill_linearly(slab, self.years, self.max_gap)
+            elif self.cycle:
+                fit = self.cycle.fit(slab)
+                usual[:, cells] = means = fit.usual.astype(np.float32)
+                if self.method == "seasonal":
+                    trend = self.cycle.times, fit.mean_times, fit.slopes
+                    normals = means, self._weights(means), slots
+                    fill_kernels.fill_seasonally(slab, *normals, *trend, self.years, self.max_gap, self.lowest)
             values[:, cells] = slab
         block, flags = values.reshape(block.shape), flags.reshape(block.shape)
         if self.halo:
@@ -101,13 +111,16 @@ class _Filler:
             flags = flags[:, self.halo : -self.halo, self.halo : -self.halo]
         return [block, np.where(np.isnan(block) & (flags != REPLACED), np.float32("nan"), flags)]
 
-    def _usual(self, slab: np.ndarray) -> np.ndarray:
-        """Times of year by cells: zero without a climatology, and NaN in a cell that was never observed."""
-        if self.cycle:
-            return self.cycle.means(slab, bridge=True).astype(np.float32)
-        return np.zeros((1, slab.shape[1]), np.float32)
+    def _weights(self, usual: np.ndarray) -> np.ndarray:
+        """A wet year's extra rain falls in its wet season. Other anomalies count alike all year."""
+        if self.lowest != 0:
+            return np.ones_like(usual)
+        usual = np.maximum(usual, 0)
+        return usual / np.maximum(usual.mean(axis=0), 1e-30)
 
-    def _are_outliers(self, anomalies: np.ndarray) -> np.ndarray:
+    def _are_outliers(self, slab: np.ndarray) -> np.ndarray:
+        cycle = self.plain_cycle
+        anomalies = slab - cycle.means(slab).astype(np.float32)[cycle.of_band] if cycle else slab
         with np.errstate(invalid="ignore", divide="ignore"):
             if self.outliers == "zscore":
                 counts = np.count_nonzero(anomalies == anomalies, axis=0)

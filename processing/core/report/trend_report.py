@@ -1,5 +1,6 @@
 """The report of a trend map."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -84,7 +85,10 @@ def _end_years(result: TrendMap) -> Figure:
     known = np.unique(years)
     ends = known[max(len(known) // 2, FEWEST_YEARS, len(known) - _MOST_END_YEARS) - 1 :]
     shortened = np.where(years[:, None] <= ends, result.mean_departures[:, None], np.nan)
-    fitter = TrendFitter(result.timeline, "", test=summary.test, alpha=summary.alpha, min_years=FEWEST_YEARS)
+    # The departures no longer show the zeros that made their cells count as amounts.
+    mostly_amounts = summary.by_year > summary.cells / 2 and not result.quantity.gaps_filled
+    quantity = replace(result.quantity, cell_method="sum") if mostly_amounts else result.quantity
+    fitter = TrendFitter(result.timeline, quantity, "", test=summary.test, alpha=summary.alpha, min_years=FEWEST_YEARS)
     fields = fitter(shortened).fields
     figure, axes = chart(2.8)
     axes.fill_between(ends, fields["slope_low"], fields["slope_high"], color=BLUE, alpha=0.15, linewidth=0)

@@ -15,8 +15,6 @@ def warn_about_record(timeline: Timeline, quantity: Quantity, job: Job) -> None:
         )
     if quantity.origin:
         job.warn("These values are a forecast, whose trend the model put in. It gets a slope, but no p and no limits.")
-    if quantity.gaps_filled:
-        job.warn("Filled values count as observed. The trend needs no filling of gaps: give it the cube with them.")
     drifts = quantity.platform in ("Terra", "Aqua", "Terra or Aqua") and quantity.standard_name.startswith(
         "surface_temperature"
     )

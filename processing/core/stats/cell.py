@@ -18,6 +18,7 @@ from ..cube.tally import Tally
 from ..errors import InputError
 from ..job import Job, Silence
 from .trend import FEWEST_YEARS, TrendFitter
+from .trend_units import level_label, rate_label
 
 Point = tuple[str, float, float]
 """A coordinate system, x and y."""
@@ -48,7 +49,7 @@ def inspect_cell(source: Address, point: Point, forecasts: Sequence[tuple[str, A
     title = f"{cube.quantity.variable} at {cube.grid.position(window.row, window.column)}"
     return CellSeries(
         title,
-        cube.quantity.units_label,
+        level_label(cube.quantity, cube.timeline.step),
         rows.rename_axis("date").reset_index(),
         cube.timeline.years[values == values],
         verdict,
@@ -81,13 +82,13 @@ def _with_trend(cube: Cube, values: np.ndarray) -> tuple[pd.DataFrame, str]:
     rows, too_few = pd.DataFrame({"value": values}, cube.timeline.starts), "Too few years for a trend."
     if len(set(cube.timeline.years)) < FEWEST_YEARS:
         return rows, too_few
-    fitter = TrendFitter(cube.timeline, cube.name, test="autocorrelated", alpha=0.05)
+    fitter = TrendFitter(cube.timeline, cube.quantity, cube.name, test="autocorrelated", alpha=0.05)
     found = fitter(values[:, None])
     fields = {name: float(own[0]) for name, own in found.fields.items()}
     if np.isnan(fields["slope"]):
         return rows, too_few
     rows["deseasonalised"] = found.departures[0] + fields["level"]
-    verdict = f"{fields['slope']:+.2g} {cube.quantity.rate_label}"
+    verdict = f"{fields['slope']:+.2g} {rate_label(cube.quantity, cube.timeline.step)}"
     for limit in ("",) if cube.quantity.origin else ("", "_low", "_high"):
         rows[f"trend{limit}"] = fields["level"] + fields[f"slope{limit}"] * (fitter.t - fitter.t_middle) / 10
     if cube.quantity.origin:

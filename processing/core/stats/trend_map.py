@@ -13,6 +13,7 @@ from ..cube.cube import Cube, Raster
 from ..cube.grid import Grid, Window
 from ..cube.overview import Overview
 from ..cube.projection import cell_areas
+from ..cube.quantity import Quantity
 from ..cube.runner import map_bands, map_blocks
 from ..cube.scratch import Scratch
 from ..cube.sink import Header
@@ -36,6 +37,7 @@ class TrendMap:
 
     summary: TrendSummary
     timeline: Timeline
+    quantity: Quantity
     grid: Grid
     slopes: np.ndarray
     """The map, thinned evenly to at most a million cells."""
@@ -58,7 +60,7 @@ def map_trend(
     page = job.draft_if(report)
     cube.require_numbers()
     cube = cube.in_months(month_numbers(months))
-    fitter = TrendFitter(cube.timeline, cube.name, test=test, alpha=alpha, min_years=min_years)
+    fitter = TrendFitter(cube.timeline, cube.quantity, cube.name, test=test, alpha=alpha, min_years=min_years)
     warn_about_record(cube.timeline, cube.quantity, job)
     results = Scratch(cube.grid, len(BANDS), job)
     sums = _Sums.zero(len(cube))
@@ -82,12 +84,12 @@ def map_trend(
     threshold = fdr_threshold(p_values, alpha)
     slopes = _overview(results, 0)
     discoveries = sum(int(np.count_nonzero(batch <= threshold)) for batch in p_values())
-    summary = TrendSummary.of(
-        cube.quantity, cube.timeline.period_label, test, alpha, slopes[slopes == slopes], (sums.cells, discoveries)
-    )
+    counts = sums.cells, discoveries, sums.by_year
+    summary = TrendSummary.of(cube.quantity, cube.timeline, test, alpha, slopes[slopes == slopes], counts)
 
     with job.phase(0.97, 1), output.open(Header(cube.grid, BANDS, summary.tags)) as write:
         map_bands(job, _Marked(results, threshold), write)
+    job.info(summary.method_line)
     job.info(summary.headline)
     if page:
         from ..report.trend_report import write_trend_report
@@ -95,7 +97,8 @@ def map_trend(
         with np.errstate(invalid="ignore"):
             mean_departures = sums.departures / sums.weights
         significant = _overview(results, _P) <= threshold
-        write_trend_report(TrendMap(summary, cube.timeline, cube.grid, slopes, significant, mean_departures), page, job)
+        result = TrendMap(summary, cube.timeline, cube.quantity, cube.grid, slopes, significant, mean_departures)
+        write_trend_report(result, page, job)
     return summary
 
 
@@ -124,6 +127,7 @@ class _Sums:
     weights: np.ndarray
     cells: int = 0
     uncorrected: int = 0
+    by_year: int = 0
 
     @classmethod
     def zero(cls, steps: int) -> "_Sums":
@@ -134,6 +138,7 @@ class _Sums:
         self.weights += other.weights
         self.cells += other.cells
         self.uncorrected += other.uncorrected
+        self.by_year += other.by_year
 
     def explain(self, name: str, fitter: TrendFitter, job: Job) -> None:
         if not self.cells:
@@ -158,6 +163,7 @@ def _fit_block(fitter: TrendFitter, grid: Grid, block: Block, values: np.ndarray
         results[:, cells] = [trends.fields["p" if band == "significant" else band] for band in BANDS]
         _add_weighted(trends.departures, areas[cells], sums.departures, sums.weights)
         sums.cells += int(np.count_nonzero(trends.fields["n"] > 0))
+        sums.by_year += int(np.count_nonzero(trends.fields["n"][trends.by_year] > 0))
         sums.uncorrected += int(np.nansum(trends.fields["uncorrected"]))
     return results.reshape(len(BANDS), *block.window.shape), sums
 

@@ -14,6 +14,7 @@ from ..job import Job
 from ..kernels import slabs
 from .caveats import warn_about_record
 from .trend import EFFORT, TrendFitter
+from .trend_units import level_label
 
 BANDS = ("level", "level_low", "level_high", "change", "change_low", "change_high")
 
@@ -33,7 +34,7 @@ def project_trend(
     cube.require_numbers()
     cube = cube.in_months(month_numbers(months))
     timeline = cube.timeline
-    fitter = TrendFitter(timeline, cube.name, test="autocorrelated", alpha=alpha, min_years=min_years)
+    fitter = TrendFitter(timeline, cube.quantity, cube.name, test="autocorrelated", alpha=alpha, min_years=min_years)
     warn_about_record(timeline, cube.quantity, job)
     times, first_of_each_slot = timeline.decimal_years, np.unique(timeline.slots, return_index=True)[1]
     # The middle of the chosen months, in that year.
@@ -41,6 +42,7 @@ def project_trend(
     if abs(years_on) > 1.5 * fitter.year_count:
         job.warn(f"{year} is further from the record than the record is long. The trend may not hold that far.")
     tags = cube.quantity.tags | {"year": str(year), "period": timeline.period_label, "alpha": str(alpha)}
+    tags["step"], units = timeline.step, level_label(cube.quantity, timeline.step)
     counts: list[int] = []
     map_series(
         job,
@@ -56,6 +58,7 @@ def project_trend(
         )
     job.info(
         f"Projected {sum(counts):,} cells to {year}, {years_on:.1f} years from the middle of {timeline.period_label}."
+        + (f" The values are in {units}." if units else "")
     )
 
 

@@ -3,10 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..cube.quantity import Quantity
 from ..errors import InputError
+from .trend_units import rate_label
+
+if TYPE_CHECKING:
+    from ..cube.timeline import Timeline
 
 BANDS = ("slope", "slope_low", "slope_high", "p", "significant", "tau", "z", "level", "n")
 UNTESTED = "none"
@@ -39,26 +43,29 @@ class TrendSummary:
     colour_limit: float
     source: str = ""
     places: str = "cells"
+    by_year: int = 0
+    """How many of the cells were fitted by their yearly means."""
 
     @classmethod
     def of(
         cls,
         quantity: Quantity,
-        period: str,
+        timeline: "Timeline",
         test: str,
         alpha: float,
         slopes: Any,
-        counts: tuple[int, int],
+        counts: tuple[int, int, int],
         places: str = "cells",
     ) -> "TrendSummary":
-        """`slopes` are a sample without gaps; `counts` are how many were tested and how many are significant."""
+        """`slopes` are a sample without gaps; `counts` are how many were tested, significant and fitted by year."""
         import numpy as np
 
         slopes = slopes if len(slopes) else [0.0]
         median, limit = float(np.median(slopes)), _round_up(float(np.percentile(np.abs(slopes), 98)))
         source = ", ".join(filter(None, [quantity.product, quantity.credit]))
         test = UNTESTED if quantity.origin else test
-        return cls(quantity.variable, quantity.rate_label, period, test, alpha, *counts, median, limit, source, places)
+        labels = quantity.variable, rate_label(quantity, timeline.step), timeline.period_label
+        return cls(*labels, test, alpha, *counts[:2], median, limit, source, places, counts[2])
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, str], name: str) -> "TrendSummary":
@@ -90,7 +97,9 @@ class TrendSummary:
         data = f" Data: {self.source}." if self.source else ""
         if self.test == UNTESTED:
             return f"Sen's slope of a forecast.{data}"
-        return f"Sen's slope; {_TEST_NAMES[self.test]}; false discovery rate {self.alpha * 100:g}%.{data}"
+        share = "" if self.by_year == self.cells else f" in {self.by_year:,} {self.places}"
+        basis = f" of yearly means{share}" if self.by_year else ""
+        return f"Sen's slope{basis}; {_TEST_NAMES[self.test]}; false discovery rate {self.alpha * 100:g}%.{data}"
 
 
 def _round_up(value: float) -> float:

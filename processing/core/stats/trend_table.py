@@ -82,12 +82,12 @@ def _zone_trends(
         if season != ALL and len(set(own.timeline.years)) < (min_years or FEWEST_YEARS):
             job.info(f"{season} has too few years for a trend.")
             continue
-        table, levelled = _fit(own, test, alpha, min_years, job)
+        table, levelled, by_year = _fit(own, test, alpha, min_years, job)
         tables.append(table.assign(season=season))
         if not quantity.origin:
             job.info(f"{season}: {table.significant.sum():,} of {table.p.count():,} zones significant.")
         if season == ALL:
-            whole, deseasonalised = table, replace(series, values=levelled)
+            whole, deseasonalised, fitted_by_year = table, replace(series, values=levelled), by_year
     if whole.p.isna().all():
         raise InputError(f"{series.name} has too little data for a trend: every zone has {whole.note[0]}.")
     if whole.p.isna().any():
@@ -100,10 +100,10 @@ def _zone_trends(
     if quantity.origin:
         untested = [*TEST_BANDS, "change_year", "change_u", "change_p"]
         table[untested] = table[untested].iloc[:0].reindex(table.index)
-    counts = int(whole.p.count()), int(whole.significant.sum())
-    summary = TrendSummary.of(
-        quantity, series.timeline.period_label, test, alpha, whole.slope.dropna(), counts, "zones"
-    )
+    counts = int(whole.p.count()), int(whole.significant.sum()), fitted_by_year
+    summary = TrendSummary.of(quantity, series.timeline, test, alpha, whole.slope.dropna(), counts, "zones")
+    job.info(summary.method_line)
+    job.info(summary.headline)
     return ZoneTrends(table, summary, deseasonalised)
 
 
@@ -118,22 +118,26 @@ def _less_reference(series: Series, reference: str) -> Series:
     return replace(series, zones=series.zones[~is_reference], values=values)
 
 
-def _fit(series: Series, test: str, alpha: float, min_years: int | None, job: Job) -> tuple[pd.DataFrame, np.ndarray]:
-    """The zones' rows, and their series without the seasonal cycle."""
+def _fit(
+    series: Series, test: str, alpha: float, min_years: int | None, job: Job
+) -> tuple[pd.DataFrame, np.ndarray, int]:
+    """The zones' rows, their series without the seasonal cycle, and how many were fitted by their yearly means."""
     own_test = test if test in TESTS else "seasonal" if test == "correlated-seasonal" else "original"
-    fitter = TrendFitter(series.timeline, series.name, test=own_test, alpha=alpha, min_years=min_years)
+    fitter = TrendFitter(series.timeline, series.quantity, series.name, test=own_test, alpha=alpha, min_years=min_years)
     parts = []
     for zones in slabs(*series.values.shape):
         job.check_cancelled()
         parts.append(fitter(series.values[:, zones]))
     table = pd.concat([pd.DataFrame(part.fields) for part in parts], ignore_index=True)
     levelled = np.concatenate([part.departures for part in parts]).T + table.level.to_numpy()
+    by_year = np.concatenate([part.by_year for part in parts])
     if test in _VARIANTS:
+        yearly_means = [means for part in parts for means in part.yearly_means]
         for zone in np.flatnonzero(table.p.notna()):
             job.check_cancelled()
             job.progress(zone / len(table))
             values = series.values[:, zone] if fitter.is_yearly or own_test == "seasonal" else levelled[:, zone]
-            found = _variant(test, values, fitter)
+            found = _variant(test, yearly_means[zone] if by_year[zone] else values, fitter)
             table.loc[zone, ["z", "p", "tau"] if found else ["uncorrected"]] = found or 1.0
 
     tested = table.p.notna()
@@ -149,7 +153,7 @@ def _fit(series: Series, test: str, alpha: float, min_years: int | None, job: Jo
         "",
     )
     rows = pd.concat([pd.DataFrame({"zone": series.zones}), table[list(BANDS)], changes[tested & (u > 0)]], axis=1)
-    return rows.assign(note=notes), levelled
+    return rows.assign(note=notes), levelled, int((by_year & tested).sum())
 
 
 def _variant(test: str, values: np.ndarray, fitter: TrendFitter) -> list[float] | None:
