@@ -1,10 +1,12 @@
 """Finds the file or the features behind an input layer."""
 
-import re
+import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
@@ -16,14 +18,9 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..core.cube.address import Address
+from ..core.cube.address import SUBDATASET, Address
 from ..core.errors import InputError
 from .features import LayerTable
-
-# NETCDF:"file.nc":t2m, HDF4_EOS:EOS_GRID:"file.hdf":grid:"1 km 16 days NDVI" and HDF5:"file.h5"://Grid/precipitation
-_SUBDATASET = re.compile(
-    r'(?:NETCDF|HDF5|HDF4_EOS:EOS_GRID):"?(?P<path>.+?\.\w+)"?:(?:.*[:/])?"?(?P<variable>[^":/]+)"?'
-)
 
 
 def static_value(value: Any, context: QgsProcessingContext) -> Any:
@@ -36,13 +33,26 @@ def raster_address(value: Any, context: QgsProcessingContext) -> Address:
     """Finds the file without opening it: QGIS would open a NetCDF file for writing."""
     if not isinstance(value, QgsMapLayer) and not Path(value).is_file():
         value = QgsProcessingUtils.mapLayerFromString(str(value), context, allowLoadingNewLayers=False) or value
-    if isinstance(value, QgsMapLayer):
-        if not isinstance(value, QgsRasterLayer) or value.providerType() != "gdal":
-            raise InputError(f"The layer {value.name()} is not a raster file. Save it as a GeoTIFF first.")
-        value = value.source()
-    if found := _SUBDATASET.fullmatch(str(value)):
-        return Address(Path(found["path"]), found["variable"])
-    return Address(Path(str(value).removeprefix("/vsigzip/")))
+    if not isinstance(value, QgsMapLayer):
+        return Address.of(value)
+    if not isinstance(value, QgsRasterLayer):
+        raise InputError(f"The layer {value.name()} is not a raster, and this input needs one.")
+    if value.providerType() != "gdal":
+        raise InputError(f"The layer {value.name()} is not a raster file. Save it as a GeoTIFF first.")
+    provider, crs = value.dataProvider(), value.crs()
+    ranges = (span for band in range(value.bandCount()) for span in provider.userNoDataValues(band + 1))
+    # A range may be open at either end.
+    nodata = {(_or(span.min(), -math.inf), _or(span.max(), math.inf)) for span in ranges}
+    is_set = value.isValid() and crs.isValid() and crs != provider.crs()
+    return replace(
+        Address.of(value.source().partition("|")[0]),
+        crs=crs.toWkt(Qgis.CrsWktVariant.Preferred) if is_set else "",
+        nodata=tuple(sorted(nodata)),
+    )
+
+
+def _or(bound: float, default: float) -> float:
+    return default if math.isnan(bound) else bound
 
 
 def table_or_raster(value: Any, context: QgsProcessingContext) -> Address | LayerTable:
@@ -52,7 +62,7 @@ def table_or_raster(value: Any, context: QgsProcessingContext) -> Address | Laye
         whole = not (value.selectedFeaturesOnly or value.filterExpression or value.featureLimit > 0)
         value = static_value(value.source, context)
     if whole and not isinstance(value, QgsMapLayer):
-        if Path(value).is_file() or _SUBDATASET.fullmatch(str(value)):
+        if Path(value).exists() or SUBDATASET.fullmatch(str(value)):
             return raster_address(value, context)
         path, _, name = str(value).partition("|layername=")
         if name and "|" not in name:

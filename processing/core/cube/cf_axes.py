@@ -1,22 +1,42 @@
-"""Reads the grid and the dates from the coordinates of a CF dataset."""
+"""Reads the grid from the coordinates of a CF dataset."""
 
 import re
 from functools import lru_cache
 
-import cftime
 import numpy as np
 import xarray as xr
 
 from ..errors import InputError
-from . import steps
-from .grid import WGS84, Grid
+from .grid import WGS84, Grid, parse_crs
 from .projection import off_qt_thread
 
 _AXIS_NAMES = {
-    "X": {"x", "lon", "long", "longitude", "xdim", "projection_x_coordinate", "degrees_east", "easting"},
-    "Y": {"y", "lat", "latitude", "ydim", "projection_y_coordinate", "degrees_north", "northing"},
+    "X": {
+        "x",
+        "lon",
+        "long",
+        "longitude",
+        "xdim",
+        "projection_x_coordinate",
+        "degrees_east",
+        "easting",
+        "rlon",
+        "grid_longitude",
+    },
+    "Y": {
+        "y",
+        "lat",
+        "latitude",
+        "ydim",
+        "projection_y_coordinate",
+        "degrees_north",
+        "northing",
+        "rlat",
+        "grid_latitude",
+    },
     "T": {"t", "time", "valid_time", "date", "year", "day_number"},
 }
+_KILOMETRES = ("km", "kilometer", "kilometers", "kilometre", "kilometres")
 # Gaussian grids are this nearly regular, in cells.
 _REGULARITY = 0.05
 
@@ -36,22 +56,34 @@ def read_grid(dataset: xr.Dataset, variable: xr.DataArray, y: str, x: str, name:
     """The grid, and whether the stored rows and the stored columns must be reversed to fit it."""
     if y not in dataset.variables or x not in dataset.variables:
         raise InputError(f"{name} has no coordinates for {y} and {x}, so its cells cannot be placed on a map.")
-    ys, xs = dataset[y].values, dataset[x].values
-    (y_first, y_step), (x_first, x_step) = _spacing(ys, y, name), _spacing(_unwrapped(xs, dataset[x]), x, name)
-    stored = [float(term) for term in str(_mapping(dataset, variable).get("GeoTransform", "0 0 0 0 0 0")).split()]
+    ys, xs, mapping = dataset[y].values, dataset[x].values, _mapping(dataset, variable)
+    crs = _crs(mapping, name)
+    if crs and not parse_crs(crs).is_geographic and str(dataset[x].attrs.get("units")).lower() in _KILOMETRES:
+        # Through text, so that a float32 1200.25 stays exact.
+        ys, xs = (axis.astype(str).astype(float) * 1000 / parse_crs(crs).linear_units_factor[1] for axis in (ys, xs))
+    elif not crs and _are_degrees(dataset, variable, y, x):
+        crs = WGS84
+    (y_first, y_step), (x_first, x_step) = _spacing(ys, y, name), _spacing(_unwrapped(xs), x, name)
+    stored = [float(term) for term in str(mapping.get("GeoTransform", "")).split()] + [0.0] * 6
     height = abs(y_step or stored[5] or x_step or 0.25)
     width = abs(x_step or stored[1] or height)
     north = max(y_first, y_first + y_step * (len(ys) - 1)) + height / 2
     west = min(x_first, x_first + x_step * (len(xs) - 1)) - width / 2
-    like_degrees = np.abs(ys).max() <= 90 and np.abs(xs).max() <= 360
-    crs = _crs(_mapping(dataset, variable)) or (WGS84 if like_degrees else "")
     return Grid(crs, west, north, width, height, len(ys), len(xs)), y_step > 0, x_step < 0
 
 
-def _unwrapped(values: np.ndarray, axis: xr.DataArray) -> np.ndarray:
+def _are_degrees(dataset: xr.Dataset, variable: xr.DataArray, y: str, x: str) -> bool:
+    """Not so for rotated or projected axes that lack their mapping, or for mere numbers of rows and columns."""
+    labels = " ".join([x, *(str(dataset[x].attrs.get(key, "")) for key in ("standard_name", "units"))]).lower()
+    has_other_coordinates = any({y, x} == set(coordinate.dims) for coordinate in variable.coords.values())
+    is_other = re.search(r"rlon|grid_|projection|\bk?m$", labels) or (has_other_coordinates and "lon" not in labels)
+    return bool(not is_other and np.abs(dataset[y].values).max() <= 90.001 and np.abs(dataset[x].values).max() <= 360)
+
+
+def _unwrapped(values: np.ndarray) -> np.ndarray:
     """Longitudes of a box over Greenwich or the date line jump by 360 part of the way along."""
     jumps = np.abs(values).max() <= 360 and (np.abs(np.diff(values)) > 180).any()
-    return np.unwrap(values, period=360).astype(axis.dtype) if jumps else values
+    return np.unwrap(values, period=360).astype(values.dtype) if jumps else values
 
 
 def _spacing(values: np.ndarray, axis: str, name: str) -> tuple[float, float]:
@@ -67,11 +99,20 @@ def _spacing(values: np.ndarray, axis: str, name: str) -> tuple[float, float]:
 
 def _mapping(dataset: xr.Dataset, variable: xr.DataArray) -> dict:
     names = [variable.attrs.get("grid_mapping"), variable.encoding.get("grid_mapping"), "spatial_ref", "crs"]
+    names += [name for name, other in dataset.variables.items() if "grid_mapping_name" in other.attrs]
     return next((dict(dataset[name].attrs) for name in names if name in dataset.variables), {})
 
 
-def _crs(mapping: dict) -> str:
-    if text := mapping.get("crs_wkt") or mapping.get("spatial_ref"):
+def _crs(mapping: dict, name: str) -> str:
+    try:
+        crs = _stated_crs(mapping)
+        return crs if not crs or parse_crs(crs) else ""
+    except (ValueError, KeyError, RuntimeError) as error:
+        raise InputError(f"Cannot make sense of the coordinate system of {name}: {error}") from error
+
+
+def _stated_crs(mapping: dict) -> str:
+    if text := next(filter(None, map(mapping.get, ("crs_wkt", "spatial_ref", "proj4", "esri_pe_string"))), None):
         return str(text)
     if mapping.get("grid_mapping_name", "latitude_longitude") == "latitude_longitude":
         return ""
@@ -86,52 +127,3 @@ def _wkt_from_cf(terms: tuple) -> str:
     # Naming the prime meridian spares pyproj a slow search of its database.
     meridian = {"longitude_of_prime_meridian": 0.0, "prime_meridian_name": "Greenwich"}
     return pyproj.CRS.from_cf(meridian | dict(terms)).to_wkt()
-
-
-def read_dates(dataset: xr.Dataset, time: str, name: str) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """The stamp of each step, and its end where the file gives bounds."""
-    try:
-        parts = [dataset[part] for part in ("year", "month", "day") if part in dataset.variables]
-        if [part.dims for part in parts] == [(time,)] * 3:
-            return _from_parts(*(part.values.astype(int) for part in parts)), None
-        if time not in dataset.variables:
-            return None, None
-        axis = dataset[time]
-        if (bounds := axis.attrs.get("bounds")) in dataset.variables:
-            starts, ends = (_decode(side, axis) for side in dataset[bounds].values.reshape(-1, 2).T)
-            if starts is not None and ends is not None and (ends > starts).all():
-                return starts, ends
-        if "end_time" in dataset.variables and dataset["end_time"].dtype.kind == "M":
-            return _decode(np.atleast_1d(axis.values), axis), steps.seconds(np.atleast_1d(dataset["end_time"]))
-        return _decode(np.atleast_1d(axis.values), axis), None
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"Cannot read the dates of {name}: {error}.") from error
-
-
-def _decode(values: np.ndarray, axis: xr.DataArray) -> np.ndarray | None:
-    units = str(axis.attrs.get("units", "")).strip()
-    if values.dtype.kind in "MU":
-        return steps.seconds(values)
-    if origin := re.match(r"(month|year)s? since (\d+)-(\d+)", units):
-        months = np.floor(values).astype(int) * steps.MONTHS_IN[origin[1]]
-        return steps.month_start((int(origin[2]) - 1970) * 12 + int(origin[3]) - 1 + months)
-    if " since " in units:
-        values = cftime.num2date(values, units, str(axis.attrs.get("calendar", "standard")).lower())
-    if values.dtype.kind == "O":
-        # Other calendars keep their labels: AppEEARS calls its ordinary dates Julian.
-        parts = np.array([(date.year, date.month, date.day, date.hour * 60 + date.minute) for date in values]).T
-        return _from_parts(*parts[:3]) + parts[3] * np.timedelta64(60, "s")
-    if ((values >= 18000101) & (values <= 22001231)).all():
-        digits = values.astype(int)
-        return _from_parts(digits // 10000, digits // 100 % 100, digits % 100)
-    if ((values >= 1800) & (values <= 2200) & (values % 1 == 0)).all():
-        return steps.month_start((values.astype(int) - 1970) * 12)
-    return None
-
-
-def _from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
-    index = (year - 1970) * 12 + month - 1
-    dates = steps.month_start(index) + (day - 1) * steps.DAY
-    if (steps.month_index(dates) != index).any():
-        raise ValueError("its calendar has days, such as 30 February, that the real one lacks")
-    return dates

@@ -1,7 +1,6 @@
-"""Layers of NetCDF and HDF5 files, and of xarray objects."""
+"""Layers of datasets that follow the CF conventions, in a file or in memory."""
 
 import itertools
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,14 +11,15 @@ import numpy as np
 import xarray as xr
 
 from ..errors import InputError
-from .cf_axes import find_axis, read_dates, read_grid
+from .cf_axes import find_axis, read_grid
+from .cf_time import AxisDates, read_dates
+from .cube import FORMAT_TAG
 from .dates import find_date
 from .grid import Window
-from .layer import Layer, unreadable
-from .steps import month_index, seconds
+from .layer import Layer
+from .netcdf_io import opened
+from .steps import PARTS_OF_MONTH, period_start, seconds
 
-NETCDF_LOCK = threading.RLock()
-"""The NetCDF library cannot be called from two threads at once."""
 # A variable with more combinations of levels or members than this is offered no further.
 _MOST_LEVELS = 200
 
@@ -47,7 +47,7 @@ class CfLayer(Layer):
             for run in np.split(bands, np.flatnonzero(np.diff(bands) != 1) + 1):
                 index[time or ""] = slice(run[0], run[-1] + 1)
                 piece = np.asarray(stored[tuple(index[dimension] for dimension in self.dimensions)])
-                pieces.append(piece.transpose(order).reshape(-1, *window.shape))
+                pieces.append(piece.astype(self.dtype, copy=False).transpose(order).reshape(-1, *window.shape))
         in_place = len(pieces) == 1 and not isinstance(self.source, xr.DataArray)
         values = pieces[0] if in_place else np.concatenate(pieces)
         return values[:, :: -1 if self.flips[0] else 1, :: -1 if self.flips[1] else 1]
@@ -58,93 +58,59 @@ class CfLayer(Layer):
             yield self.source.variable
             return
         group, name = self.source
-        with _opened(self.path) as file:
+        with opened(self.path) as file:
             variable = (file[group] if group else file)[name]
             variable.set_auto_maskandscale(False)
             yield variable
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[netCDF4.Dataset]:
-    try:
-        with NETCDF_LOCK, netCDF4.Dataset(path) as file:
-            yield file
-    except (OSError, RuntimeError) as error:
-        raise unreadable(path, error) from error
-
-
-def netcdf_layers(path: Path) -> list[Layer]:
-    layers: list[Layer] = []
-    with _opened(path) as file:
-        _refuse_truncated(file, path)
-        for group in (None, *file.groups):
-            store = xr.backends.NetCDF4DataStore(file, group=group, lock=False)
-            dataset = xr.backends.StoreBackendEntrypoint().open_dataset(
-                store, mask_and_scale=False, decode_times=False, decode_timedelta=False
-            )
-            layers += _layers_of(dataset, path, group, in_memory=False)
-    if not layers:
-        raise InputError(f"{path} has no variable on a regular grid of latitude and longitude, or of y and x.")
-    return layers
-
-
-def _refuse_truncated(file: netCDF4.Dataset, path: Path) -> None:
-    """The library reads the missing end of a NetCDF 3 file as zeros."""
-    if file.data_model.startswith("NETCDF3"):
-        needed = sum(variable.size * variable.dtype.itemsize for variable in file.variables.values())
-        if path.stat().st_size < needed:
-            raise OSError("it is shorter than its header says")
-
-
 def array_layers(data: xr.DataArray | xr.Dataset) -> list[Layer]:
     dataset = data if isinstance(data, xr.Dataset) else data.to_dataset(name=data.name or "value")
-    if layers := _layers_of(dataset, Path("the array"), None, in_memory=True):
+    if layers := dataset_layers(dataset, Path("the array"), name=Path(data.encoding.get("source", "")).name):
         return layers
     raise InputError("The array needs dimensions of latitude and longitude, or of y and x, with coordinates.")
 
 
-def _layers_of(dataset: xr.Dataset, path: Path, group: str | None, *, in_memory: bool) -> list[Layer]:
+def dataset_layers(dataset: xr.Dataset, path: Path, *, name: str, group: str | None = None) -> list[Layer]:
+    """`name` is the file's. Without a `group` of that file to read from, the values are the dataset's own."""
     layers: list[Layer] = []
-    origin = " ".join([path.name, *(str(dataset.attrs.get(key, "")) for key in ("title", "ShortName"))])
-    dates: dict[str | None, tuple[np.ndarray | None, np.ndarray | None]] = {}
-    for name, variable in dataset.data_vars.items():
+    origin = " ".join([name, *(str(dataset.attrs.get(key, "")) for key in ("title", "Title", "ShortName"))])
+    dates: dict[str | None, AxisDates] = {}
+    for key, variable in dataset.data_vars.items():
         y, x, time = (find_axis(dataset, variable, axis) for axis in "YXT")
         if not (y and x) or variable.dtype.kind not in "iuf":
             continue
         grid, flip_rows, flip_columns = read_grid(dataset, variable, y, x, path.name)
-        if time not in dates:
-            scalar = next((key for key in ("time", "valid_time") if key in dataset and dataset[key].size == 1), "")
-            dates[time] = read_dates(dataset, time or scalar, path.name) if time or scalar else (None, None)
-        stamps, ends = dates[time]
-        attributes = dataset.attrs | variable.attrs
-        # xarray carries attributes through a resampling, but not the ends that go with the step.
-        step = attributes.get("step") if ends is not None else None
         count = variable.sizes[time] if time else 1
-        if count == 1 and (named := find_date(path.stem)):
-            # One stamp does not show how long it lasts, but the file's name may.
-            if stamps is None and "time" not in dataset.dims:
-                stamps, step = seconds([named.stamp]), named.step
-            elif (
-                stamps is not None
-                and ends is None
-                and named.step == "month"
-                and month_index(stamps)[0] == month_index(seconds(named.stamp))
-            ):
-                step = named.step
-        chunks = dict(zip(variable.dims, variable.encoding.get("chunksizes") or (), strict=False))
+        if time not in dates:
+            dates[time] = read_dates(dataset, time, path.name)
+        found, attributes = dates[time], dataset.attrs | variable.attrs
+        if FORMAT_TAG in attributes and found.ends is not None:
+            # xarray carries attributes through a resampling, but not the ends that go with the step.
+            found = found._replace(step=attributes.get("step"))
+        elif found.ends is None and (time or "time" not in dataset.dims):
+            found = _with_date_of_name(found, count, Path(name).stem)
+        dtype = variable.dtype
+        if str(attributes.get("_Unsigned")).lower() == "true" and dtype.kind == "i":
+            dtype = np.dtype(f"u{dtype.itemsize}")
+            codes = {"_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"} & attributes.keys()
+            attributes |= {code: np.asarray(attributes[code]).astype(dtype) for code in codes}
+        sizes = variable.encoding.get("chunks" if group is None else "chunksizes") or ()
+        chunks = dict(zip(variable.dims, sizes, strict=False)) if path.is_absolute() else {}
         layers += [
             CfLayer(
                 path=path,
-                source=variable if in_memory else (group, str(name)),
-                variable=f"{attributes.get('variable', name)}{suffix}",
+                source=variable if group is None else (group.strip("/"), str(key)),
+                variable=f"{attributes.get('variable', key)}{suffix}",
                 grid=grid,
                 count=count,
-                dtype=variable.dtype,
-                chunk=(1, 1, 1) if in_memory else (chunks.get(time, 1), chunks.get(y, 1), chunks.get(x, 1)),
+                dtype=dtype,
+                chunk=(chunks.get(time, 1), chunks.get(y, 1), chunks.get(x, 1)),
                 attributes=attributes,
-                stamps=stamps,
-                ends=ends,
-                step=step,
+                stamps=found.stamps,
+                ends=found.ends,
+                step=found.step,
+                dated_by=found.source,
                 origin=origin,
                 dimensions=tuple(map(str, variable.dims)),
                 axes=(time, y, x),
@@ -154,6 +120,18 @@ def _layers_of(dataset: xr.Dataset, path: Path, group: str | None, *, in_memory:
             for suffix, levels in _levels(dataset, variable, (time, y, x))
         ]
     return layers
+
+
+def _with_date_of_name(dates: AxisDates, count: int, stem: str) -> AxisDates:
+    """One stamp does not show how long it lasts, but the file's name may."""
+    if count != 1 or not (named := find_date(stem)):
+        return dates
+    stamp = seconds([named.stamp])
+    if dates.stamps is None:
+        return AxisDates(stamp, None, named.step, "the file's name")
+    if named.step in ("month", *PARTS_OF_MONTH) and period_start(dates.stamps, named.step) == stamp:
+        return dates._replace(step=named.step)
+    return dates
 
 
 def _levels(dataset: xr.Dataset, variable: xr.DataArray, axes: tuple) -> Iterator[tuple[str, dict[str, int]]]:

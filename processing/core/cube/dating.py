@@ -1,7 +1,6 @@
 """Works out one timeline from the dates of several layers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -99,7 +98,7 @@ def _numbered_parts(layers: Sequence[Layer], stamps: np.ndarray, step: str | Non
             )
     days = steps.PARTS_OF_MONTH[step]
     if numbers.max() >= len(days):
-        raise InputError(f"{layers[numbers.argmax()].path.name} is not a {step}: a month has only {len(days)}.")
+        raise InputError(f"{layers[int(numbers.argmax())].path.name} is not a {step}: a month has only {len(days)}.")
     return Timeline.of(steps.floor(stamps, "M") + np.array(days)[numbers] * DAY, step), reason
 
 

@@ -41,7 +41,7 @@ class DecodedLayer(Raster):
         self.layer, self.encoding = layer, encoding
         self.name, self.grid, self.chunk = layer.path.name, layer.grid, layer.chunk
         self.weight = 1 + layer.dtype.itemsize / 4
-        self.quality: tuple[Companion, QualityRule] | None = None
+        self.quality: list[tuple[Companion, QualityRule]] = []
         self.climatology: Companion | None = None
         self.amounts: np.ndarray | None = None
         """For precipitation, the factor that makes each band an amount over its step."""
@@ -54,10 +54,10 @@ class DecodedLayer(Raster):
         if self.layer.is_ours and stored.dtype == np.float32 and self.encoding == Encoding():
             return stored
         values = stored if stored.dtype == np.float32 else np.empty(stored.shape, np.float32)
-        codes = self.quality[0].read(window, bands).reshape(-1) if self.quality else None
+        codes = [flags.read(window, bands).reshape(-1) for flags, _ in self.quality]
         for start in range(0, stored.size, _SLAB):
             slab = slice(start, start + _SLAB)
-            flags = None if codes is None else codes[slab]
+            flags = [layer[slab] for layer in codes]
             self._decode(stored.reshape(-1)[slab], flags, values.reshape(-1)[slab], tally)
         if self.climatology:
             values += self.climatology.read(window, bands)
@@ -67,9 +67,9 @@ class DecodedLayer(Raster):
             values *= self.amounts[bands, None, None]
         return values
 
-    def _decode(self, stored: np.ndarray, codes: np.ndarray | None, out: np.ndarray, tally: Tally) -> None:
+    def _decode(self, stored: np.ndarray, codes: list[np.ndarray], out: np.ndarray, tally: Tally) -> None:
         encoding = self.encoding
-        if codes is None and encoding.leaves_alone(stored):
+        if not codes and encoding.leaves_alone(stored):
             return
         missing = encoding.missing(stored)
         with np.errstate(over="ignore"):
@@ -80,11 +80,12 @@ class DecodedLayer(Raster):
                 self._refuse_mixed_units(out[impossible])
                 tally[IMPOSSIBLE] += int(count)
                 missing |= impossible
-        if self.quality and codes is not None:
+        if codes:
+            tally[OBSERVED] += int(missing.size - np.count_nonzero(missing))
+        for (_, rule), flags in zip(self.quality, codes, strict=True):
             absent = np.count_nonzero(missing)
-            missing |= self.quality[1].rejects(codes)
-            tally[OBSERVED] += int(missing.size - absent)
-            tally[self.quality[1].text] += int(np.count_nonzero(missing) - absent)
+            missing |= rule.rejects(flags)
+            tally[rule.text] += int(np.count_nonzero(missing) - absent)
         # Setting the NaN bits takes the same time however scattered the gaps are.
         out.view(np.uint32)[:] |= missing * np.uint32(0x7FC00000)
 

@@ -13,7 +13,7 @@ from ..job import Job
 from ..products.encoding import Encoding
 from ..products.evidence import Evidence, Meaning, interpret
 from ..products.units import temperature_unit
-from .grid import Window
+from .grid import Window, middle
 from .layer import Layer
 from .quantity import CELSIUS, Decision, Quantity
 from .selection import Selection
@@ -121,12 +121,10 @@ def _sample(layers: Sequence[Layer], job: Job) -> np.ndarray:
 
 def _sampled_windows(whole: Window, side: int) -> list[Window]:
     """The middle of a large map, and two of its corners, where a clipped one has its fill."""
-    height, width = min(whole.height, side), min(whole.width, side)
-    middle = Window((whole.height - height) // 2, (whole.width - width) // 2, height, width)
-    if middle == whole:
+    if (centre := middle(whole, side)) == whole:
         return [whole]
-    height, width = -(-height // 4), -(-width // 4)
-    return [middle, Window(0, 0, height, width), Window(whole.height - height, whole.width - width, height, width)]
+    height, width = -(-centre.height // 4), -(-centre.width // 4)
+    return [centre, Window(0, 0, height, width), Window(whole.height - height, whole.width - width, height, width)]
 
 
 def _declares_fill(layer: Layer) -> bool:

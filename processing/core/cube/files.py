@@ -1,17 +1,24 @@
 """Finds raster files and lists their layers."""
 
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..job import Job
+from . import archives, vrt
+from .address import Address
 from .gdal_layers import gdal_layers
 from .layer import Layer
 from .runner import run_tasks
 
 NETCDF_SUFFIXES = (".nc", ".nc4", ".cdf", ".h5", ".hdf5", ".he5")
-RASTER_SUFFIXES = (".tif", ".tiff", ".cog", ".tif.gz", ".vrt", ".hdf", ".hgt", *NETCDF_SUFFIXES)
+_GRIB_SUFFIXES = (".grib", ".grib1", ".grib2", ".grb", ".grb1", ".grb2")
+_GDAL_SUFFIXES = (".tif", ".tiff", ".cog", ".tif.gz", ".vrt", ".hdf", ".hgt", ".bil", ".bip", ".bsq", ".img", ".asc")
+RASTER_SUFFIXES = (*_GDAL_SUFFIXES, *_GRIB_SUFFIXES, *NETCDF_SUFFIXES)
+_ZARR_MARKS = (".zgroup", "zarr.json", ".zmetadata")
 _BATCH = 20
 
 
@@ -20,37 +27,76 @@ def is_raster(path: Path) -> bool:
     return path.name.lower().endswith(RASTER_SUFFIXES) and not path.name.startswith(".")
 
 
-def _expand(paths: Iterable[Path]) -> list[Path]:
-    """The given files and the rasters under the given folders, each once, with t2 before t10."""
-    files: list[Path] = []
-    for path in paths:
-        if path.is_dir():
-            if not (found := list(filter(is_raster, path.rglob("*")))):
-                raise InputError(f"{path} holds no GeoTIFF, NetCDF or HDF files. If they are zipped, unpack them.")
-            files += found
-        elif path.exists():
-            files.append(path)
-        else:
-            raise InputError(f"{path} does not exist.")
-    return sorted({file.absolute() for file in files}, key=_natural_order)
-
-
-def _natural_order(path: Path) -> list[str]:
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
-
-
-def list_layers(paths: Sequence[Path], job: Job) -> list[Layer]:
-    files = _expand(paths)
+def list_layers(addresses: Sequence[Address], job: Job) -> list[Layer]:
+    """Of the given files, and of the rasters in the given folders and archives, with t2 before t10."""
+    address_of = {file: address for address in addresses for file in _files_at(address.path.absolute(), job)}
+    files = sorted(address_of, key=_natural_order)
+    for file in (file for file in files if file.suffix.lower() == ".vrt"):
+        _declare_sources(file, job)
     batches = [tuple(files[start : start + _BATCH]) for start in range(0, len(files), _BATCH)]
     found: dict[tuple[Path, ...], list[Layer]] = {}
     with job.phase(0, 0):
         run_tasks(job, _layers_of_all, batches, found.__setitem__)
     layers = [layer for batch in batches for layer in found[batch]]
     # An earlier result that was saved into the folder of downloads is not one of them.
-    named = {path.absolute() for path in paths}
+    named = {address.path.absolute() for address in addresses}
     layers = [layer for layer in layers if not layer.is_ours or layer.path in named] or layers
     job.reads({layer.path for layer in layers})
+    for layer in layers:
+        address = address_of[layer.path]
+        layer.nodata, layer.crs_is_set = address.nodata, bool(address.crs)
+        layer.grid = replace(layer.grid, crs=address.crs) if address.crs else layer.grid
     return layers
+
+
+def _files_at(path: Path, job: Job) -> list[Path]:
+    if path.name in _ZARR_MARKS:
+        return [path.parent]
+    if not path.exists():
+        # QGIS names a file in an archive as if the archive were a folder.
+        archive = next(filter(archives.is_archive, path.parents), None)
+        folder = archive and _unpacked(archive, job)
+        if not (archive and folder and (folder / path.relative_to(archive)).exists()):
+            raise InputError(f"{path} does not exist.")
+        return [folder / path.relative_to(archive)]
+    if not (path.is_dir() or archives.is_archive(path)):
+        return [path]
+    if found := list(_rasters_in(path, job)):
+        return found
+    raise InputError(f"{path} holds no raster files, such as GeoTIFF, NetCDF, GRIB, HDF, BIL or zarr.")
+
+
+def _rasters_in(place: Path, job: Job, depth: int = 0) -> Iterator[Path]:
+    """An archive within an archive is unpacked too, but no deeper."""
+    top = place if place.is_dir() else _unpacked(place, job)
+    for folder, subfolders, names in os.walk(top) if top else ():
+        if set(names) & set(_ZARR_MARKS):
+            subfolders.clear()
+            yield Path(folder)
+            continue
+        for path in (Path(folder, name) for name in names if not name.startswith(".")):
+            if not archives.is_archive(path):
+                yield from [path] * is_raster(path)
+            elif depth < 2:
+                yield from _rasters_in(path, job, depth + 1)
+
+
+def _unpacked(archive: Path, job: Job) -> Path | None:
+    job.reads([archive])
+    return archives.unpacked(
+        archive, lambda member: is_raster(member) or member.name in _ZARR_MARKS or member.suffix == ".zip", job
+    )
+
+
+def _declare_sources(file: Path, job: Job) -> None:
+    sources, hosts = vrt.sources(file)
+    job.reads(sources - {file})
+    if hosts:
+        job.warn(f"{file.name} takes its data from the internet, so this run contacts {listing(sorted(hosts), 50)}.")
+
+
+def _natural_order(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", str(path))]
 
 
 def _layers_of_all(files: tuple[Path, ...]) -> list[Layer]:
@@ -58,8 +104,11 @@ def _layers_of_all(files: tuple[Path, ...]) -> list[Layer]:
 
 
 def _layers_of(file: Path) -> list[Layer]:
-    if file.suffix.lower() not in NETCDF_SUFFIXES:
+    if file.suffix.lower() not in NETCDF_SUFFIXES and not file.is_dir():
         return gdal_layers(file)
-    from .cf_layers import netcdf_layers  # xarray takes half a second to import
+    from . import cf_files, netcdf_io  # xarray takes half a second to import
 
-    return netcdf_layers(file)
+    if file.is_dir():
+        return cf_files.zarr_layers(file)
+    # The Climate Data Store delivers GRIB under whatever name was asked for.
+    return gdal_layers(file) if netcdf_io.signature(file).startswith(b"GRIB") else cf_files.netcdf_layers(file)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import rasterio
+from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.env import get_gdal_config, hasenv, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader, DatasetWriter
@@ -38,6 +39,16 @@ class Reader(_ConstantTimeBands, DatasetReader):
     def read_window(self, window: Window, bands: np.ndarray) -> np.ndarray:
         values = np.empty((len(bands), *window.shape), self.dtypes[bands[0]])
         return self._read((bands + 1).tolist(), values, _gdal_window(window), values.dtype)
+
+    def has_mask(self) -> bool:
+        """A mask band or an alpha band, rather than a nodata value."""
+        return MaskFlags.per_dataset in self.mask_flag_enums[0]
+
+    def read_mask(self, window: Window, bands: np.ndarray) -> np.ndarray:
+        return self.read_masks(int(bands[0]) + 1, window=_gdal_window(window))
+
+    def has_classes(self, band: int) -> bool:
+        return self.dtypes[band] in ("uint8", "uint16") and self.colorinterp[band] == ColorInterp.palette
 
 
 class Writer(_ConstantTimeBands, DatasetWriter):

@@ -57,6 +57,14 @@ class Window(NamedTuple):
                 yield Window(self.row + row, self.column + column, *size)
 
 
+def middle(window: Window, side: int) -> Window:
+    """The cells at the centre, at most `side` across."""
+    height, width = min(window.height, side), min(window.width, side)
+    return Window(
+        window.row + (window.height - height) // 2, window.column + (window.width - width) // 2, height, width
+    )
+
+
 @dataclass(frozen=True)
 class Grid:
     """A north-up grid. The CRS is text (WKT or an EPSG code), empty if unknown."""

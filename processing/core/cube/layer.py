@@ -31,6 +31,8 @@ class Layer(ABC):
     """Names and titles in which to look for the product."""
     dated_by: str = ""
     """Where its dates were found, such as "the file's name"."""
+    crs_is_set: bool = False
+    """The user set the coordinate system on the QGIS layer."""
     nodata: tuple[tuple[float, float], ...] = ()
     """The ranges that the user marked as missing on the QGIS layer."""
 

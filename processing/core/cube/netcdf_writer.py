@@ -9,8 +9,8 @@ import numpy as np
 
 from ..products.catalogue import plain
 from .blocks import TILE, Block
-from .cf_layers import NETCDF_LOCK
 from .cf_metadata import axes, grid_mapping
+from .netcdf_io import NETCDF_LOCK
 from .sink import Header, Sink
 
 _CHUNK_VALUES = 2**17

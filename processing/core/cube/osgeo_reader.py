@@ -56,6 +56,12 @@ class OsgeoReader:
     def tags(self, band: int = 0, ns: str = "") -> dict[str, str]:
         return (self._bands[band - 1] if band else self._dataset).GetMetadata(ns)
 
+    def has_mask(self) -> bool:
+        return False
+
+    def has_classes(self, band: int) -> bool:
+        return False
+
     def read_window(self, window: Window, bands: np.ndarray) -> np.ndarray:
         from osgeo import gdal
 

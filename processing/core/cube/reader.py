@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,17 @@ from ..choices import QUALITIES, STEPS, choose
 from ..errors import InputError
 from ..job import Job
 from ..products import catalogue
-from ..products.quality import QualityRule
 from . import accumulation, dating, encoding, files, steps
 from .address import Address
+from .companions import attach_climatology, attach_quality
 from .cube import Cube, Subset
 from .dates import parse_bound
-from .decoding import Companion, DecodedLayer
-from .grid import Grid
+from .decoding import DecodedLayer
+from .grid import Grid, Window, same_crs
 from .layer import Layer
 from .mosaic import Mosaic
-from .quantity import PRECIPITATION
-from .selection import Selection, companions, is_quality_layer, select
+from .quantity import PRECIPITATION, Decision
+from .selection import Selection, is_quality_layer, select
 from .timeline import UNDATED, Timeline
 
 MOST_STEPS = 1_000_000
@@ -82,7 +81,7 @@ def _as_list(source: Any) -> list[Any]:
 
 def picked_variable(source: Any) -> str | None:
     """The variable of the loaded layers, leaving aside quality flags. Several leave the choice open."""
-    names = {item.variable for item in _as_list(source) if isinstance(item, Address) and item.variable}
+    names = {name for item in _as_list(source) if not hasattr(item, "dims") and (name := Address.of(item).variable)}
     names = {name for name in names if not is_quality_layer(name)} or names
     return names.pop() if len(names) == 1 else None
 
@@ -92,10 +91,10 @@ def list_source(source: Any, job: Job) -> tuple[str, list[Layer]]:
         from .cf_layers import array_layers
 
         return "the array", array_layers(source)
-    paths = [Path(path) for path in _as_list(source)]
+    paths = [Address.of(item) for item in _as_list(source)]
     if not paths:
         raise InputError("No input was given. Choose files, layers or a folder.")
-    name = paths[0].name + (f" (and {len(paths) - 1:,} more)" if len(paths) > 1 else "")
+    name = paths[0].path.name + (f" (and {len(paths) - 1:,} more)" if len(paths) > 1 else "")
     return name, files.list_layers(paths, job)
 
 
@@ -109,16 +108,39 @@ def _assemble(name: str, selection: Selection, reading: Reading, job: Job, onto:
     parts = [DecodedLayer(layer, encodings[layer]) for layer in layers]
     spans = [slice(end - len(part), end) for part, end in zip(parts, np.cumsum(list(map(len, parts))), strict=True)]
 
-    running_totals = False
+    reasons, amounts = [step, *quantity.reasons], accumulation.Amounts(dates)
     if not layers[0].is_ours:
-        _attach_quality(parts, selection, reading, job)
+        supply_dates = partial(_supply_dates, selection=selection, reading=reading)
+        reasons += attach_quality(parts, selection, reading.quality, supply_dates, job)
         if entry and entry.climatology:
-            _attach_climatology(parts, selection, entry.climatology)
+            attach_climatology(parts, selection, entry.climatology)
         if quantity.standard_name.startswith(PRECIPITATION):
-            dates, running_totals = accumulation.to_amounts(parts, spans, dates, selection, reading.units, reading.step)
-    join = partial(Mosaic, name, quantity=quantity, overlaps_may_differ=bool(product and product.scenes_overlap))
+            is_known = step.reason != dating.LONE_DATE or dates.is_undated
+            amounts = accumulation.to_amounts(
+                parts, spans, dates, selection, units_are_given=bool(reading.units), step_is_known=is_known
+            )
+    if amounts.reason:
+        reasons.append(Decision("Accumulation", "the amount in each step", amounts.reason))
+    quantity, dates = replace(quantity, reasons=tuple(reasons)), amounts.dates
+    are_scenes = bool(product and product.scenes_overlap)
+    onto = onto or (_common_grid(parts) if are_scenes else None)
+    join = partial(Mosaic, name, quantity=quantity, overlaps_may_differ=are_scenes)
     cube = _join_onto(onto, resampling, join, parts, [dates[span] for span in spans]) if onto else join(parts, dates)
-    return accumulation.HourlyAmounts(cube) if running_totals else cube
+    return accumulation.HourlyAmounts(cube) if amounts.are_running_totals else cube
+
+
+def _common_grid(scenes: Sequence[DecodedLayer]) -> Grid | None:
+    """AppEEARS gives each scene of one area a grid of its own. They go on the first one's, grown to hold them all."""
+    first, grids = scenes[0].grid, {scene.grid for scene in scenes}
+    bounds = np.array([grid.bounds for grid in grids])
+    is_alike = all(
+        same_crs(grid.crs, first.crs) and abs(grid.cell_width / first.cell_width - 1) < 0.1 for grid in grids
+    )
+    (west, south), (east, north) = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
+    row, column = round((first.north - north) / first.cell_height), round((west - first.west) / first.cell_width)
+    window = Window(row, column, round((north - south) / first.cell_height), round((east - west) / first.cell_width))
+    is_one_area = window.cells <= 4 * max(grid.whole.cells for grid in grids)
+    return first.cut(window) if is_alike and is_one_area and not all(map(first.locate, grids)) else None
 
 
 def _join_onto(
@@ -147,52 +169,10 @@ def _supply_dates(layers: Sequence[Layer], selection: Selection, reading: Readin
     elif selection.product and selection.product.date:
         for layer in layers:
             layer.stamps, layer.step = steps.seconds([selection.product.date] * layer.count), None
+            layer.dated_by = f"what is known of {selection.product.name}"
     elif reading.allow_undated and all(layer.stamps is None and layer.count == 1 for layer in layers):
         for layer in layers:
             layer.stamps, layer.step = steps.seconds([UNDATED]), "day"
-
-
-def _attach_quality(parts: Sequence[DecodedLayer], selection: Selection, reading: Reading, job: Job) -> None:
-    if reading.quality == "any" or not (selection.entry and selection.entry.quality):
-        return
-    for pattern, rule in selection.entry.quality.items():
-        if flags := companions(selection, pattern, job):
-            _supply_dates(flags, selection, reading)
-            _pair(parts, flags, QualityRule(rule, reading.quality))
-            return
-    job.warn(f"{selection.variable} came without its quality layer, so QUALITY={reading.quality} masks nothing.")
-
-
-def _pair(parts: Sequence[DecodedLayer], flags: Sequence[Layer], rule: QualityRule) -> None:
-    by_date: dict[int, list[tuple[Layer, int]]] = defaultdict(list)
-    for layer in flags:
-        for band, stamp in enumerate(_stamps(layer)):
-            by_date[stamp].append((layer, band))
-    for part in parts:
-        bands = []
-        for stamp in _stamps(part.layer):
-            fitting = [pair for pair in by_date[stamp] if pair[0].grid == part.grid or pair[0].grid.matches(part.grid)]
-            if not fitting:
-                raise InputError(
-                    f"{part.name} has no {flags[0].variable} layer for {np.datetime64(stamp, 's').item():%Y-%m-%d}, "
-                    "though other dates do. Download it, or set QUALITY=any in Build cube."
-                )
-            bands.append(next((pair for pair in fitting if pair[0].path == part.layer.path), fitting[0]))
-        part.quality = Companion(bands), rule
-
-
-def _stamps(layer: Layer) -> list[int]:
-    return [] if layer.stamps is None else layer.stamps.astype(np.int64).tolist()
-
-
-def _attach_climatology(parts: Sequence[DecodedLayer], selection: Selection, variable: str) -> None:
-    """Berkeley Earth's climatology has 365 days; 29 February takes the day before's."""
-    layers = {layer.path: layer for layer in selection.others if layer.variable == variable and layer.count == 365}
-    for part in parts:
-        if part.layer.path not in layers:
-            raise InputError(f"{part.name} holds anomalies but not the {variable} to add them to.")
-        leap_year_days = Timeline.of(steps.seconds(part.layer.stamps), "day").slots // 24
-        part.climatology = Companion([(layers[part.layer.path], day - (day >= 59)) for day in leap_year_days.tolist()])
 
 
 def between(cube: Cube, reading: Reading) -> Cube:

@@ -59,6 +59,11 @@ class _Regridded(DerivedCube):
         self.grid, self.density = grid, density(source.grid, grid)
         by_kind = {"class": "mode", "count": "sum", "continuous": "average" if self.density > 1.1 else "bilinear"}
         self.method = by_kind[source.quantity.kind] if resampling == "auto" else resampling
+        if resampling == "auto" and source.quantity.kind == "continuous" and source.quantity.may_be_classes:
+            raise InputError(
+                f"{source.name} holds a few whole numbers, which may be class codes, counts or measurements. Put it on "
+                "the grid with Build cube, and set RESAMPLING to mode for classes, sum for counts, or average."
+            )
         depth, rows, columns = source.chunk
         sides = (max(int(side / self.density**0.5), 1) for side in (rows, columns))
         self.chunk, self.weight = (max(depth, _STEPS_IN_A_BLOCK), *sides), 2  # type: ignore[assignment]

@@ -1,16 +1,14 @@
 """Decides which of the layers in a download are meant, and which go with them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError, listing
-from ..job import Job
 from ..products import catalogue
 from ..products.catalogue import Product, Variable
-from . import files
-from .dates import find_date
-from .gdal_layers import GdalLayer, file_variable
+from .gdal_layers import GdalLayer
 from .layer import Layer
 
 _QUALITY_LAYER = r"(?i)(.*_)?(qc|qa|quality|reliability|summaryqa|detailedqa)(_.*)?"
@@ -65,7 +63,18 @@ def select(layers: Sequence[Layer], name: str, variable: str | None, product_nam
         )
     if len(wanted) > 1:
         raise InputError(f"{name} holds several variables. Set VARIABLE to one of: {_variables(wanted)}.")
+    _require_one_sensor(wanted[0], name)
     return wanted[0]
+
+
+def _require_one_sensor(selection: Selection, name: str) -> None:
+    origins = " ".join(layer.origin for layer in selection.layers)
+    sensors = selection.entry.sensors if selection.entry else {}
+    if len(found := [sensor for sensor, pattern in sensors.items() if re.search(pattern, origins)]) > 1:
+        raise InputError(
+            f"{name} mixes {' with '.join(found)}, on which {selection.variable} is not the same part of the spectrum: "
+            "SR_B4, for one, is near-infrared on the first and red on the second. Give one sensor's files at a time."
+        )
 
 
 def is_quality_layer(name: str) -> bool:
@@ -103,21 +112,3 @@ def _is_main(option: Selection) -> bool:
 
 def _variables(options: Iterable[Selection]) -> str:
     return listing(dict.fromkeys(option.variable for option in options), most=40)
-
-
-def companions(selection: Selection, pattern: str, job: Job) -> list[Layer]:
-    """The layers named like `pattern`: among those given or, failing that, in files beside them."""
-    if given := [layer for layer in selection.others if catalogue.matches(pattern, layer.variable)]:
-        return given
-    single = [layer for layer in selection.layers if isinstance(layer, GdalLayer) and layer.count == 1]
-    stamps = {layer.stamps[0] for layer in single if layer.stamps is not None}
-    beside = [
-        file
-        for folder in {layer.path.parent for layer in single}
-        for file in filter(files.is_raster, folder.iterdir())
-        if catalogue.matches(pattern, file_variable(file.stem))
-        and catalogue.product_in(file.name) in (selection.product, None)
-        and (date := find_date(file.stem))
-        and date.stamp in stamps
-    ]
-    return files.list_layers(beside, job)

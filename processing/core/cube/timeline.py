@@ -27,7 +27,7 @@ class Timeline:
         """The steps that hold `stamps`, which may mark any moment within them."""
         stamps = steps.seconds(stamps)
         days = steps.floor(stamps, "D")
-        if step == IRREGULAR and len(np.unique(stamps - days)) > 1:
+        if step == IRREGULAR and (stamps != days).any() and _differ_in_time(stamps, days):
             # Scenes, of which a day may have several.
             return cls(stamps, stamps + HOUR, step)
         if step in MONTHS_IN or step in PARTS_OF_MONTH:
@@ -158,6 +158,11 @@ class Timeline:
 
 
 _LEAP_YEAR_MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30])
+
+
+def _differ_in_time(stamps: np.ndarray, days: np.ndarray) -> bool:
+    """Days that are all stamped at noon are whole days."""
+    return len(np.unique(stamps)) == 1 or len(np.unique(stamps - days)) > 1
 
 
 def _until_the_next(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

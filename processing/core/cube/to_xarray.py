@@ -59,8 +59,11 @@ def _coordinates(header: Header) -> dict[str, Any]:
     coordinates: dict[str, Any] = {name: (name, *axis) for name, axis in axes(header.grid).items()}
     coordinates["spatial_ref"] = ((), 0, grid_mapping(header.grid))
     if header.timeline:
-        coordinates["time"] = header.timeline.starts.astype("datetime64[ns]")
-        coordinates["end_time"] = ("time", header.timeline.ends.astype("datetime64[ns]"))
+        starts, ends = header.timeline.starts, header.timeline.ends
+        # Nanoseconds, which older versions of xarray need, reach only from 1678 to 2262.
+        unit = "ns" if starts[0] > np.datetime64("1678") and ends[-1] < np.datetime64("2262") else "s"
+        coordinates["time"] = starts.astype(f"datetime64[{unit}]")
+        coordinates["end_time"] = ("time", ends.astype(f"datetime64[{unit}]"))
     return coordinates
 
 

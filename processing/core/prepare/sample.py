@@ -7,9 +7,9 @@ import numpy as np
 
 from ..cube import steps
 from ..cube.blocks import Block
-from ..cube.cf_layers import NETCDF_LOCK
 from ..cube.cf_metadata import axes, grid_mapping
 from ..cube.grid import WGS84, Grid
+from ..cube.netcdf_io import NETCDF_LOCK
 from ..cube.netcdf_writer import define_axes
 from ..cube.sink import Header
 from ..cube.timeline import Timeline

@@ -138,6 +138,7 @@ def _loose_inputs() -> list[Variable]:
     return [Variable(**entry) for entry in _document()["loose_model_inputs"]]
 
 
+@lru_cache(maxsize=4096)
 def variable_in(text: str) -> str | None:
     """The name of a known layer within a file's or a band's name."""
     product = product_in(text)

@@ -126,6 +126,7 @@ variables:
     - {<<: *air, names: tmmx, units: 0.1 degC}
     - {<<: *air, names: tmmn, units: 0.1 degC}
   common: &common
+    - {<<: *vi, names: "(?i)(.*_)?(ndvi|evi)(_.*)?", valid: [-10000, 10000], quality: {}, loose: true}
     - {names: "(?i)(.*_)?(land_?cover|land_?use|lulc|worldcover|lc_type\\d?|lccs_class|nlcd|corine)(_.*)?",
        standard_name: land_cover, kind: class, loose: true}
     - {<<: *people, names: "(?i)(.*_)?(pop|population|worldpop)(_.*)?", loose: true}
@@ -138,7 +139,7 @@ variables:
 
 # A name with one of these words is of something made from a variable, such as rain_days. No `loose` pattern takes it.
 derived: "(?i)(.*_)?(z|z_?score|valid|n?obs|days|trend|slope|std|stdev|sd|index|spe?i\\d*|pct|percent(age)?|frac(tion)?\
-  |p_?value|err(or)?|flags?|mask|ndvi|evi|dens(ity)?|pd|probability|(?<!population_)count)(_.*)?"
+  |p_?value|err(or)?|flags?|mask|dens(ity)?|pd|probability|(?<=lst_)count|count(?=_lst))(_.*)?"
 
 # Where no product is named, as in most Earth Engine exports, a layer's name is looked up in these, in order.
 # A `loose` pattern needs its product, except in the last.
@@ -218,10 +219,10 @@ products:
     credit: Berkeley Earth
     variables: [{<<: *air, names: temperature, units: degC, climatology: climatology}]
   WorldPop: &population
-    match: "worldpop|[a-z]{3}_(ppp|pop)_\\d{4}"
+    match: "worldpop|[a-z]{3}_(ppp|pop)_\\d{4}|ppp_\\d{4}_1km"
     step: year
     credit: WorldPop
-    variables: [{<<: *people, names: "(?i)(.*_)?(ppp|pop|population|worldpop|landscan)(_.*)?|value", called: population}]
+    variables: [{<<: *people, names: "(?i)(.*_)?(ppp|pop|population|worldpop|landscan|gpw)(_.*)?|value", called: population}]
   SRTM:
     match: "SRTMGL[13]|^[NS]\\d\\d[EW]\\d{3}\\.hgt|^srtm(_\\d\\d_\\d\\d|_?\\d\\dm?)?\\.|[ns]\\d\\d_[ew]\\d{3}_[13]arc_v\\d"
     date: "2000-02-11"
@@ -324,10 +325,10 @@ products:
     step: year
     credit: ESA Climate Change Initiative
     variables: [{<<: *classes, names: "lccs_class|(?i:.*LCCS_Map.*)|value", fill: 0}]
-  CORINE: {<<: *cover_map, match: "U\\d{4}_CLC\\d{4}_V|CLC\\d{4}_CLC\\d{4}_V", credit: Copernicus Land Monitoring Service}
+  CORINE: {<<: *cover_map, match: "CLC\\d{4}_V20\\d\\d_", credit: Copernicus Land Monitoring Service}
   NLCD: {<<: *cover_map, match: "Annual_NLCD_LndCov_|nlcd_\\d{4}_land_?cover", credit: USGS}
   Copernicus-land-cover:
     {<<: *cover_map, match: "PROBAV_LC100_\\S*Discrete-Classification-map", credit: Copernicus Land Monitoring Service}
   GHS-POP: {<<: *population, match: "GHS_POP_E\\d{4}_GLOBE", credit: European Commission JRC}
-  GPW: {<<: *population, match: "gpw_v4_population_count", credit: CIESIN}
+  GPW: {<<: *population, match: "gpw_v4\\w*_count_", credit: CIESIN}
   LandScan: {<<: *population, match: "landscan-global-\\d{4}", credit: Oak Ridge National Laboratory}

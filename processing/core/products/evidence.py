@@ -195,7 +195,13 @@ class _Interpreter:
             return False
         if self._stored.is_blank:
             return self.evidence.stored_as_integers
-        return bool(np.percentile(np.abs(self._stored.values[self._stored.values != 0]), 90) > self.entry.largest)
+        large = np.percentile(np.abs(self._stored.values[self._stored.values != 0]), 90)
+        if self.evidence.product is None and self.entry.largest < large <= 255 and self.entry.units == "1":
+            raise InputError(
+                f"{self.evidence.source}: the values of {self.evidence.variable} {self._stored.describe()}, so they "
+                f"were scaled, but nothing says how. Set {self.evidence.units_parameter} to the factor, such as 0.01."
+            )
+        return bool(large > self.entry.largest)
 
     def _known_units(self) -> tuple[str, str]:
         """What the user, the tags or the catalogue say, and why. A provider's factor is gone once values are scaled."""
@@ -351,6 +357,7 @@ class _Interpreter:
             # The unit contradicts what the name suggested.
             self.quantity = replace(self.quantity, standard_name=evidence.standard_name)
         factor, units = split_factor(units)
+        factor *= split_factor(evidence.given_units or "")[0] if entry.units == "1" else 1
         self._decide("Unit", units or "unknown", reason if units else "Nothing states it.", units=units)
         if entry.kind != "continuous":
             answer = "class codes" if entry.kind == "class" else "a count in each cell"

@@ -34,6 +34,8 @@ def split_factor(units: str) -> tuple[float, str]:
     """`0.1 degC`, `tenths of degC`, `degC/10` and `degC x 10` all say that a stored 1 is 0.1 degC."""
     units = units.strip()
     units = units[1:-1].strip() if units[:1] + units[-1:] in ("[]", "()") else units
+    if re.fullmatch(r"0\.\d*[1-9]", units):
+        return float(units), "1"
     if found := _LEADING_FACTOR.fullmatch(units):
         factor, base = found[1].lower(), found[2]
     elif found := _TRAILING_FACTOR.fullmatch(units):
