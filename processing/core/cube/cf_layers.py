@@ -1,6 +1,7 @@
 """Layers of datasets that follow the CF conventions, in a file or in memory."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from .layer import Layer
 from .netcdf_io import opened
 from .steps import PARTS_OF_MONTH, period_start, seconds
 
+_POSITIONS = re.compile(r"(lat(itude)?|lon(gitude)?)(_(bnds|bounds|vertices))?", re.IGNORECASE)
 # A variable with more combinations of levels or members than this is offered no further.
 _MOST_LEVELS = 200
 
@@ -76,9 +78,10 @@ def dataset_layers(dataset: xr.Dataset, path: Path, *, name: str, group: str | N
     layers: list[Layer] = []
     origin = " ".join([name, *(str(dataset.attrs.get(key, "")) for key in ("title", "Title", "ShortName"))])
     dates: dict[str | None, AxisDates] = {}
+    corners = {item.attrs.get("bounds") or item.encoding.get("bounds") for item in dataset.variables.values()}
     for key, variable in dataset.data_vars.items():
         y, x, time = (find_axis(dataset, variable, axis) for axis in "YXT")
-        if not (y and x) or variable.dtype.kind not in "iuf":
+        if not (y and x) or variable.dtype.kind not in "iuf" or key in corners or _POSITIONS.fullmatch(str(key)):
             continue
         grid, flip_rows, flip_columns = read_grid(dataset, variable, y, x, path.name)
         count = variable.sizes[time] if time else 1

@@ -21,7 +21,6 @@ _PERIODS = {
     r"d|days?": (1.0, "day"),
     r"mo|mon|month": (1.0, "month"),
     r"a|y|yr|year|annum": (1.0, "year"),
-    r"|pentad|dekad|week|(?:time)?step": (1.0, "step"),
 }
 _WORDS_FOR_FACTORS = {"tenths": 0.1, "hundredths": 0.01, "thousandths": 0.001}
 _LEADING_FACTOR = re.compile(
@@ -61,8 +60,11 @@ def is_water_mass(units: str) -> bool:
 def precipitation_unit(units: str) -> tuple[float, str] | None:
     """The factor to millimetres, and what they are per: a `day`, a `month`, a `year`, or the `step` itself."""
     for depth, millimetres in _MILLIMETRES.items():
+        if re.fullmatch(rf"(?:{depth})(?:(?:/|per)(?:pentad|dekad|week|(?:time)?step))?", _compact(units)):
+            return millimetres, "step"
         for period, (factor, per) in _PERIODS.items():
-            count = "" if per == "step" else r"(?P<count>[1-9]\d*)?"
-            if found := re.fullmatch(rf"(?:{depth})(?:/|per)?{count}(?:{period})(?:-1)?", _compact(units)):
-                return millimetres * factor / int(found.groupdict().get("count") or 1), per
+            # mm/day, kg/(m2 s) and mm day-1
+            rate = rf"(?:/|per|(?<=/m2)|(?=.*-1$))(?P<count>[1-9]\d*)?(?:{period})(?:-1)?"
+            if found := re.fullmatch(rf"(?:{depth}){rate}", _compact(units)):
+                return millimetres * factor / int(found["count"] or 1), per
     return None
