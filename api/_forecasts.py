@@ -58,7 +58,7 @@ def forecast_table(
     *,
     drivers: Sequence[str] | None = None,
     driver_tables: Sequence[Rows] | None = None,
-    units: str = "degC",
+    units: str | None = None,
     skill: File | None = None,
     report: File | None = None,
     **options: Any,
@@ -70,7 +70,7 @@ def forecast_table(
         from ..processing.core.inference.planning import Request
 
         given = {"drivers": drivers, "driver_tables": driver_tables, "output": output, "skill": skill, "report": report}
-        return core.forecast_table(table, Fields(**fields), Request(**options), job, units=units, **given)  # type: ignore[arg-type]
+        return core.forecast_table(table, Fields(**fields, units=units), Request(**options), job, **given)  # type: ignore[arg-type]
 
 
 def project_trend(

@@ -14,6 +14,7 @@ from ..processing.core.table import series
 from ..processing.core.table.long import long_table
 from ..processing.core.table.reader import read_table
 from ..processing.core.table.series import Fields
+from ..processing.core.table.unit_columns import with_units
 from ..processing.core.table.writer import TableOutput
 from ..processing.core.zones import interpolation, sampling, zonal
 from ..processing.core.zones.areas import open_areas
@@ -23,11 +24,13 @@ from ._calls import File, Rows, Source, job_for
 def read_series(table: Rows, **fields: Any) -> pd.DataFrame:
     """A long or wide table as rows of `zone`, `date` and its values.
 
-    `fields` takes `value_field`, `zone_field`, `date_field`, `start` and `end`, here and wherever series are read.
+    `fields` takes `value_field`, `zone_field`, `date_field`, `units`, `start` and `end`, here and wherever series are
+    read. Temperatures come back in °C and precipitation in mm where their unit is known.
     """
     with job_for("readseries", locals()) as job:
         found = series.read_series(read_table(table, job), Fields(**fields), job)
-        return long_table(found.zones, [(found.variable, found.timeline, found.values.T)], job)
+        rows = long_table(found.zones, [(found.variable, found.timeline, found.values.T)], job)
+        return with_units(rows, {found.variable: found.quantity})
 
 
 def zonal_series(
@@ -98,13 +101,12 @@ def interpolate_stations(
             stations,
             observations,
             elevation,
-            Fields(**fields),
+            Fields(**fields, units=units),
             job,
             reference=reference,
             station_field=station_field,
             elevation_field=elevation_field,
             step=step,
-            units=units,
             min_coverage=min_coverage,
         )
         write_cube(cube, result, job)

@@ -137,7 +137,8 @@ def test_what_cannot_be_compared_is_refused():
     cases = [
         (cube, write_cube("days.tif", record, days("1990", 360, "D")), "Aggregate them"),
         (cube, write_cube("later.tif", record, days("2030", 360, "MS")), "No predicted value has an observed one"),
-        (table, table.assign(lst=table.lst + 273.15), "as kelvin and Celsius do"),
+        (table, table.rename(columns={"lst": "value"}).assign(value=table.lst + 273.15), "two temperature scales"),
+        (unnamed := table.rename(columns={"lst": "x1"}), unnamed.assign(x1=table.lst + 273.15), "as kelvin and Cel"),
         (table, table.assign(zone=table.zone + "x"), "share no zone"),
         (table, cube, "needs an observed table"),
     ]

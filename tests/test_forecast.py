@@ -86,7 +86,18 @@ def test_a_table_gives_what_the_cube_gives(record):
     long_frame(record, MONTHS, "night").to_csv("zones.csv", index=False)
     results = run("forecasttable", INPUT=Path("zones.csv"), STEPS=20, SKILL="TEMPORARY_OUTPUT")
     table, cube = table_of(results), api.forecast(write_cube("a.tif", record, MONTHS), steps=20)
-    assert list(table) == ["zone", "origin", "lead", "date", "variable", "forecast", "lower", "upper", "confidence"]
+    assert list(table) == [
+        "zone",
+        "origin",
+        "lead",
+        "date",
+        "variable",
+        "forecast",
+        "lower",
+        "upper",
+        "confidence",
+        "units",
+    ]
     for name in ("forecast", "lower", "upper"):
         assert table[name].to_numpy() == pytest.approx(cube[name].values[:, 0].T.ravel(), abs=1e-4)
     assert table.iloc[1, :5].astype(str).str[:10].tolist() == ["zone 0", "2019-12-01", "2", "2020-02-01", "night"]
@@ -167,12 +178,15 @@ def test_errors_say_what_the_model_needs(record, cube, parameters, message):
     assert files_here() == [path.name]
 
 
-def test_a_table_in_kelvin_needs_its_unit(record):
+def test_a_table_in_kelvin_is_forecast_in_celsius(record):
     celsius = api.forecast_table(long_frame(record, MONTHS)).forecast["forecast"].to_numpy()
+    kelvin = long_frame(record + 273.15, MONTHS)
+    unnamed = kelvin.rename(columns={"lst": "probe"})
     with pytest.raises(api.LandThermError, match="set UNITS"):
-        api.forecast_table(long_frame(record + 273.15, MONTHS))
-    converted = api.forecast_table(long_frame(record + 273.15, MONTHS), units="K").forecast["forecast"]
-    assert converted.to_numpy() == pytest.approx(celsius, abs=1e-3)
+        api.forecast_table(unnamed)
+    for converted in (api.forecast_table(kelvin).forecast, api.forecast_table(unnamed, units="K").forecast):
+        assert converted.forecast.to_numpy() == pytest.approx(celsius, abs=1e-3)
+        assert set(converted.units) == {"degC"}
 
 
 def test_drivers_bind_by_name_by_table_and_by_mapping_in_any_units(record, caplog):

@@ -27,7 +27,7 @@ def test_cubes_static_rasters_and_observations_share_a_row():
     )
     rasters = [write_cube("lst.tif", [[1, 2], [3, 4]], days("2001", 2, "MS")), write_tif("dem.tif", [100.0, 200])]
     table = table_of(run("samplestations", log, INPUT=rasters, STATIONS=stations, OBSERVATIONS=observed))
-    assert list(table) == ["zone", "date", "x", "y", "lst", "dem", "air"]
+    assert list(table) == ["zone", "date", "x", "y", "lst", "dem", "air", "lst_units"]
     expected = [[1, 100, 15], [3, 100, 44.5], [2, 200, np.nan], [4, 200, np.nan], [np.nan] * 3, [np.nan] * 3]
     np.testing.assert_array_equal(table[["lst", "dem", "air"]], expected)
     assert "lie outside lst.tif: far" in log
@@ -98,19 +98,20 @@ def hills():
 
 def test_interpolation_finds_the_lapse_rate_and_states_its_error(hills):
     table, dem, truth = hills
-    outputs = run("interpolatestations", STATIONS=csv("t.csv", **table), ELEVATION=dem, SCORES="TEMPORARY_OUTPUT")
+    outputs = run(
+        "interpolatestations", STATIONS=csv("t.csv", **table), ELEVATION=dem, UNITS="degC", SCORES="TEMPORARY_OUTPUT"
+    )
     cube, scores = Result(outputs), table_of(outputs, "SCORES")
     assert (cube.values[0] - truth).std() < 0.17
     assert (scores.change_per_km[0], scores.rmse[0]) == (pytest.approx(-6.5, abs=0.15), pytest.approx(0.24, abs=0.05))
     assert (cube.names, cube.tags["units"], cube.tags["standard_name"]) == (["2001-07-01"], "degC", "air_temperature")
 
 
-def test_kelvin_must_be_declared_and_stations_must_be_enough(hills):
+def test_only_a_shown_unit_is_celsius_and_stations_must_be_enough(hills):
     table, dem, truth = hills
     kelvin = table.assign(tmean=table.tmean + 273.15)
-    with pytest.raises(api.LandThermError, match="set UNITS"):
-        api.interpolate_stations(kelvin, dem)
-    with pytest.raises(api.LandThermError, match="has 188 °C on 2001-07-01"):
+    assert [api.interpolate_stations(rows, dem)[0].units for rows in (table, kelvin)] == ["degrees", "degC"]
+    with pytest.raises(api.LandThermError, match="has 188 degrees on 2001-07-01"):
         api.interpolate_stations(table.assign(tmean=table.tmean.where(table.index > 0, 188.0)), dem)
     assert api.interpolate_stations(kelvin, dem, units="K")[0].mean() == pytest.approx(truth.mean(), abs=0.1)
     with pytest.raises(api.LandThermError, match="needs from 8"):

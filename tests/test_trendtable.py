@@ -94,7 +94,7 @@ def test_a_reference_zone_takes_the_shared_weather_away():
 
 
 def test_empty_and_constant_zones_get_marked_rows():
-    table = long_csv({"<b>rising</b>": np.arange(180.0), "=empty": np.nan, "$level": 4.0})
+    table = long_csv({"<b>rising</b>": np.arange(180) / 8, "=empty": np.nan, "$level": 4.0})
     outputs = run("trendtable", INPUT=table, REPORT=Path("r.html"))
     rows = table_of(outputs).query("season == 'all'").set_index("zone")
     assert (rows.slope["$level"], rows.significant["$level"]) == (0, 0)
@@ -104,7 +104,7 @@ def test_empty_and_constant_zones_get_marked_rows():
 
 
 def test_polygons_come_back_styled_by_slope():
-    table = long_csv({"up": np.arange(180.0), "down": -np.arange(180.0)})
+    table = long_csv({"up": np.arange(180) / 8, "down": -np.arange(180) / 8})
     zones = write_zones({"down": box(0, 0, 1, 1), "up": box(1, 0, 2, 1)})
     layer = QgsVectorLayer(run("trendtable", INPUT=table, ZONES=zones, OUTPUT=Path("trends.gpkg"))["OUTPUT"])
     context, renderer = QgsRenderContext(), layer.renderer()

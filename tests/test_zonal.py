@@ -200,7 +200,7 @@ def test_afghan_rain_by_zone(data, file, field, count):
     areas = -np.diff(pyproj.Transformer.from_crs(4326, EQUAL_AREA).transform(norths, norths * 0)[1])[:, None]
     for index in (0, count - 1):
         expected = by_shapely(rain.values[0], rain.transform, shapely.make_valid(zones.geometry[index]), areas)
-        found = table.drop(columns=["zone", "date", "precipitation_valid"]).iloc[index]
+        found = table.drop(columns=["zone", "date", "precipitation_valid", "precipitation_units"]).iloc[index]
         np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 

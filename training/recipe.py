@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ..processing.core.choices import require_between
 from ..processing.core.errors import InputError, listing
 from ..processing.core.inference.card import Box, Channel, Sequencing
+from ..processing.core.table.given_units import is_temperature_unit
 
 Period = tuple[str, str]
 
@@ -174,3 +175,8 @@ class Recipe:
             self.fold,
         )
         return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def temperature_units(channel: Channel) -> str | None:
+    """What an input's `units` says of the table that it is read from. The card then has degC."""
+    return channel.units if is_temperature_unit(channel.units) else None

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ..processing.core.cube.quantity import Quantity
+from ..processing.core.cube.quantity import CELSIUS, Quantity, is_temperature
 from ..processing.core.errors import InputError
 from ..processing.core.inference.card import Card, Channel, Region
 from ..processing.core.inference.offers import described
@@ -18,7 +18,7 @@ from . import loop
 from .export import export
 from .networks import make_network
 from .networks.dnn import ByRegion, Dnn
-from .recipe import Recipe, StationData
+from .recipe import Recipe, StationData, temperature_units
 from .run import Outcome, Workshop
 from .samples import Batch
 from .station_scores import baseline_predictions, score_stations
@@ -168,5 +168,7 @@ def _measured(channels: tuple[Channel, ...], rows: pd.DataFrame) -> tuple[Channe
     for channel in channels:
         quantity, values = described(Quantity(channel.name, channel.standard_name, channel.units)), rows[channel.name]
         figures = {"low": float(values.min()), "high": float(values.max()), "deviation": float(values.std())}
-        result.append(replace(channel, standard_name=quantity.standard_name, units=quantity.units, **figures))  # type: ignore[arg-type]
+        is_celsius = channel.target or temperature_units(channel) or is_temperature(quantity.standard_name)
+        units = CELSIUS if is_celsius else quantity.units
+        result.append(replace(channel, standard_name=quantity.standard_name, units=units, **figures))  # type: ignore[arg-type]
     return tuple(result)

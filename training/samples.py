@@ -7,12 +7,13 @@ import numpy as np
 import torch
 
 from ..processing.core.cube.grid import Window
+from ..processing.core.cube.quantity import CELSIUS
 from ..processing.core.errors import InputError
 from ..processing.core.inference.card import Card, Channel, Sequencing
 from ..processing.core.inference.features import Windows, steps_around
 from ..processing.core.inference.normals import Design
 from ..processing.core.inference.runners import arrange
-from .recipe import Schedule
+from .recipe import Schedule, temperature_units
 from .records import TRAIN, VALIDATION, Record
 
 _MOST_NORMALS = 4_000_000
@@ -57,6 +58,7 @@ def measured(channels: Sequence[Channel], time: Sequencing, records: Sequence[Re
             )
         quantity = trained[0].quantities[index]
         named = {key: getattr(channel, key) or getattr(quantity, key) for key in ("standard_name", "depth", "units")}
+        named["units"] = CELSIUS if temperature_units(channel) else named["units"]
         figures = {"low": found.min(), "high": found.max(), "deviation": np.sqrt(np.nanmean(spread**2, dtype=float))}
         result.append(replace(channel, **named, **{key: float(f"{value:.6g}") for key, value in figures.items()}))  # type: ignore[arg-type]
     return tuple(result)

@@ -11,7 +11,6 @@ from ..processing.core.cube import blocks, files
 from ..processing.core.cube.blocks import Block
 from ..processing.core.cube.cube import Cube
 from ..processing.core.cube.formula import Formula
-from ..processing.core.cube.quantity import Quantity
 from ..processing.core.cube.reader import Reading, open_cube
 from ..processing.core.cube.regrid import regrid
 from ..processing.core.cube.runner import map_blocks
@@ -27,7 +26,7 @@ from ..processing.core.job import Job
 from ..processing.core.prepare.aggregate import aggregate
 from ..processing.core.table.reader import read_table
 from ..processing.core.table.series import Fields, Series, read_series
-from .recipe import Place, Recipe, Source
+from .recipe import Place, Recipe, Source, temperature_units
 from .recipe_file import locate
 from .records import Record
 
@@ -133,11 +132,11 @@ def _of_tables(
     series = []
     for own, place, channel in zip(paths, places, channels, strict=True):
         field = str(place.variable) or tables[own[0]].find(channel.name)
-        fields = Fields(field, source.zone_field, source.date_field, source.start)
+        fields = Fields(field, source.zone_field, source.date_field, source.start, units=temperature_units(channel))
         filled = [file for file in own if len(own) == 1 or not field or tables[file].frame[field].notna().any()]
         series.append(_side_by_side([read_series(tables[file], fields, job) for file in filled]))
     axis = _axis(series[0].timeline, time, series[0].name)
-    quantities = [described(Quantity(own.label)) for own in series]
+    quantities = [described(own.quantity) for own in series]
     return Record(source, axis, stack_series(series, axis, job)[:, :, None], quantities)
 
 

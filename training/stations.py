@@ -11,6 +11,7 @@ from ..processing.core.choices import ALL
 from ..processing.core.cube.cube import Cube
 from ..processing.core.cube.grid import WGS84
 from ..processing.core.cube.projection import transform
+from ..processing.core.cube.quantity import CELSIUS
 from ..processing.core.cube.reader import Reading
 from ..processing.core.cube.several import open_cubes
 from ..processing.core.errors import InputError, listing
@@ -23,12 +24,15 @@ from ..processing.core.job import Job, Silence
 from ..processing.core.table.reader import read_table
 from ..processing.core.table.series import Fields
 from ..processing.core.table.table import Table
+from ..processing.core.table.temperatures import errors_by_unit
+from ..processing.core.table.unit_columns import units_field
+from ..processing.core.table.values import read_values
 from ..processing.core.table.writer import TableOutput
 from ..processing.core.zones.areas import open_areas
 from ..processing.core.zones.polygons import dissolve
 from ..processing.core.zones.sampling import sample_stations, values_at
 from ..processing.core.zones.stations import read_stations
-from .recipe import Recipe, StationData
+from .recipe import Recipe, StationData, temperature_units
 from .recipe_file import locate
 
 FOLDS = 5
@@ -36,9 +40,11 @@ FOLDS = 5
 
 def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.DataFrame:
     """`zone`, `date`, `region`, `fold`, `x`, `y`, `crs` and each input, without gaps."""
-    table = _sample(data, path, job) if data.rasters else read_table(locate(data.file, path), job)
+    table = _sample(recipe, data, path, job) if data.rasters else read_table(locate(data.file, path), job)
     names = [channel.name for channel in recipe.channels]
-    rows = pd.DataFrame({name: table.numbers(table.require("inputs", name)) for name in (*names, "x", "y")})
+    rows = pd.DataFrame(
+        _inputs(recipe, table, job) | {name: table.numbers(table.require("inputs", name)) for name in "xy"}
+    )
     rows["zone"], rows["date"] = (
         table.texts(table.require("file", "zone")),
         table.dates(table.require("file", "date"))[0],
@@ -63,6 +69,25 @@ def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.Dat
     return rows.assign(fold=_folds(rows, data, path, job))
 
 
+def _inputs(recipe: Recipe, table: Table, job: Job) -> dict[str, np.ndarray]:
+    """Each input's values. The model's map is labelled °C, so its target must be shown to be in °C."""
+    values, in_celsius = {}, []
+    for channel in recipe.channels:
+        field = table.require("inputs", channel.name)
+        # A sampled table's own column of units is later than the recipe's word on the observations.
+        is_converted = (column := units_field(table, field)) and (table.frame[column] == CELSIUS).any()
+        units = None if is_converted else temperature_units(channel)
+        values[channel.name], quantity = read_values(table, field, field, units, job)
+        in_celsius += [channel.name] * (quantity.units == CELSIUS)
+    [target] = (channel.name for channel in recipe.channels if channel.target)
+    fits = [errors_by_unit(values[target], values[name]) for name in in_celsius]
+    if not fits or min(fit[CELSIUS] for fit in fits) > min(min(fit.values()) for fit in fits):
+        raise InputError(
+            f"Nothing shows that {target} is in °C. Give that input its units in the recipe: degC, degF or K."
+        )
+    return values
+
+
 def area_of_stations(rows: pd.DataFrame, job: Job) -> tuple[Box, ...]:
     places = rows[["x", "y", "crs"]].dropna().drop_duplicates()
     if places.empty or not (crs := places["crs"].iloc[0]):
@@ -85,14 +110,15 @@ def _regions_on_a_map(table: Table, areas: Table | Cube, field: str | None, job:
     return found[pd.Index(stations.names).get_indexer(table.texts(table.require("file", "zone")))]
 
 
-def _sample(data: StationData, path: Path, job: Job) -> Table:
+def _sample(recipe: Recipe, data: StationData, path: Path, job: Job) -> Table:
     """What the tool Sample at stations would write."""
     readings = [
         (locate(own.file, path), Reading(str(own.variable) or None, allow_undated=True)) for own in data.rasters
     ]
     cubes = [cube for file, reading in readings for cube in open_cubes(file, job, reading)]
     tables = locate(data.file, path), locate(data.observations or data.file, path)
-    fields, nowhere = Fields(data.value_field, data.zone_field), TableOutput(None, job)
+    [units] = (temperature_units(channel) for channel in recipe.channels if channel.target)
+    fields, nowhere = Fields(data.value_field, data.zone_field, units=units), TableOutput(None, job)
     rows = sample_stations(cubes, *tables, fields, nowhere, job, station_field=None, min_coverage=0.5, scene_means=True)
     return replace(read_table(rows, job), crs=cubes[0].grid.crs)
 

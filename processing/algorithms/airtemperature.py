@@ -37,7 +37,6 @@ class AirTemperature(Tool):
             forecasting.mapping(),
             forecasting.device(),
             *station_parameters(optional=True),
-            forecasting.table_units("Of the observations."),
             p.cube_output("Air temperature"),
             p.cube_output(
                 "Applicability", "APPLICABILITY", "1 where the predictors lie within the training data, else 0."

@@ -1,5 +1,6 @@
 from ..core.job import Job
 from . import parameters as p
+from .table_units import table_units
 from .tool import ANALYSE, Tool, Values, gather, options
 
 _TABLES = {
@@ -26,6 +27,7 @@ class Diagnostics(Tool):
     def declare(self) -> list[p.Parameter]:
         return [
             *p.series_table(),
+            table_units(),
             *p.table_drivers(),
             *p.date_range(),
             p.alpha("Significance level", "The sentences call a result clear when its p is below this."),

@@ -1,6 +1,6 @@
 from ..core.job import Job
 from . import parameters as p
-from .forecasting import table_units
+from .table_units import table_units
 from .tool import FORECAST, Tool, Values, gather
 
 
@@ -40,7 +40,7 @@ class Evaluate(Tool):
                 "For a table that Forecast a table did not make.",
                 advanced=True,
             ),
-            table_units("Of an observed table."),
+            table_units("an observed table"),
             *p.date_range(),
             p.table_output(
                 "OUTPUT",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..core.choices import DEVICES, TEMPERATURE_UNITS
+from ..core.choices import DEVICES
 from . import parameters as p
 
 
@@ -43,7 +43,3 @@ def mapping() -> p.Parameter:
 def device() -> p.Parameter:
     text = "auto uses a GPU if ONNX Runtime can (CUDA, DirectML or CoreML), and otherwise the CPU."
     return p.choice("DEVICE", "Device", text, DEVICES, "auto", advanced=True)
-
-
-def table_units(text: str) -> p.Parameter:
-    return p.choice("UNITS", "Unit of temperatures", text, TEMPERATURE_UNITS, "degC", advanced=True)

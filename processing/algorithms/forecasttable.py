@@ -1,7 +1,8 @@
 from ..core.choices import TABLE_MODELS
 from ..core.job import Job
 from . import parameters as p
-from .forecasting import model_parameters, table_units
+from .forecasting import model_parameters
+from .table_units import table_units
 from .tool import FORECAST, Tool, Values, gather, options
 
 
@@ -19,12 +20,14 @@ class ForecastTable(Tool):
     def declare(self) -> list[p.Parameter]:
         return [
             *p.series_table(),
+            table_units(),
             *p.table_drivers(),
             *model_parameters(TABLE_MODELS),
-            table_units("Of the tables. The forecast is in degrees C."),
             *p.date_range(),
             p.table_output(
-                "OUTPUT", "Forecast", "zone, origin, lead, date, variable, forecast, lower, upper and confidence."
+                "OUTPUT",
+                "Forecast",
+                "zone, origin, lead, date, variable, forecast, lower, upper, confidence and units.",
             ),
             p.table_output("SKILL", "Skill", "The backtest of each zone and lead, and the method that it was given."),
             p.report("Whether the forecast beats the usual value and at which leads, with the first zones drawn."),
@@ -35,5 +38,5 @@ class ForecastTable(Tool):
         from ..core.inference.planning import Request
         from ..core.table.series import Fields
 
-        given = options(values, "DRIVERS", "DRIVER_TABLES", "UNITS", "OUTPUT", "SKILL", "REPORT")
+        given = options(values, "DRIVERS", "DRIVER_TABLES", "OUTPUT", "SKILL", "REPORT")
         forecast_table(values["INPUT"], gather(Fields, values), gather(Request, values), job, **given)

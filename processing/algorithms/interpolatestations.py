@@ -43,9 +43,6 @@ class InterpolateStations(Tool):
                 "STATIONS",
                 advanced=True,
             ),
-            p.string(
-                "UNITS", "Units", "Those of the observations. By default degC, or mm for precipitation.", advanced=True
-            ),
             p.cube_output("Interpolated cube"),
             p.table_output(
                 "SCORES", "Cross-validation", "Each step's leave-one-out errors and its change per km of height."
@@ -59,7 +56,7 @@ class InterpolateStations(Tool):
         from ..core.zones.interpolation import interpolate_stations
 
         output, errors = Output(values["OUTPUT"], job), TableOutput(values["SCORES"], job)
-        settings = options(values, "REFERENCE", "STATION_FIELD", "ELEVATION_FIELD", "STEP", "UNITS", "MIN_COVERAGE")
+        settings = options(values, "REFERENCE", "STATION_FIELD", "ELEVATION_FIELD", "STEP", "MIN_COVERAGE")
         sources = values["STATIONS"], values["OBSERVATIONS"], values["ELEVATION"]
         cube, scores = interpolate_stations(*sources, gather(Fields, values), job, **settings)
         write_cube(cube, output, job)

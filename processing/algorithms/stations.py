@@ -1,6 +1,7 @@
 """The parameters that the tools with stations share."""
 
 from . import parameters as p
+from .table_units import table_units
 
 
 def station_parameters(*, optional: bool = False) -> list[p.Parameter]:
@@ -16,6 +17,7 @@ def station_parameters(*, optional: bool = False) -> list[p.Parameter]:
             "OBSERVATIONS", "Observations", "A long or wide table of dated values for the stations.", optional=True
         ),
         *p.series_fields("OBSERVATIONS"),
+        table_units("the observations"),
         *p.date_range(),
         p.min_coverage("A station needs observations for this share of a step."),
     ]

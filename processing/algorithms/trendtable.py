@@ -5,6 +5,7 @@ from ..core.job import Job
 from ..presentation.stylers import style_from_file
 from ..presentation.styles import save_style, zone_renderer
 from . import parameters as p
+from .table_units import table_units
 from .tool import ANALYSE, Tool, Values, gather, options
 
 
@@ -24,6 +25,7 @@ class TrendTable(Tool):
     def declare(self) -> list[p.Parameter]:
         return [
             *p.series_table(),
+            table_units(),
             p.choice(
                 "TEST",
                 "Test",

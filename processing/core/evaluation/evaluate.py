@@ -15,12 +15,12 @@ from ..job import File, Job
 from ..table.reader import read_table
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
-from ..table.temperatures import in_celsius
 from ..table.writer import TableOutput
 from ..zones.areas import is_raster_source, open_areas
 from ..zones.zonal import placer
 from .on_cubes import tally_cubes
-from .on_tables import Prediction, at_stations, forecasts_in, is_forecast_table, plain_series, tally_series
+from .on_tables import at_stations, forecasts_in, is_forecast_table, plain_series, tally_series
+from .pairing import Prediction
 from .tallies import Tallies, headline, whole_rows
 
 _KELVIN_APART = (200, 350)
@@ -37,7 +37,7 @@ class Comparison:
     value_field: str | None = None
     zone_field: str | None = None
     date_field: str | None = None
-    units: str = "degC"
+    units: str | None = None
     zones: Any = None
     polygon_field: str | None = None
     stations: Any = None
@@ -97,8 +97,7 @@ def _against_cube(cubes: list[Cube], source: Any, given: Comparison, job: Job) -
 
 
 def _observations(table: Table, field: str | None, given: Comparison, job: Job) -> Series:
-    series = read_series(table, Fields(field, given.zone_field, given.date_field), job)
-    return series if given.units == "degC" else in_celsius(series, given.units)
+    return read_series(table, Fields(field, given.zone_field, given.date_field, units=given.units), job)
 
 
 def _against_stations(cubes: list[Cube], source: Any, given: Comparison, job: Job) -> Tallies:
@@ -110,7 +109,7 @@ def _against_stations(cubes: list[Cube], source: Any, given: Comparison, job: Jo
 
 def _against_table(tables: list[Table], table: Table, given: Comparison, job: Job) -> list[Tallies]:
     if not all(map(is_forecast_table, tables)):
-        fields = Fields(given.value_field, given.zone_field, given.date_field, given.start, given.end)
+        fields = Fields(given.value_field, given.zone_field, given.date_field, given.start, given.end, given.units)
         predictions = [plain_series(own, given.predicted_field, fields, job) for own in tables]
         return [
             tally_series(

@@ -9,6 +9,7 @@ from ..cube import blocks, steps
 from ..cube.blocks import Block
 from ..cube.cube import Cube
 from ..cube.joined import Joined
+from ..cube.quantity import DEGREES
 from ..cube.regrid import regrid
 from ..cube.runner import map_blocks
 from ..cube.timeline import Timeline
@@ -33,7 +34,10 @@ def tally_cubes(predicted: Sequence[Cube], observed: Cube, zones: Zones | None, 
     for cube in predicted:
         require_same_step(cube.timeline, observed.timeline, (cube.name, observed.name))
         if len(units := {cube.quantity.units, observed.quantity.units} - {""}) > 1:
-            raise InputError(f"{cube.name} and {observed.name} are in different units: {' and '.join(sorted(units))}.")
+            raise InputError(
+                f"{cube.name} and {observed.name} are in different units: {' and '.join(sorted(units))}."
+                + " Make the cube in degrees again, with UNITS set to degC or degF." * (DEGREES in units)
+            )
     pairs = [(cube, Panel.of(cube.timeline, observed.timeline, leads_of(cube))) for cube in predicted]
     panels = [panel for _, panel in pairs if len(panel.kept)]
     cubes = [regrid(observed, predicted[0].grid), *(cube for cube, panel in pairs if len(panel.kept))]

@@ -13,17 +13,16 @@ from ..errors import InputError, listing
 from ..inference.offers import described
 from ..job import Job
 from ..prepare.climatology import Cycle
+from ..table.given_units import only_named
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
 from ..zones.sampling import values_at
 from ..zones.stations import observed_in, read_stations
 from .on_cubes import leads_of
+from .pairing import Prediction, in_one_unit, zone_columns
 from .tallies import Observed, Panel, Tallies, require_same_step
 
 _FORECAST_FIELDS = ("zone", "origin", "lead", "date", "variable", "forecast")
-
-Prediction = tuple[Series, np.ndarray | None]
-"""With each step's lead, if it is a forecast."""
 
 
 def is_forecast_table(table: Table) -> bool:
@@ -35,6 +34,7 @@ def forecasts_in(table: Table, step: str) -> Iterator[Prediction]:
     fields = {name: table.require(name, name) for name in _FORECAST_FIELDS}
     columns = {name: table.texts(fields[name]) for name in ("variable", "zone", "origin")}
     columns |= {name: table.numbers(fields[name]) for name in ("lead", "forecast")}
+    columns["units"] = table.texts("units") if "units" in table.fields else np.full(len(table), "", object)
     columns["date"] = table.dates(fields["date"])[0]
     rows = pd.DataFrame(columns).dropna().drop_duplicates()
     if (repeated := rows.duplicated(["variable", "zone", "origin", "date"])).any():
@@ -52,7 +52,7 @@ def forecasts_in(table: Table, step: str) -> Iterator[Prediction]:
                 wide.columns.to_numpy(object),
                 timeline,
                 wide.to_numpy(),
-                Quantity(str(variable)),
+                Quantity(str(variable), units=own["units"].iloc[0]),
             ),
             leads,
         )
@@ -86,15 +86,15 @@ def at_stations(
 
 
 def tally_series(predictions: Sequence[Prediction], observed: Series, job: Job) -> Tallies:
+    predictions, observed = in_one_unit(predictions, observed, job)
     first, is_forecast = predictions[0][0], predictions[0][1] is not None
     variable = first.variable if is_forecast else first.label
-    standard_name = described(Quantity(observed.label)).standard_name or described(Quantity(variable)).standard_name
+    standard_name = described(observed.quantity).standard_name or described(first.quantity).standard_name
     tallies = Tallies(variable, standard_name, observed.timeline, observed.zones)
     record = Observed(observed.timeline, Cycle.of(observed.timeline), observed.values, standard_name)
     for series, leads in predictions:
         require_same_step(series.timeline, observed.timeline, (series.name, observed.name))
-        is_pair = len(series.zones) == len(observed.zones) == 1
-        columns = np.zeros(1, int) if is_pair else pd.Index(series.zones).get_indexer(pd.Index(observed.zones))
+        columns = zone_columns(series, observed)
         if (columns < 0).all():
             raise InputError(
                 f"{series.name} ({listing(series.zones, 3)}) and {observed.name} ({listing(observed.zones, 3)}) share "
@@ -115,4 +115,5 @@ def plain_series(table: Table, field: str | None, fields: Fields, job: Job) -> P
     value_field = table.field(
         "PREDICTED_FIELD", field, ("predicted", "prediction", "forecast", *filter(None, [fields.value_field]))
     )
-    return read_series(table, replace(fields.found_in(table), value_field=value_field), job), None
+    units = only_named(fields.units, "predicted")
+    return read_series(table, replace(fields.found_in(table), value_field=value_field, units=units), job), None

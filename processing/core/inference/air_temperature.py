@@ -23,7 +23,7 @@ from ..job import File, Job
 from ..prepare.scene_means import SCENE, scene_means
 from ..table.reader import read_table
 from ..table.series import Fields
-from ..table.temperatures import in_celsius
+from ..table.temperatures import as_temperature, in_celsius_like, lacks_unit, refuse_faulty
 from ..zones.areas import open_areas
 from ..zones.interpolation import spline_through
 from ..zones.sampling import values_at
@@ -61,7 +61,7 @@ class AirRequest:
     zone_field: str | None = None
     date_field: str | None = None
     min_coverage: float = 0.5
-    units: str = "degC"
+    units: str | None = None
 
 
 def map_air_temperature(
@@ -164,12 +164,16 @@ def _residuals(retrieval: Retrieval, request: AirRequest, job: Job) -> Cube:
     places, source = (
         (request.observations, None) if request.stations is None else (request.stations, request.observations)
     )
-    fields = Fields(request.value_field, request.zone_field, request.date_field)
+    fields = Fields(request.value_field, request.zone_field, request.date_field, units=request.units)
     stations, observations = read_observers(
         read_table(places, job), source, fields, request.station_field, retrieval.grid.crs, job
     )
-    observations = in_celsius(observations, request.units, allow_faulty=False)
-    observed = observed_in(retrieval.timeline, observations, stations, request.min_coverage, job)
-    residuals = observed - values_at(retrieval, stations, job)
+    observations = as_temperature(observations, request.units, job)
+    modelled = values_at(retrieval, stations, job)
+    observe = partial(observed_in, retrieval.timeline, stations=stations, min_coverage=request.min_coverage, job=job)
+    if lacks_unit(observations):
+        observations = in_celsius_like(observations, observe(observations), modelled, "the model's map", job)
+    refuse_faulty(observations)
+    residuals = observe(observations) - modelled
     job.info(f"The model's RMSE at the stations is {np.sqrt(np.nanmean(residuals**2)):.3g} °C before the correction.")
     return spline_through(retrieval, stations, residuals, job)

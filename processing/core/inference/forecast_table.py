@@ -11,11 +11,12 @@ from ..cube.quantity import Quantity, is_temperature
 from ..cube.runner import distribute
 from ..errors import InputError, listing
 from ..job import File, Job
+from ..table.given_units import for_other_fields
 from ..table.joining import read_drivers
 from ..table.reader import read_table
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
-from ..table.temperatures import in_celsius
+from ..table.temperatures import as_temperature
 from ..table.writer import TableOutput
 from .examples import Example
 from .hindcast import METHODS
@@ -23,6 +24,7 @@ from .offers import beside_in_table, described, series_offer
 from .outlook import FACTS, Forecasts, Outlook, skill_fields
 from .planning import Plan, Request, plan_forecast
 from .stack import stack_series
+from .suitability import check_units
 from .verdict import Verdict
 from .wiring import centimetres
 
@@ -45,7 +47,6 @@ def forecast_table(
     *,
     drivers: Sequence[str] | None,
     driver_tables: Sequence[object] | None,
-    units: str,
     output: File | None,
     skill: File | None,
     report: File | None,
@@ -53,22 +54,26 @@ def forecast_table(
     outputs, page = (TableOutput(output, job), TableOutput(skill, job)), job.draft_if(report)
     table = read_table(source, job)
     main = read_series(table, replace(fields, value_field=fields.value_field or _top_of_the_soil(table)), job)
-    given = [main, *read_drivers(table, fields, drivers, driver_tables, job)]
+    others = replace(fields, units=for_other_fields(fields.units))
+    given = [main, *read_drivers(table, others, drivers, driver_tables, job)]
     plan = plan_forecast(
         request,
         main.timeline,
         main.name,
         list(map(series_offer, given)),
-        partial(beside_in_table, table, fields, job),
+        partial(beside_in_table, table, others, job),
         job,
     )
     if (card := plan.model.card).kind != "series":
         raise InputError(f"The model {card.name} needs maps, not a table. Use Forecast on a cube.")
     series: list[Series] = [
-        in_celsius(offer.read(), units) if is_temperature(quantity.standard_name) else offer.read()
+        as_temperature(offer.read(), fields.units, job) if is_temperature(quantity.standard_name) else offer.read()
         for offer, quantity in zip(plan.binding.offers, plan.binding.quantities, strict=True)
     ]
-    quantities = [described(own) for own in plan.binding.quantities]
+    quantities = [
+        replace(bound, units=read.quantity.units) for bound, read in zip(plan.binding.quantities, series, strict=True)
+    ]
+    check_units(card, plan.binding, quantities)
     outlook = plan.outlook(quantities)
     targets = outlook.forecaster.wiring.targets
     if (rows := len(main.zones) * len(targets) * len(plan.leads)) > MOST_ROWS:
@@ -84,7 +89,8 @@ def forecast_table(
     given_one = np.isfinite(found.facts[0, 0])
     if not given_one.all():
         job.warn(f"These zones have too little history for a forecast: {listing(main.zones[~given_one])}.")
-    frames = _forecast_rows(found, plan, main.zones, names), _skill_rows(found, main.zones, names)
+    units = [quantities[index].units for index in targets]
+    frames = _forecast_rows(found, plan, main.zones, names, units), _skill_rows(found, main.zones, names)
     for own, frame in zip(outputs, frames, strict=True):
         own.write(frame)
     if page:
@@ -136,11 +142,12 @@ def _confidence(found: Forecasts, leads: np.ndarray) -> np.ndarray:
     return np.array([None, "high", "medium", "low"], object)[np.select(np.broadcast_arrays(*reached), [0, 1, 2], 3)]
 
 
-def _forecast_rows(found: Forecasts, plan: Plan, zones: np.ndarray, names: list[str]) -> pd.DataFrame:
+def _forecast_rows(found: Forecasts, plan: Plan, zones: np.ndarray, names: list[str], units: list[str]) -> pd.DataFrame:
     dates = {"origin": plan.axis.timeline.starts[plan.axis.known - 1], "date": plan.future.starts[:, None]}
     values = dict(zip(("forecast", "lower", "upper"), found.values, strict=True))
-    rows = _long(zones, names, plan.leads, dates | values | {"confidence": _confidence(found, plan.leads)})
-    return rows[["zone", "origin", "lead", "date", "variable", *values, "confidence"]]
+    notes = {"confidence": _confidence(found, plan.leads), "units": np.array(units, object)[:, None, None]}
+    rows = _long(zones, names, plan.leads, dates | values | notes)
+    return rows[["zone", "origin", "lead", "date", "variable", *values, *notes]]
 
 
 def _skill_rows(found: Forecasts, zones: np.ndarray, names: list[str]) -> pd.DataFrame:

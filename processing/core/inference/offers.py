@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any
 
 from ..cube.cube import Cube
-from ..cube.quantity import CELSIUS, Quantity, is_temperature
+from ..cube.quantity import Quantity
 from ..cube.reader import Reading, cube_of, list_source
 from ..cube.selection import offers
 from ..job import Job
 from ..products import catalogue
+from ..table.recognition import recognise
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
+from ..table.unit_columns import SUFFIX
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +31,12 @@ class Offer:
 
 
 def described(quantity: Quantity) -> Quantity:
-    """Fills in from the name what the tags leave open. A name gives no unit: temperatures are taken as Celsius."""
+    """Fills in from the name what the tags leave open. A name gives no unit."""
     known = catalogue.find_column(quantity.variable)
     if known and quantity.standard_name in ("", "temperature", known.standard_name):
         name = known.standard_name or quantity.standard_name
         quantity = replace(quantity, standard_name=name, depth=quantity.depth or known.depth)
-    return (
-        replace(quantity, units=CELSIUS) if is_temperature(quantity.standard_name) and not quantity.units else quantity
-    )
+    return quantity
 
 
 def cube_offer(cube: Cube) -> Offer:
@@ -44,7 +44,7 @@ def cube_offer(cube: Cube) -> Offer:
 
 
 def series_offer(series: Series) -> Offer:
-    return Offer(described(Quantity(series.label)), lambda: series)
+    return Offer(described(series.quantity), lambda: series)
 
 
 def beside_in_file(source: Any, reading: Reading, job: Job) -> list[Offer]:
@@ -63,9 +63,13 @@ def beside_in_file(source: Any, reading: Reading, job: Job) -> list[Offer]:
 def beside_in_table(table: Table, fields: Fields, job: Job) -> list[Offer]:
     """Every field of a table that has values."""
     return [
-        Offer(described(Quantity(field)), partial(read_series, table, replace(fields, value_field=field), job), False)
+        Offer(
+            described(Quantity(field, recognise(table, field, field).standard_name)),
+            partial(read_series, table, replace(fields, value_field=field), job),
+            False,
+        )
         for field in table.fields
-        if table.frame[field].notna().any() and not field.endswith(("_valid", "_std"))
+        if table.frame[field].notna().any() and not field.endswith(("_valid", "_std", SUFFIX))
     ]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..choices import MODELS, choose, month_numbers, require_between
 from ..cube.dates import parse_bound
 from ..cube.grid import Grid
-from ..cube.quantity import Quantity
+from ..cube.quantity import CELSIUS, DEGREES, Quantity
 from ..cube.timeline import Timeline, month_names
 from ..errors import InputError, listing
 from ..job import File, Job
@@ -72,9 +72,9 @@ class Plan:
         forecaster = Forecaster(
             self.model, self.axis, self.binding.wiring(card), request.members, request.seed, first_unseen
         )
+        units = [CELSIUS if quantity.units == DEGREES else quantity.units for quantity in quantities]
         comparable = tuple(
-            not channel.is_unit_free
-            or (channel.units != "1" and channel.units == quantities[int(weights.argmax())].units != "")
+            not channel.is_unit_free or (channel.units != "1" and channel.units == units[int(weights.argmax())] != "")
             for channel, weights in zip(card.inputs, self.binding.inward, strict=True)
         )
         return Outlook(forecaster, self.leads, request.level, request.fallback, comparable)

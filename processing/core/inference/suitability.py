@@ -1,4 +1,4 @@
-"""Checks that cubes are in the units, and on the grid, that a model was made for."""
+"""Checks that inputs are in the units, and on the grid, that a model was made for."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cube.cube import Cube
 from ..cube.grid import same_crs
-from ..cube.quantity import CELSIUS, Quantity, is_temperature
+from ..cube.quantity import CELSIUS, DEGREES, Quantity, is_temperature
 from ..errors import InputError
 from ..job import Job
 from ..products.catalogue import name_key
@@ -19,7 +19,9 @@ def check_units(card: Card, binding: Binding, found: Sequence[Quantity]) -> None
     for channel, weights in zip(card.inputs, binding.inward, strict=True):
         for own in (found[index] for index in np.flatnonzero(weights).tolist()):
             needed = CELSIUS if is_temperature(channel.standard_name) else "" if channel.is_unit_free else channel.units
-            allowed = {"", needed, *(["1"] * channel.is_unit_free)}
+            # A forecast comes back in its input's unit, but a static model's map is labelled °C.
+            takes_degrees = needed == CELSIUS and card.kind != "static"
+            allowed = {"", needed, *(["1"] * channel.is_unit_free), *([DEGREES] * takes_degrees)}
             if needed and name_key(own.units) not in map(name_key, allowed):
                 raise InputError(
                     f"The model {card.name} needs {channel.title} in {needed}, and {own.variable} is in {own.units}."

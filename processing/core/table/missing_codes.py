@@ -42,11 +42,6 @@ def without_missing_codes(values: np.ndarray, *, is_amount: bool = False, is_tem
     return values
 
 
-def is_code(values: np.ndarray) -> np.ndarray:
-    """Which of the values could be codes."""
-    return np.isin(np.round(values, 3), _SUSPECT_CODES + _EVERYDAY_CODES)
-
-
 def _reach(code: float, spread: float, is_amount: bool) -> float:
     """How far beyond the other values a single real one may lie."""
     if code in _EVERYDAY_CODES or (is_amount and 0 < code < 100):

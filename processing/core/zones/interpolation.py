@@ -1,5 +1,6 @@
 """Interpolates stations' observations to a grid, with elevation as a covariate."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,18 @@ from ..choices import STEPS, choose
 from ..cube import steps
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Window
-from ..cube.quantity import CELSIUS, PRECIPITATION, Quantity
+from ..cube.quantity import Quantity, is_temperature
 from ..cube.regrid import regrid
 from ..cube.several import grid_of, open_map
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
 from ..errors import InputError
 from ..job import Job
-from ..products.catalogue import find_variable
-from ..products.units import temperature_unit
 from ..table.reader import read_table
-from ..table.series import Fields, Series
-from ..table.temperatures import in_celsius
+from ..table.series import Fields
+from ..table.temperatures import refuse_faulty
 from .sampling import values_at
-from .stations import Stations, is_precipitation, observed_in, read_observers
+from .stations import Stations, observed_in, read_observers
 from .surface import SplineCube
 
 FEWEST_STATIONS, MOST_STATIONS = 8, 5000
@@ -39,7 +38,6 @@ def interpolate_stations(
     station_field: str | None,
     elevation_field: str | None,
     step: str,
-    units: str | None,
     min_coverage: float,
 ) -> tuple[Cube, pd.DataFrame]:
     """The lazy cube, and each step's leave-one-out error."""
@@ -47,7 +45,12 @@ def interpolate_stations(
     stations, observations = read_observers(places, observation_source, fields, station_field, elevation.grid.crs, job)
     grid = elevation.grid if reference is None else grid_of(reference, job)
     timeline = _timeline(observations.timeline, choose("STEP", step, STEPS))
-    quantity, observations = _in_cube_units(observations, units)
+    quantity = replace(observations.quantity, variable=observations.variable)
+    if is_temperature(quantity.standard_name):
+        refuse_faulty(observations)
+    if quantity.standard_name == "temperature":
+        # That is what a weather station measures, unless its name says otherwise.
+        quantity = replace(quantity, standard_name="air_temperature")
     values = observed_in(timeline, observations, stations, min_coverage, job)
     if elevation_field:
         heights = places.numbers(places.require("ELEVATION_FIELD", elevation_field))[stations.rows]
@@ -98,14 +101,3 @@ def _timeline(observed: Timeline, step: str) -> Timeline:
     first = steps.period_start(observed.starts[:1], "week" if step == "week" else "year")
     whole = Timeline.of(steps.sequence(Timeline.of(first, step).starts[0], observed.starts[-1], step), step)
     return whole[(whole.starts >= observed.starts[0]) & (whole.ends <= observed.ends[-1])]
-
-
-def _in_cube_units(observations: Series, units: str | None) -> tuple[Quantity, Series]:
-    variable = observations.variable
-    if is_precipitation(variable) and not units:
-        return Quantity(variable, PRECIPITATION, "mm", "sum"), observations
-    if not (unit := temperature_unit(units or CELSIUS)):
-        return Quantity(variable, units=units or ""), observations
-    entry = find_variable(variable, None)
-    known = entry.standard_name if entry and entry.standard_name != "temperature" else "air_temperature"
-    return Quantity(variable, known, CELSIUS), in_celsius(observations, unit, allow_faulty=False)

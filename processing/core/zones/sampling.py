@@ -1,6 +1,7 @@
 """Reads cubes and static rasters at stations."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..cube.blocks import Block
 from ..cube.cube import Cube
 from ..cube.grid import Window
 from ..cube.projection import to_cells
+from ..cube.quantity import CELSIUS, DEGREES, Quantity
 from ..cube.runner import map_blocks
 from ..cube.several import column_names
 from ..cube.timeline import UNDATED, Timeline
@@ -20,7 +22,9 @@ from ..job import Job
 from ..prepare import scene_means as scenes
 from ..table.long import Column, long_table
 from ..table.reader import read_table
-from ..table.series import Fields, read_series
+from ..table.series import Fields, Series, read_series
+from ..table.temperatures import converted, unit_shown_by
+from ..table.unit_columns import with_units
 from ..table.writer import ROW_EFFORT, TableOutput
 from .stations import Stations, observed_in, read_stations
 
@@ -44,10 +48,12 @@ def sample_stations(
     stations = read_stations(read_table(station_source, job), station_field, cubes[0].grid.crs, job, observations)
     taken = ["zone", "date", "x", "y", *([observations.variable] if observations else [])]
     columns: list[Column] = [("x", _ALWAYS, stations.x[:, None]), ("y", _ALWAYS, stations.y[:, None])]
+    quantities: dict[str, Quantity] = {}
     longest, sizes = max(map(len, cubes)), [cube.size for cube in cubes]
     reading = sum(sizes) / (sum(sizes) + ROW_EFFORT * longest * len(stations.names))
     with job.phase(0, reading):
         for cube, name in zip(job.each(cubes, sizes), column_names(cubes, taken), strict=True):
+            quantities[name] = cube.quantity
             with_means = scene_means and len(cube) > 1
             with job.phase(0, 0.5 if with_means else 1):
                 values = values_at(cube, stations, job).T
@@ -58,14 +64,24 @@ def sample_stations(
                 columns.append((name + scenes.SCENE, cube.timeline, np.broadcast_to(means, values.shape)))
     if observations:
         timeline = next((own for _, own, _ in columns if not own.is_undated), observations.timeline)
-        columns.append(
-            (observations.variable, timeline, observed_in(timeline, observations, stations, min_coverage, job).T)
-        )
-    table = long_table(stations.names, columns, job)
+        values = observed_in(timeline, observations, stations, min_coverage, job)
+        observed = _settled(replace(observations, timeline=timeline, values=values), columns, quantities, job)
+        columns.append((observed.variable, timeline, observed.values.T))
+        quantities[observed.variable] = observed.quantity
+    table = with_units(long_table(stations.names, columns, job), quantities)
     points = shapely.points(stations.x, stations.y)
     points[np.isnan(stations.x + stations.y)] = None
     output.write(table, points.repeat(len(table) // len(points)), stations.crs, since=reading)
     return table
+
+
+def _settled(observed: Series, columns: Sequence[Column], quantities: dict[str, Quantity], job: Job) -> Series:
+    """A cube of temperatures on the same dates may show the unit of temperatures that state none."""
+    for name, timeline, values in columns if observed.quantity.units == DEGREES else ():
+        is_comparable = timeline is observed.timeline and name in quantities and quantities[name].units == CELSIUS
+        if is_comparable and "anomaly" not in name and (unit := unit_shown_by(observed.values, values.T)):
+            return converted(observed, unit, name, job)
+    return observed
 
 
 def values_at(cube: Cube, stations: Stations, job: Job) -> np.ndarray:

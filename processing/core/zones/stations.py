@@ -13,7 +13,6 @@ from ..cube.grid import WGS84
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
-from ..products.catalogue import find_variable
 from ..table.reader import read_table
 from ..table.series import ZONE_FIELDS, Fields, Series, read_series
 from ..table.table import Table
@@ -87,11 +86,6 @@ def _coordinates(table: Table, field: str) -> np.ndarray:
     return np.where(np.abs(stored) <= 360, stored, table.numbers(field))
 
 
-def is_precipitation(variable: str) -> bool:
-    entry = find_variable(variable, None)
-    return bool(entry and "precipitation" in entry.standard_name)
-
-
 def observed_in(
     timeline: Timeline, observations: Series, stations: Stations, min_coverage: float, job: Job
 ) -> np.ndarray:
@@ -111,7 +105,7 @@ def observed_in(
     if len(unplaced := np.delete(observations.zones, columns[columns >= 0])):
         job.warn(f"These stations of {observations.name} are not in {stations.source}: {listing(unplaced)}.")
     values = np.where(columns >= 0, observations.values[:, columns], np.nan)
-    is_amount = is_precipitation(observations.variable)
+    is_amount = observations.quantity.cell_method == "sum"
     rates, valid = np.nan_to_num(values / own.days[:, None] if is_amount else values), values == values
     means = np.full((len(timeline), len(columns)), np.nan)
     for step, (start, end, days) in enumerate(zip(timeline.starts, timeline.ends, timeline.days, strict=True)):

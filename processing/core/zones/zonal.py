@@ -24,6 +24,7 @@ from ..kernels import slabs
 from ..prepare.climatology import FEWEST_YEARS, Cycle
 from ..table.long import long_table
 from ..table.table import Table
+from ..table.unit_columns import with_units
 from ..table.writer import ROW_EFFORT, TableOutput
 from . import zonal_kernels as kernels
 from .classes import ClassZones, class_codes
@@ -59,14 +60,15 @@ def zonal_series(
         raise InputError(
             f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Aggregate {longest.name} first."
         )
-    sizes, columns = [cube.size for cube in cubes], []
+    sizes, columns, quantities = [cube.size for cube in cubes], [], {}
     reading = sum(sizes) / (sum(sizes) + ROW_EFFORT * rows)
     with job.phase(0, reading):
         for cube, name in zip(job.each(cubes, sizes), column_names(cubes, ["zone", "date"]), strict=True):
             cube.require_numbers()
+            quantities[name] = cube.quantity
             found = _statistics(cube, weighers[cube.grid], wanted, gaps, zones.name, job)
             columns += [(name if key == "mean" else f"{name}_{key}", cube.timeline, own) for key, own in found.items()]
-    table = long_table(names, columns, job)
+    table = with_units(long_table(names, columns, job), quantities)
     output.write(table, since=reading)
     return table
 
