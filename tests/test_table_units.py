@@ -88,12 +88,23 @@ def test_values_stay_as_they_are_where_nothing_calls_for_a_change(field, stored,
     assert quantity.units == units
 
 
+def test_the_dates_tell_which_readings_are_possible():
+    def units_of(field, values, frequency):
+        stamps = pd.date_range("1950", periods=len(values), freq=frequency).to_numpy()
+        table = Table("table.csv", pd.DataFrame({field: values}))
+        return read_values(table, field, field, None, Job("test"), stamps)[1].units
+
+    assert [units_of("precip", rain, "D") for rain in (RAIN, RAIN / 25.4, RAIN * 10 // 1)] == ["mm", "", ""]
+    with pytest.raises(api.LandThermError, match=r"degF or 0\.1 degC"):
+        units_of("tmean", 90.0 + DAYS[:60] % 12, "YS")
+
+
 def test_a_difference_in_fahrenheit_is_only_scaled():
     np.testing.assert_allclose(read("Temperature range (°F)", np.array([18.0, 9, 27]))[0], [10, 5, 15])
 
 
-def test_climate_data_online_is_in_fahrenheit_and_inches_only_where_its_temperatures_are_whole():
-    for temperatures, expected in ((FAHRENHEIT.round(), RAIN * 25.4), (CELSIUS, RAIN)):
+def test_climate_data_online_is_in_fahrenheit_and_inches_only_where_its_temperatures_show_it():
+    for temperatures, expected in ((FAHRENHEIT.round(), RAIN * 25.4), (CELSIUS.round(), RAIN)):
         values, _ = read("PRCP", RAIN.copy(), beside=fields("STATION,NAME,DATE") | {"TMAX": temperatures})
         np.testing.assert_allclose(values, expected)
 

@@ -31,13 +31,13 @@ table_products:
       - {names: DEWP, standard_name: dew_point_temperature, units: degF, fill: 9999.9}
       - {<<: *rain, names: PRCP, units: in, fill: 99.99}
   GHCN-Daily:  # As NCEI's archive has it. A search on its website gives other units, and another order of fields.
-    match: "^(?-i:[A-Z]{2}[01CEMNRSW][A-Z\\d]{8})\\.(csv|dly)(\\.gz)?\\n(?!STATION,NAME)\
+    match: "^(?-i:[A-Z]{2}[01CEMNRSW][A-Z\\d]{8})\\.(csv|dly)(\\.gz)?\\n([A-Z]{4}\\n|STATION,DATE,LATITUDE,)\
       |(?<=\\n)STATION,DATE,LATITUDE,LONGITUDE,ELEVATION,NAME,PRCP,PRCP_ATTRIBUTES,SNOW,"
     credit: NOAA NCEI
     variables:
       - {<<: *air, names: "TMAX|TMIN|TAVG|TOBS", units: 0.1 degC}
       - {<<: *rain, names: PRCP, units: 0.1 mm}
-  NOAA Climate Data Online:  # In its standard units, which alone give temperatures as whole numbers.
+  NOAA Climate Data Online:  # In its standard units, where its temperatures show that they were chosen.
     match: "(?<=\\n)STATION,(STATION_)?NAME,((LATITUDE|LONGITUDE|ELEVATION),)*DATE,"
     credit: NOAA NCEI
     variables:
@@ -61,12 +61,6 @@ table_products:
       - {<<: *air, names: "TMK|TXK|TNK|TGK|TT_(TU|TER|10)|(MO|JA)_T[TXN]|(MX|JA_MX)_T[XN]", units: degC}
       - {<<: *soil, names: "V_TE\\d{3}M?", units: degC}
       - {<<: *rain, names: "RSK?|R1|RWS_10|(MO|JA)_RR", units: mm}
-  Meteostat:
-    match: "(?<=,)tavg,tmin,tmax,prcp,(snow,wdir,wspd,wpgt|wspd),pres,tsun"
-    credit: Meteostat
-    variables:
-      - {<<: *air, names: "tavg|tmin|tmax", units: degC}
-      - {<<: *rain, names: prcp, units: mm}
   GISTEMP:
     match: "^(GLB|NH|SH|ZonAnn)\\.Ts(\\+dSST)?\\.csv"
     credit: NASA GISS

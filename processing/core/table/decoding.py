@@ -37,6 +37,7 @@ class FieldFacts:
     product: Product | None = None
     entry: Variable | None = None
     spans_seasons: bool = True
+    step_days: float | None = None
 
 
 def decode(stored: np.ndarray, facts: FieldFacts, job: Job) -> tuple[np.ndarray, Quantity]:
@@ -54,8 +55,10 @@ def decode(stored: np.ndarray, facts: FieldFacts, job: Job) -> tuple[np.ndarray,
     sample = sample[:: len(sample) // _SAMPLED_VALUES + 1]
     # Exports often keep a layer's name after its metres or its rate were turned into millimetres.
     is_convertible = is_rain and entry.units and not entry.units.endswith(("mm", "in"))
-    if is_convertible and not can_be_precipitation(Sample(sample), entry.units, _DAYS_IN["month"]):
+    if is_convertible and not can_be_precipitation(Sample(sample), entry.units, facts.step_days or _DAYS_IN["month"]):
         entry = replace(entry, units="")
+    # Only from days to months does too much rain for a rate rule out inches too. Whole numbers may be tenths.
+    shows_rain_unit = is_rain and 1 <= (facts.step_days or 0) <= 31 and not Sample(sample).is_whole
     meaning = interpret(
         Evidence(
             source=facts.source,
@@ -67,6 +70,7 @@ def decode(stored: np.ndarray, facts: FieldFacts, job: Job) -> tuple[np.ndarray,
             units=facts.stated_units,
             long_name="difference" * (in_degrees and catalogue.matches(_DIFFERENCE, facts.label)),
             declares_fill=True,
+            step_days=facts.step_days if shows_rain_unit else None,
             spans_seasons=facts.spans_seasons,
             # What a satellite or a model gives is not in Fahrenheit without saying so.
             may_be_fahrenheit=is_rain or facts.product not in catalogue.products().values(),

@@ -15,6 +15,7 @@ _SECTION = "table_products"
 _CLIMATE_DATA_ONLINE = "NOAA Climate Data Online"
 # AppEEARS leads each layer's name with its product and version: MOD11A2_061_LST_Day_1km.
 _APPEEARS_FIELD = re.compile(r"(?P<prefix>(?P<product>[A-Z][A-Z\d_]+?)_(?P<version>\d{3})_+)(?P<layer>.+)")
+_HOTTEST_CELSIUS = 57
 _FORECAST_FIELDS = ("forecast", "lower", "upper")
 
 
@@ -86,13 +87,14 @@ def _is_in_a_series_table(table: Table, field: str) -> bool:
 
 def _table_product(table: Table) -> Product | None:
     product = catalogue.product_in(f"{table.name}\n{','.join(table.fields)}\n{table.notes}", _SECTION)
-    if product and product.name == _CLIMATE_DATA_ONLINE and not _has_whole_temperatures(table, product):
+    if product and product.name == _CLIMATE_DATA_ONLINE and not _shows_fahrenheit(table, product):
         return None
     return product
 
 
-def _has_whole_temperatures(table: Table, product: Product) -> bool:
+def _shows_fahrenheit(table: Table, product: Product) -> bool:
+    """The site offers °F with inches or °C with millimetres, and does not say which was chosen."""
     fields = [field for field in table.fields if product.variables[0].matches(field)]
-    first_rows = [replace(table, frame=table.frame[[field]].dropna().head(200)).numbers(field) for field in fields]
-    values = np.concatenate([[], *first_rows])
-    return len(np.unique(values)) >= 8 and not (values % 1 > 0).any()
+    rows = replace(table, frame=table.frame[fields].iloc[:: len(table) // 2000 + 1])
+    highest = np.fmax.reduce(np.concatenate([[np.nan], *map(rows.numbers, fields)]))
+    return bool(_HOTTEST_CELSIUS < highest < _HOTTEST_CELSIUS * 1.8 + 32)

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ..cube.quantity import CELSIUS, DEGREES, Decision, Quantity, is_temperature
 from ..errors import InputError, listing
@@ -31,12 +32,12 @@ def read_values(
     stored = table.stored_numbers(field)
     stored[np.isin(stored, legends.missing_codes_in(table.notes))] = np.nan
     given = units_for(units, field, found.standard_name)
-    spans_seasons = stamps is None or len(np.unique(stamps.astype("M8[M]").astype(int) % 12)) > 6
+    timing = () if stamps is None else _timing(stamps)
     values, quantities = np.full(len(stored), np.nan), []
     for stated, rows in _rows_by_unit(table, field, label, found, stored).items():
         if given and stated not in ("", DEGREES) and legends.unit_of_cell(given) != stated:
             job.warn(f"{table.name} says that {label} is in {stated}. It is read in {given}, as UNITS says.")
-        facts = FieldFacts(table.name, label, given, stated, found.product, found.entry, spans_seasons)
+        facts = FieldFacts(table.name, label, given, stated, found.product, found.entry, *timing)
         values[rows], quantity = decode(stored[rows], facts, job)
         quantities.append(quantity)
     if len(distinct := {quantity.units or "an unknown unit" for quantity in quantities}) > 1:
@@ -47,6 +48,14 @@ def read_values(
     quantity = _masked_by_quality(values, quantities[0], table, found, job)
     is_forecast = catalogue.matches(r"(?i)(.*_)?forecast(_.*)?", field)
     return values, replace(quantity, origin="unknown" * is_forecast)
+
+
+def _timing(stamps: np.ndarray) -> tuple[bool, float | None]:
+    """Whether the dates cover most of the year, and the usual number of days between them."""
+    dates = np.sort(pd.unique(stamps.ravel()))
+    dates = dates[~np.isnat(dates)]
+    step_days = float(np.median(np.diff(dates) / np.timedelta64(1, "D"))) if len(dates) > 1 else None
+    return len(np.unique(dates.astype("M8[M]").astype(int) % 12)) > 6, step_days
 
 
 def _rows_by_unit(
