@@ -22,7 +22,11 @@ FREQUENCIES = {"6-hour": "6h", "month": "MS", "year": "YS"}
 
 def timeline_of(years, step, months=range(1, 13)):
     dates = pd.date_range(str(2021 - years), "2020-12-31 23:00", freq=FREQUENCIES.get(step, "D"))
-    kept = {"8-day": dates.dayofyear % 8 == 1, "irregular": np.random.default_rng(0).random(len(dates)) < 0.1}
+    kept = {
+        "8-day": dates.dayofyear % 8 == 1,
+        "dekad": dates.day.isin([1, 11, 21]),
+        "irregular": np.random.default_rng(0).random(len(dates)) < 0.1,
+    }
     return Timeline.of(dates[dates.month.isin(months) & kept.get(step, True)].values, step).with_own_months()
 
 
@@ -73,10 +77,11 @@ def held(found, truth):
         (10, "month", range(1, 13), 0.7, 0.3, 0),
     ],
 )
-def test_cloud_makes_no_trend_and_hides_none(years, step, months, cloud, phi, seasonality):
+def test_default_test_holds_its_size_under_cloud(years, step, months, cloud, phi, seasonality, record_property):
     timeline = timeline_of(years, step, months)
     values, planted = temperatures(timeline, cloud, phi, seasonality), 200 / years
-    assert 0.015 <= np.mean(fit(timeline, values)["p"] < 0.05) <= 0.07
+    record_property("share", share := np.mean(fit(timeline, values)["p"] < 0.05))
+    assert 0.015 <= share <= 0.07
     found = fit(timeline, values + planted * decades(timeline))
     assert held(found, planted) >= 0.92
     assert found["slope"].mean() == pytest.approx(planted, rel=0.02)
@@ -120,11 +125,12 @@ def test_the_slope_of_rain_is_that_of_its_yearly_totals():
 
 
 @pytest.mark.parametrize("quantity", [RAIN, Quantity("unlabelled")])
-@pytest.mark.parametrize(("step", "gaps"), [("month", 0), ("month", 0.4), ("8-day", 0.2)])
-def test_rain_with_a_dry_season_gaps_and_partial_years(quantity, step, gaps):
+@pytest.mark.parametrize(("step", "gaps"), [("month", 0), ("month", 0.4), ("dekad", 0.2)])
+def test_default_test_holds_its_size_on_rain_with_gaps_and_partial_years(quantity, step, gaps, record_property):
     whole = timeline_of(20, step)
     timeline = whole[len(whole) // 30 : -len(whole) // 35]
-    assert np.mean(fit(timeline, rain(timeline, 0, gaps), quantity)["p"] < 0.05) <= 0.07
+    record_property("share", share := np.mean(fit(timeline, rain(timeline, 0, gaps), quantity)["p"] < 0.05))
+    assert share <= 0.07
     found = fit(timeline, rain(timeline, 0.3, gaps), quantity)
     assert found["slope"].mean() == pytest.approx(3, rel=0.06)
     assert held(found, 3) >= 0.92
@@ -158,10 +164,12 @@ def test_every_tool_gives_the_trend_of_rain_with_its_period():
 
 @pytest.mark.parametrize("method", ["seasonal", "linear", "nearest"])
 @pytest.mark.parametrize(("years", "gaps"), [(5, 0.5), (10, 0.6), (24, 0.3)])
-def test_filled_gaps_make_no_trend_and_hide_none(method, years, gaps):
+def test_default_test_holds_its_size_on_filled_gaps(method, years, gaps, record_property):
     timeline, planted = timeline_of(years, "month"), 200 / years
     values = temperatures(timeline, gaps, 0.3)
-    assert float((api.trend(api.fill_gaps(cube_of(timeline, values), method=method)).p < 0.05).mean()) <= 0.07
+    trendless = api.trend(api.fill_gaps(cube_of(timeline, values), method=method))
+    record_property("share", share := float((trendless.p < 0.05).mean()))
+    assert share <= 0.07
     found = api.trend(api.fill_gaps(cube_of(timeline, values + planted * decades(timeline)), method=method))
     assert held(found, planted) >= 0.92
     assert float(found.slope.mean()) == pytest.approx(planted, rel=0.07)

@@ -86,7 +86,7 @@ def _end_years(result: TrendMap) -> Figure:
     ends = known[max(len(known) // 2, FEWEST_YEARS, len(known) - _MOST_END_YEARS) - 1 :]
     shortened = np.where(years[:, None] <= ends, result.mean_departures[:, None], np.nan)
     # The departures no longer show the zeros that made their cells count as amounts.
-    mostly_amounts = summary.by_year > summary.cells / 2 and not result.quantity.gaps_filled
+    mostly_amounts = summary.by_year > summary.cells / 2
     quantity = replace(result.quantity, cell_method="sum") if mostly_amounts else result.quantity
     fitter = TrendFitter(result.timeline, quantity, "", test=summary.test, alpha=summary.alpha, min_years=FEWEST_YEARS)
     fields = fitter(shortened).fields

@@ -58,10 +58,10 @@ def _series(found: ZoneTrends, whole: pd.DataFrame, positions: range) -> Figure:
     ends = np.array([years[0], (years[0] + years[-1]) / 2, years[-1]])
     decades = (ends - ends[1]) / 10
     figure, axes = panels(len(positions), 3 if len(whole) > 4 else min(len(whole), 2), 1.9 if len(whole) > 4 else 2.6)
-    for position, own in zip(positions, axes, strict=True):
+    for position, panel in zip(positions, axes, strict=True):
         row = whole.iloc[position]
-        own.plot(years, found.series.values[:, position], ".-" if len(years) < 80 else "-", color=BLUE, linewidth=0.5)
-        own.fill_between(
+        panel.plot(years, found.series.values[:, position], ".-" if len(years) < 80 else "-", color=BLUE, linewidth=0.5)
+        panel.fill_between(
             ends,
             *(row.level + slope * decades for slope in (row.slope_low, row.slope_high)),
             color=ORANGE,
@@ -69,7 +69,7 @@ def _series(found: ZoneTrends, whole: pd.DataFrame, positions: range) -> Figure:
             linewidth=0,
             zorder=3,
         )
-        own.plot(ends, row.level + row.slope * decades, color=ORANGE)
-        own.set_title(shortened([row.name])[0], size=10)
-        own.locator_params("x", integer=True, nbins=4)
+        panel.plot(ends, row.level + row.slope * decades, color=ORANGE)
+        panel.set_title(shortened([row.name])[0], size=10)
+        panel.locator_params("x", integer=True, nbins=4)
     return figure

@@ -44,8 +44,8 @@ def inspect_cell(source: Address, point: Point, forecasts: Sequence[tuple[str, A
     rows, verdict = _with_trend(cube, values)
     for limit, address in forecasts:
         ahead = _cube(address, Path(address).stat().st_mtime_ns)
-        if limit not in rows and ahead.quantity.variable == cube.quantity.variable and (own := _cell(ahead, point)):
-            rows = rows.join(pd.Series(_read(ahead, own, job), ahead.timeline.starts, name=limit), how="outer")
+        if limit not in rows and ahead.quantity.variable == cube.quantity.variable and (place := _cell(ahead, point)):
+            rows = rows.join(pd.Series(_read(ahead, place, job), ahead.timeline.starts, name=limit), how="outer")
     title = f"{cube.quantity.variable} at {cube.grid.position(window.row, window.column)}"
     return CellSeries(
         title,
@@ -84,7 +84,7 @@ def _with_trend(cube: Cube, values: np.ndarray) -> tuple[pd.DataFrame, str]:
         return rows, too_few
     fitter = TrendFitter(cube.timeline, cube.quantity, cube.name, test="autocorrelated", alpha=0.05)
     found = fitter(values[:, None])
-    fields = {name: float(own[0]) for name, own in found.fields.items()}
+    fields = {name: float(field[0]) for name, field in found.fields.items()}
     if np.isnan(fields["slope"]):
         return rows, too_few
     rows["deseasonalised"] = found.departures[0] + fields["level"]

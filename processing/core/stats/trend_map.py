@@ -61,7 +61,7 @@ def map_trend(
     cube.require_numbers()
     cube = cube.in_months(month_numbers(months))
     fitter = TrendFitter(cube.timeline, cube.quantity, cube.name, test=test, alpha=alpha, min_years=min_years)
-    warn_about_record(cube.timeline, cube.quantity, job)
+    warn_about_record(cube.timeline, cube.quantity, test, job)
     results = Scratch(cube.grid, len(BANDS), job)
     sums = _Sums.zero(len(cube))
 
@@ -145,6 +145,8 @@ class _Sums:
             raise InputError(
                 f"{name} has too little data for a trend: no cell has values in {fitter.min_years} "
                 f"of its {fitter.year_count} years (MIN_YEARS), with some time of year seen twice."
+                + " A year of amounts counts only if most of its wet season has values."
+                * fitter.is_amount
             )
         if self.uncorrected:
             job.warn(

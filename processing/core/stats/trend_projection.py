@@ -35,7 +35,7 @@ def project_trend(
     cube = cube.in_months(month_numbers(months))
     timeline = cube.timeline
     fitter = TrendFitter(timeline, cube.quantity, cube.name, test="autocorrelated", alpha=alpha, min_years=min_years)
-    warn_about_record(timeline, cube.quantity, job)
+    warn_about_record(timeline, cube.quantity, fitter.test, job)
     times, first_of_each_slot = timeline.decimal_years, np.unique(timeline.slots, return_index=True)[1]
     # The middle of the chosen months, in that year.
     years_on = year + (times - timeline.years)[first_of_each_slot].mean() - (times[0] + times[-1]) / 2

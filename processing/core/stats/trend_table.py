@@ -78,11 +78,11 @@ def _zone_trends(
         series = _less_reference(series, str(reference_zone))
         quantity = replace(quantity, variable=f"{quantity.variable} minus {reference_zone}")
     tables, seasons = [], series.seasons()
-    for season, own in job.each(list(seasons.items()), [len(own.timeline) for own in seasons.values()]):
-        if season != ALL and len(set(own.timeline.years)) < (min_years or FEWEST_YEARS):
+    for season, part in job.each(list(seasons.items()), [len(part.timeline) for part in seasons.values()]):
+        if season != ALL and len(set(part.timeline.years)) < (min_years or FEWEST_YEARS):
             job.info(f"{season} has too few years for a trend.")
             continue
-        table, levelled, by_year = _fit(own, test, alpha, min_years, job)
+        table, levelled, by_year = _fit(part, test, alpha, min_years, job)
         tables.append(table.assign(season=season))
         if not quantity.origin:
             job.info(f"{season}: {table.significant.sum():,} of {table.p.count():,} zones significant.")
@@ -92,7 +92,7 @@ def _zone_trends(
         raise InputError(f"{series.name} has too little data for a trend: every zone has {whole.note[0]}.")
     if whole.p.isna().any():
         job.warn(f"Too few years for a trend: {listing(whole.zone[whole.p.isna()])}.")
-    warn_about_record(series.timeline, quantity, job)
+    warn_about_record(series.timeline, quantity, test, job)
     table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
     table.insert(1, "season", table.pop("season"))
     if reference_zone:
@@ -122,8 +122,10 @@ def _fit(
     series: Series, test: str, alpha: float, min_years: int | None, job: Job
 ) -> tuple[pd.DataFrame, np.ndarray, int]:
     """The zones' rows, their series without the seasonal cycle, and how many were fitted by their yearly means."""
-    own_test = test if test in TESTS else "seasonal" if test == "correlated-seasonal" else "original"
-    fitter = TrendFitter(series.timeline, series.quantity, series.name, test=own_test, alpha=alpha, min_years=min_years)
+    kernel_test = test if test in TESTS else "seasonal" if test == "correlated-seasonal" else "original"
+    fitter = TrendFitter(
+        series.timeline, series.quantity, series.name, test=kernel_test, alpha=alpha, min_years=min_years
+    )
     parts = []
     for zones in slabs(*series.values.shape):
         job.check_cancelled()
@@ -136,7 +138,7 @@ def _fit(
         for zone in np.flatnonzero(table.p.notna()):
             job.check_cancelled()
             job.progress(zone / len(table))
-            values = series.values[:, zone] if fitter.is_yearly or own_test == "seasonal" else levelled[:, zone]
+            values = series.values[:, zone] if fitter.is_yearly or kernel_test == "seasonal" else levelled[:, zone]
             found = _variant(test, yearly_means[zone] if by_year[zone] else values, fitter)
             table.loc[zone, ["z", "p", "tau"] if found else ["uncorrected"]] = found or 1.0
 
