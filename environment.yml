@@ -6,6 +6,7 @@ dependencies:
   - python=3.12
   - qgis=3.44
   - libgdal-hdf4=3.12
+  - charset-normalizer=3.5
   - dask-core=2026.8
   - distributed=2026.8
   - geopandas=1.2

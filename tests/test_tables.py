@@ -47,6 +47,7 @@ def with_dates(spelling):
 FORMS = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("-3.25", '"-3,25"'),
     "tabs": CLEAN.replace(",", "\t"),
@@ -111,7 +112,6 @@ def test_gzip_spreadsheet_and_frame():
         (CLEAN + "Kabul,2001-01-01,7\n", "Kabul has several different values of lst for 2001-01-01"),
         (CLEAN + "Kabul,,7\n", "row 8: it has a value but no zone or no date"),
         (CLEAN.partition("\n")[2], "has no header"),
-        (CLEAN.encode("utf-16"), "not in UTF-8"),
         ("zone,date,lst\n", "has no rows"),
         ("", "is empty"),
     ],
@@ -181,8 +181,7 @@ def test_earth_engine_export(data):
         .pivot(index="date", columns="St_Name", values="mean")
     )
     np.testing.assert_allclose(table.pivot(index="date", columns="zone", values="mean"), expected)
-    with pytest.raises(api.LandThermError, match=r"set ZONE_FIELD.*St_Name"):
-        api.read_series(path)
+    pd.testing.assert_frame_equal(api.read_series(path), table)
 
 
 def test_real_wide_and_station_tables(data):

@@ -17,6 +17,7 @@ class Package(NamedTuple):
 # A test holds this equal to pyproject.toml, which the plugin's zip does not have.
 NEEDED = (
     Package("arch", "arch"),
+    Package("charset-normalizer", "charset_normalizer", "3"),
     Package("dask", "dask"),
     Package("jinja2", "jinja2"),
     Package("matplotlib", "matplotlib", "3.7"),

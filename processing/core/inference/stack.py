@@ -10,7 +10,8 @@ from ..cube.timeline import Timeline
 from ..errors import InputError
 from ..job import Job
 from ..table.joining import aligned
-from ..table.series import MOST_VALUES, Series
+from ..table.pivot import MOST_VALUES
+from ..table.series import Series
 from .axis import Axis, model_step
 
 

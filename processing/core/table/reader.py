@@ -4,11 +4,15 @@ import csv
 import gzip
 import io
 import itertools
+import locale
+import re
 import warnings
-from collections import Counter
+import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 import numpy as np
 import pandas as pd
 import shapely
@@ -16,13 +20,18 @@ import shapely
 from ..cube.address import Address
 from ..errors import InputError
 from ..job import Job
-from .cells import is_number
-from .header import HEAD_ROWS, find_header, trim
+from . import excel_dates
+from .delimited import find_separator, read_delimited
+from .fixed_width import read_fixed_width
+from .header import HEAD_ROWS
 from .table import Table
+from .workbook import read_workbook
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".csv.gz")
+TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".prn")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-_SEPARATORS = ("\t", ";", "|", ",")
+# A table has too few letters to judge its encoding by how the words look: the library then takes a Western °C for a
+# Chinese character, and now and then spoils UTF-8. So it is shown one letter, and picks from these by what decodes.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "euc_kr", "latin_1", locale.getpreferredencoding(False)]
 
 
 def read_table(source: Any, job: Job) -> Table:
@@ -33,16 +42,20 @@ def read_table(source: Any, job: Job) -> Table:
     if callable(source):
         job.reads([source.path])
         return source()
-    path, layer = Path(source), source.variable if isinstance(source, Address) else None
+    file, _, layer = str(Path(source)).partition("|layername=")
+    path, layer = Path(file), (source.variable or "") if isinstance(source, Address) else layer
     job.reads([path])
     try:
-        table = _read_text(path) if path.name.lower().endswith(TEXT_SUFFIXES) else _read_with_gdal(path, layer)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path.name} is not in UTF-8. Save it again as CSV UTF-8.") from error
-    except (OSError, EOFError, RuntimeError, csv.Error, pd.errors.ParserError) as error:
+        if path.name.lower().removesuffix(".gz").endswith(TEXT_SUFFIXES):
+            table = _read_text(path)
+        else:
+            table = _read_with_gdal(path, layer, job)
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, csv.Error, pd.errors.ParserError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
     if not len(table):
         raise InputError(f"{path.name} has no rows.")
+    if table.sheet:
+        job.info(f"Opened the sheet {table.sheet} of {path.name}.")
     return table
 
 
@@ -57,74 +70,51 @@ def _of_frame(frame: pd.DataFrame) -> Table:
 
 
 def _read_text(path: Path) -> Table:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-        text = file.read()
-    lines = list(itertools.islice(io.StringIO(text), HEAD_ROWS))
-    separator = _separator(lines)
-    head = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, ends = zip(*((row, head.line_num) for row in head), strict=True) if lines else ((), ())
-    header = find_header([row or [""] for row in rows], path.name)
-    width = max(map(len, rows[header:]))
-    body = pd.read_csv(
-        io.StringIO(text[sum(map(len, lines[: ends[header]])) :]),
-        sep=separator,
-        header=None,
-        names=range(width),
-        dtype=object,
-        keep_default_na=False,
-        na_values=[""],
-        skipinitialspace=True,
-        skip_blank_lines=False,
-    )
-    body.index = pd.RangeIndex(ends[header] + 1, ends[header] + 1 + len(body))
-    last = next(csv.reader([text[text.rfind("\n") + 1 :]], delimiter=separator, skipinitialspace=True))
-    # A last line of one field is a footnote.
-    if len(body) > 2 and all(1 < len(last) < len(row) for row in rows[header:-1] if row) and any(map(is_number, last)):
-        raise InputError(f"{path.name} stops in the middle of row {body.index[-1]}. It may be cut short: get it again.")
-    beyond = body.iloc[:, len(rows[header]) :].notna().any(axis=1)
-    if beyond.any():
-        raise InputError(
-            f"{path.name}, row {beyond.idxmax()}: it has more fields than the header. "
-            f"A value with {separator!r} in it needs quotes."
-        )
-    return Table(path.name, trim(body, rows[header]), separator=separator)
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        decoded = charset_normalizer.from_bytes(
+            file.read(), steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+    text = str(decoded or "").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
+    head = list(itertools.islice(io.StringIO(text), HEAD_ROWS))
+    separator = find_separator(head)
+    return read_delimited(path.name, text, head, separator) if separator else read_fixed_width(path.name, text, head)
 
 
-def _separator(lines: list[str]) -> str:
-    """The one that splits the most rows alike. Commas come last, because they may be decimal."""
-
-    def rows_alike(separator: str) -> int:
-        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True))
-        return max((count for width, count in widths.items() if width > 1), default=0)
-
-    counts = {separator: rows_alike(separator) for separator in _SEPARATORS}
-    if (most := max(counts.values())) > sum(bool(line.strip()) for line in lines) / 3:
-        return next(separator for separator, count in counts.items() if count >= 0.8 * most)
-    return " " if rows_alike(" ") > len(lines) / 2 else ","
-
-
-def _read_with_gdal(path: Path, layer: str | None) -> Table:
+def _read_with_gdal(path: Path, layer: str, job: Job) -> Table:
     import pyogrio
 
-    is_sheet = path.suffix.lower() in SHEET_SUFFIXES
     if not path.exists():
         raise OSError("it does not exist")
-    if layer is None and not is_sheet and len(layers := pyogrio.list_layers(path)) > 1:
-        names = [name for name, _ in layers if name != "layer_styles"]
-        if len(names) > 1:
-            raise InputError(f"{path.name} has several layers ({', '.join(names)}). Load the one that you mean.")
-        layer = names[0]
-    options = {"HEADERS": "DISABLE", "FIELD_TYPES": "STRING"} if is_sheet else {}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)
-        meta, _, wkb, columns = pyogrio.raw.read(path, layer or 0, force_2d=True, **options)
+    names = [name for name, _ in pyogrio.list_layers(path) if name != "layer_styles"]
+    if path.suffix.lower() in SHEET_SUFFIXES:
+        return read_workbook(path.name, names, layer, partial(_read_cells, excel_dates.prepared(path, job)))
+    if not layer and len(names) > 1:
+        raise InputError(f"{path.name} has several layers ({', '.join(names)}). Load the one that you mean.")
+    meta, wkb, columns = _read_layer(path, layer or next(iter(names), 0))
     count = len(columns[0]) if columns else 0 if wkb is None else len(wkb)
     frame = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), pd.RangeIndex(1, count + 1))
-    if not is_sheet:
-        return Table(
-            path.name, frame, None if wkb is None else shapely.from_wkb(wkb, on_invalid="ignore"), meta["crs"] or ""
-        )
-    frame = frame.astype(object).where(frame.notna() & (frame != ""), None)
-    rows = frame.head(HEAD_ROWS).fillna("").to_numpy().tolist()
-    header = find_header(rows, path.name)
-    return Table(path.name, trim(frame.iloc[header + 1 :], rows[header]))
+    geometry = None if wkb is None else shapely.from_wkb(wkb, on_invalid="ignore")
+    return Table(path.name, frame, geometry, meta["crs"] or "")
+
+
+def _read_cells(book: excel_dates.Workbook, sheet: str) -> pd.DataFrame:
+    meta, _, columns = _read_layer(book.path, sheet, HEADERS="DISABLE", FIELD_TYPES="STRING")
+    # On every sheet but the first, GDAL takes a first row of words for the header whatever it is told.
+    if any(name != f"Field{number}" for number, name in enumerate(meta["fields"], start=1)):
+        names = [None if re.fullmatch(r"Field\d+", name) else name for name in meta["fields"]]
+        columns = [np.array([name, *column], object) for name, column in zip(names, columns, strict=True)]
+    frame = pd.DataFrame(dict(enumerate(columns)), dtype=object)
+    frame.index += 1
+    return frame.apply(lambda column: column.map(excel_dates.from_1904)) if book.counts_from_1904 else frame
+
+
+def _read_layer(
+    path: Path, layer: str | int, **options: str
+) -> tuple[dict[str, Any], np.ndarray | None, list[np.ndarray]]:
+    """What GDAL says of the layer, its shapes and its columns."""
+    import pyogrio
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        meta, _, wkb, columns = pyogrio.raw.read(path, layer, force_2d=True, **options)
+    return meta, wkb, columns

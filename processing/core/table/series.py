@@ -1,4 +1,4 @@
-"""Reads dated series by zone out of a table, long or wide."""
+"""Reads dated series by zone out of a table, whatever its layout."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,35 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..choices import ALL, SEASONS, ZONE_STATISTICS
-from ..cube import steps
+from ..choices import ALL, SEASONS
 from ..cube.dates import parse_bound
-from ..cube.quantity import Quantity
+from ..cube.quantity import Decision, Quantity
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
-from . import cells
+from . import field_names
+from .layout import NAMELESS, Layout, Variable, find_layout, is_known_variable
+from .pivot import Records, pivot
 from .table import Table
 from .values import read_values
-
-ZONE_FIELDS = ("zone", "station", "site")
-DATE_FIELDS = ("date", "time", "datetime", "timestamp", "valid_time", "system:time_start")
-_NOT_VALUES = (
-    "system:index",
-    "fid",
-    "field_1",
-    "x",
-    "y",
-    "lat",
-    "lon",
-    "latitude",
-    "longitude",
-    "year",
-    "month",
-    "day",
-)
-_NAMELESS = ("value", "mean")
-MOST_VALUES = 200_000_000
+from .zone_fields import repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +32,8 @@ class Series:
     """Steps by zones."""
     quantity: Quantity
     zone_field: str | None = None
+    reasons: tuple[Decision, ...] = ()
+    """How the dates, the step, the zones and the variable were found, and then what the values mean."""
 
     @property
     def label(self) -> str:
@@ -84,184 +69,133 @@ class Fields:
 
 
 def read_series(table: Table, fields: Fields, job: Job) -> Series:
-    dated_columns = [field for field in table.fields if cells.is_date(cells.tidy(field))]
-    date_field = table.field("DATE_FIELD", fields.date_field, DATE_FIELDS)
-    zone_field = table.field("ZONE_FIELD", fields.zone_field, ZONE_FIELDS)
-    if len(dated_columns) > 1 and not date_field:
-        series = _by_date_columns(table, dated_columns, zone_field, fields, job)
-    else:
-        series = _by_rows(table, date_field, zone_field, fields, job)
-    kept = series.timeline.between(parse_bound("START", fields.start), parse_bound("END", fields.end, is_end=True))
-    if not len(kept):
-        raise InputError(f"{table.name} has no dates between START and END. It has {series.timeline.describe()}.")
-    series = series.keep_steps(kept)
-    job.info(f"{table.name}: {series.variable}, {len(series.zones):,} series, {series.timeline.describe()}.")
-    return series
+    return _series_of(_layout(table, fields), fields, job)
 
 
-def _by_date_columns(table: Table, columns: list[str], zone_field: str | None, fields: Fields, job: Job) -> Series:
-    variable = fields.value_field or "value"
-    stamps, step = cells.dates(pd.Series(columns, ["1"] * len(columns)), f"{table.name}, header")
-    others = [field for field in table.fields if field not in columns and field not in ("system:index", ".geo", "fid")]
-    if not zone_field and others:
-        unique = [field for field in others if table.frame[field].is_unique and not table.is_numeric(field)]
-        zones = (
-            table.texts(unique[0])
-            if unique
-            else np.array(list(map(" ".join, zip(*map(table.texts, others), strict=True))), object)
-        )
-    else:
-        zones = table.labels(zone_field, job)
-    block = table.frame[columns].to_numpy().ravel()
-    stacked = replace(table, frame=pd.DataFrame({variable: block}, table.frame.index.repeat(len(columns))))
-    rows = stacked.frame.index
-    return _pivot(
-        table,
-        variable,
-        zones.repeat(len(columns)),
-        np.tile(stamps, len(table)),
-        step,
-        *_values(stacked, variable, fields, job),
-        rows,
-        job,
-    )
-
-
-def _by_rows(table: Table, date_field: str | None, zone_field: str | None, fields: Fields, job: Job) -> Series:
-    value_field = fields.value_field
-    date_field = date_field or (None if table.find("year") else _only_date_field(table))
-    stamps, step = table.dates(date_field) if date_field else _from_parts(table)
-    # With both named, or one row for each date, the other fields need not be looked at.
-    is_settled = value_field and (zone_field or len(np.unique(stamps)) == len(stamps))
-    rest, numeric = (
-        ([], []) if is_settled and table.find(value_field or "") else _free_fields(table, date_field, zone_field)
-    )
-    words = [
-        field for field in rest if not table.is_numeric(field) and table.frame[field].notna().any() and field != ".geo"
-    ]
-    if not zone_field and len(words) == 1 and len(np.unique(stamps)) < len(stamps):
-        zone_field = words[0]
-    variable = table.field("VALUE_FIELD", value_field, _NAMELESS)
-    rows = table.frame.index
-    if not variable and not zone_field and len(numeric) > 1 and len(np.unique(stamps)) > len(stamps) * 0.9:
-        values = np.stack([table.numbers(field) for field in numeric], axis=1).ravel()
-        zones, count = np.tile(np.array(numeric, object), len(table)), len(numeric)
-        return _pivot(
-            table,
-            "value",
-            zones,
-            stamps.repeat(count),
-            step,
-            values,
-            Quantity(Path(table.name).stem),
-            rows.repeat(count),
-            job,
-        )
-    variable = variable or (numeric[0] if len(numeric) == 1 else table.require("VALUE_FIELD", None))
-    zones = table.texts(zone_field) if zone_field else np.full(len(table), ALL, object)
-    return replace(
-        _pivot(table, variable, zones, stamps, step, *_values(table, variable, fields, job), rows, job),
-        zone_field=zone_field,
-    )
-
-
-def _values(table: Table, field: str, fields: Fields, job: Job) -> tuple[np.ndarray, Quantity]:
-    label = Path(table.name).stem if field.lower() in _NAMELESS else field
-    return read_values(table, field, label, fields.units, job)
-
-
-def _free_fields(table: Table, *taken: str | None) -> tuple[list[str], list[str]]:
-    """The fields that place nothing in space or time, and those of them that hold a variable."""
-    skipped = {*taken, *map(table.find, _NOT_VALUES)}
-    rest = [field for field in table.fields if field not in skipped]
-    numeric = [field for field in rest if table.is_numeric(field)]
-    # A series table's `lst_valid` and `lst_std` describe its `lst`.
-    statistics = {f"{field}_{statistic}" for field in numeric for statistic in ZONE_STATISTICS}
-    return rest, [field for field in numeric if field not in statistics]
+def value_fields(table: Table, fields: Fields) -> list[str]:
+    """The variables that the table offers: what VALUE_FIELD may be set to."""
+    return [variable.name for variable in _layout(table, replace(fields, value_field=None)).variables]
 
 
 def read_every_series(table: Table, fields: Fields, job: Job) -> list[Series]:
     """One for each variable of a table that has a field for zones; otherwise the one that it holds."""
-    zone_field, names = table.field("ZONE_FIELD", fields.zone_field, ZONE_FIELDS), []
-    if zone_field and not table.find(*_NAMELESS):
-        numeric = _free_fields(table, zone_field, table.field("DATE_FIELD", fields.date_field, DATE_FIELDS))[1]
-        names = [field for field in numeric if not cells.is_date(field)]
-    return [read_series(table, replace(fields, value_field=name), job) for name in names or [""]]
+    layout = _layout(table, replace(fields, value_field=None))
+    if not layout.zones.fields or not layout.variables:
+        return [_series_of(layout, fields, job)]
+    return [_series_of(replace(layout, variables=[variable]), fields, job) for variable in layout.variables]
 
 
-def _only_date_field(table: Table) -> str:
-    def holds_dates(field: str) -> bool:
-        sample = [cells.tidy(cell) for cell in table.frame[field].dropna().head(20)]
-        return bool(sample) and all(map(cells.is_date, sample))
-
-    found = list(filter(holds_dates, table.fields))
-    found = [field for field in found if not table.is_numeric(field)] or found
-    return found[0] if len(found) == 1 else table.require("DATE_FIELD", None)
+def _layout(table: Table, fields: Fields) -> Layout:
+    return find_layout(table, fields.value_field, fields.zone_field, fields.date_field)
 
 
-def _from_parts(table: Table) -> tuple[np.ndarray, str | None]:
-    parts = [field for field in map(table.find, ("year", "month", "day")) if field]
-    joined = pd.Series(table.texts(parts[0]), table.frame.index)
-    for field in parts[1:]:
-        joined = joined + "-" + table.texts(field)
-    return cells.dates(joined.where(joined.str.strip("-") != ""), f"{table.name}, fields {listing(parts)}")
-
-
-def _number_zones(zones: np.ndarray, stamps: np.ndarray, name: str, job: Job) -> tuple[np.ndarray, np.ndarray]:
-    """Kabul and KABUL are one zone, unless both have a row for the same date."""
-    codes, names = pd.factorize(zones)
-    spellings: dict[str, list[int]] = {}
-    for code, zone in enumerate(names):
-        spellings.setdefault(" ".join(cells.tidy(zone).casefold().rstrip(".").split()), []).append(code)
-    for own in (own for own in spellings.values() if len(own) > 1):
-        dates = np.concatenate([np.unique(stamps[codes == code]) for code in own])
-        if len(np.unique(dates)) == len(dates):
-            usual = max(own, key=lambda code: np.count_nonzero(codes == code))
-            job.warn(f"{name}: {listing(names[own])} are read as one zone, {names[usual]}.")
-            codes[np.isin(codes, own)] = usual
-    codes, kept = pd.factorize(codes)
-    return codes, np.asarray(names, object)[kept]
-
-
-def _pivot(
-    table: Table,
-    variable: str,
-    zones: np.ndarray,
-    stamps: np.ndarray,
-    step: str | None,
-    values: np.ndarray,
-    quantity: Quantity,
-    rows: pd.Index,
-    job: Job,
-) -> Series:
-    """Repeated rows count once, and rows that disagree are refused."""
-    unplaced = np.isnat(stamps) | (zones == "")
-    if (lost := unplaced & (values == values)).any():
-        raise InputError(
-            f"{table.name}, row {rows[lost.argmax()]}: it has a value but no zone or no date. Fill that in."
+def _series_of(layout: Layout, fields: Fields, job: Job) -> Series:
+    table, zones = layout.table, layout.zones
+    if len(layout.variables) == 1:
+        variable = layout.variables[0].name
+        records, step, quantity = _read_variable(layout, layout.variables[0], fields.units, job)
+        zone_choice = Decision("zones", listing(zones.fields) or "none", zones.reason)
+    else:
+        _require_one_place(layout)
+        variable = NAMELESS[0]
+        records, step, quantity = _read_as_zones(layout, fields.units, job)
+        columns = listing(option.name for option in layout.variables)
+        zone_choice = Decision("zones", columns, "No field names zones, so each of these is a series of its own.")
+    names, timeline, values = pivot(table, variable, records, step, job)
+    reasons = (
+        Decision("dates", listing(layout.dates.fields) or "the header", layout.dates.reason),
+        Decision(
+            "step", timeline.step, f"The dates name only the {step}." if step else "The gaps between the dates show it."
+        ),
+        zone_choice,
+        Decision("variable", variable, layout.reason),
+        *quantity.reasons,
+    )
+    zone_field = zones.fields[0] if len(zones.fields) == 1 else None
+    series = Series(table.name, variable, names, timeline, values, quantity, zone_field, reasons)
+    kept = timeline.between(parse_bound("START", fields.start), parse_bound("END", fields.end, is_end=True))
+    if not len(kept):
+        raise InputError(f"{table.name} has no dates between START and END. It has {timeline.describe()}.")
+    series = series.keep_steps(kept)
+    if table.next_sheet:
+        job.warn(
+            f"{table.name} has several sheets, and only the sheet {table.sheet} is read. To read another, load it as "
+            "a layer, or write |layername= and the sheet's name after the file's path."
         )
-    if unplaced.all() or np.isnan(values).all():
-        raise InputError(f"{table.name} has no values of {variable}.")
-    zones, stamps, values, rows = zones[~unplaced], stamps[~unplaced], values[~unplaced], rows[~unplaced]
-    columns, names = _number_zones(zones, stamps, table.name, job)
-    distinct, positions = np.unique(stamps, return_inverse=True)
-    timeline = Timeline.of(distinct, step or (steps.infer_step(distinct) if len(distinct) > 1 else "day"))
-    _, first, step_of = np.unique(timeline.starts, return_index=True, return_inverse=True)
-    if len(first) * len(names) > MOST_VALUES:
+    source = f"{table.name}, sheet {table.sheet}" if table.sheet else table.name
+    job.info(f"{source}: {variable}, {len(series.zones):,} series, {series.timeline.describe()}.")
+    return series
+
+
+def _require_one_place(layout: Layout) -> None:
+    """Several columns are series side by side only where each date has one row."""
+    table, variables = layout.table, layout.variables
+    if not variables:
         raise InputError(
-            f"{table.name} has {len(names):,} zones by {len(first):,} dates; the limit is {MOST_VALUES:,} values."
+            f"{table.name} has no field of values. Set VALUE_FIELD to one of: {listing(table.fields, 30)}."
         )
-    valid = np.flatnonzero(values == values)
-    places = step_of[positions[valid]], columns[valid]
-    grid = np.full((len(first), len(names)), np.nan)
-    grid[places] = values[valid]
-    if len(conflicts := valid[~np.isclose(grid[places], values[valid], rtol=1e-9, atol=0)]):
-        row, date = conflicts[0], timeline.labels[positions[conflicts[0]]]
-        subject = "there are" if zones[row] == ALL else f"{zones[row]} has"
-        raise InputError(
-            f"{table.name}, row {rows[row]}: {subject} several different values of {variable} for {date}. "
-            f"Remove the wrong rows, or set ZONE_FIELD to what tells them apart ({listing(table.fields, 30)})."
-        )
-    if repeats := len(valid) - np.count_nonzero(grid == grid):
-        job.info(f"{table.name}: {repeats:,} repeated values count once.")
-    return Series(table.name, variable, names, timeline[first].with_own_months(), grid, quantity)
+    is_by_rows = variables[0].rows is not None
+    if layout.zones.fields or (not is_by_rows and repeats(layout.dates.stamps) > len(table) * 0.6):
+        names = listing((variable.name for variable in variables), 30)
+        raise InputError(f"{table.name} holds several variables. Set VALUE_FIELD to one of them: {names}.")
+
+
+def _read_variable(
+    layout: Layout, variable: Variable, units: str | None, job: Job
+) -> tuple[Records, str | None, Quantity]:
+    table, columns, dates = layout.table, variable.columns, layout.dates
+    stamps, step = layout.across.stamps(columns) if layout.across else (dates.stamps[:, None], dates.step)
+    stamps, zones = np.broadcast_to(stamps, (len(table), len(columns))), layout.zones.names
+    masks = [
+        mask for mask in (variable.rows, None if dates.is_summary is None else ~dates.is_summary) if mask is not None
+    ]
+    if masks and not (kept := np.logical_and.reduce(masks)).all():
+        table, stamps, zones = replace(table, frame=table.frame[kept], geometry=None), stamps[kept], zones[kept]
+    field = columns[0]
+    if len(columns) > 1 or (variable.rows is not None and field.lower() == NAMELESS[0]):
+        table, field = _stacked(table, columns, variable.name), variable.name
+    values, quantity = read_values(table, field, variable.label, units, job)
+    stamps = stamps.ravel()
+    if layout.across:
+        # Some tables fill days such as 30 February with 0.
+        values = np.where(np.isnat(stamps) & (values == 0), np.nan, values)
+    return Records(zones.repeat(len(columns)), stamps, values, table.frame.index.to_numpy()), step, quantity
+
+
+def _stacked(table: Table, columns: list[str], field: str) -> Table:
+    """The cells of several columns in one field, row by row."""
+    frame = pd.DataFrame(
+        table.frame[columns].to_numpy().reshape(-1, 1), table.frame.index.repeat(len(columns)), [field]
+    )
+    units = {_units_of(table, column) for column in columns} - {""}
+    return replace(table, frame=frame, geometry=None, units={field: units.pop()} if len(units) == 1 else {})
+
+
+def _units_of(table: Table, column: str) -> str:
+    return table.units.get(column) or field_names.in_brackets(column)
+
+
+def _read_as_zones(layout: Layout, units: str | None, job: Job) -> tuple[Records, str | None, Quantity]:
+    """In `date,Kabul,Herat` the columns hold one variable. In `date,TMIN,TMAX` each has its own meaning."""
+    table, variables, label = layout.table, layout.variables, Path(layout.table.name).stem
+    names = np.array([variable.name for variable in variables], object)
+    columns = [column for variable in variables for column in variable.columns]
+    are_places = not layout.across and variables[0].rows is None and not any(map(is_known_variable, names))
+    if are_places and len({_units_of(table, column) for column in columns}) == 1:
+        records, step, quantity = _read_variable(layout, Variable(NAMELESS[0], label, columns), units, job)
+        return records._replace(zones=np.tile(names, len(records.zones) // len(names))), step, quantity
+    parts, steps, quantities = zip(*(_read_variable(layout, option, units, job) for option in variables), strict=True)
+    records = Records(*map(np.concatenate, zip(*parts, strict=True)))
+    zones = names.repeat([len(part.zones) for part in parts])
+    return records._replace(zones=zones), steps[0], _shared_quantity(label, names, quantities)
+
+
+def _shared_quantity(label: str, names: np.ndarray, quantities: tuple[Quantity, ...]) -> Quantity:
+    """Keeps what holds for every one of the variables."""
+    tags = set.intersection(*(set(quantity.tags.items()) for quantity in quantities))
+    reasons = tuple(
+        reason._replace(topic=f"{reason.topic} of {name}")
+        for name, quantity in zip(names, quantities, strict=True)
+        for reason in quantity.reasons
+    )
+    return replace(Quantity.from_tags(dict(tags) | {"variable": label}), reasons=reasons)

@@ -1,7 +1,7 @@
 """A table as it was read, and the finding of its fields."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from ..errors import InputError, listing
 from ..job import Job
 from ..products.catalogue import name_key
-from . import cells
+from . import cells, date_cells
 from .missing_codes import without_missing_codes
 
 
@@ -28,6 +28,10 @@ class Table:
     """What a row of units says of each field."""
     notes: str = ""
     """The text above the header."""
+    sheet: str = ""
+    """Its name, in a workbook that has several."""
+    next_sheet: "Callable[[], Table | None] | None" = None
+    """Reads the next table of a workbook, where the user named no sheet."""
     _dates: dict[str, tuple[np.ndarray, str | None]] = dataclasses.field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -66,12 +70,12 @@ class Table:
         return without_missing_codes(self.stored_numbers(field))
 
     def stored_numbers(self, field: str) -> np.ndarray:
-        return cells.numbers(self.frame[field], self._where(field), self._decimal_mark)
+        return cells.numbers(self.frame[field], self.where(field), lambda: self._decimal_mark(field))
 
     def dates(self, field: str) -> tuple[np.ndarray, str | None]:
         """NaT for empty cells, and the step that the spelling implies."""
         if field not in self._dates:
-            self._dates[field] = cells.dates(self.frame[field], self._where(field))
+            self._dates[field] = date_cells.dates(self.frame[field], self.where(field))
         return self._dates[field]
 
     def texts(self, field: str) -> np.ndarray:
@@ -93,12 +97,13 @@ class Table:
             job.warn(f"{unnamed.sum()} features of {self.name} have no {found}, and are named by their position.")
         return np.where(unnamed, "feature " + positions, labels)
 
-    def _where(self, field: str) -> str:
+    def where(self, field: str) -> str:
         return f"{self.name}, field {field}"
 
-    def _decimal_mark(self) -> str | None:
+    def _decimal_mark(self, field: str) -> str | None:
         """What the table as a whole shows, for a field such as 1,234 that is ambiguous alone."""
-        marks = {mark for field in self.fields for mark in cells.decimal_marks(self.frame[field].head(2000))}
+        marks = {mark for other in self.fields for mark in cells.decimal_marks(self.frame[other].head(2000))}
         if len(marks) == 1:
             return marks.pop()
-        return "." if not marks and self.separator in (",", "") else None
+        has_commas = any("," in text for text in cells.first_cells(self.frame[field], 2000))
+        return "." if not marks and not has_commas and self.separator in (",", " ", "") else None

@@ -14,8 +14,9 @@ from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
 from ..table.reader import read_table
-from ..table.series import ZONE_FIELDS, Fields, Series, read_series
+from ..table.series import Fields, Series, read_series
 from ..table.table import Table
+from ..table.zone_fields import ZONE_FIELDS
 
 
 @dataclass(frozen=True, eq=False)

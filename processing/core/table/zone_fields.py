@@ -1,0 +1,114 @@
+"""Finds what tells the zones of a table apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..choices import ALL
+from ..errors import listing
+from . import cells, field_names
+from .table import Table
+
+ZONE_FIELDS = ("zone", "station", "site")
+# Smaller numbers may be hours, days or depths.
+_LEAST_STATION_NUMBER = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Zones:
+    names: np.ndarray
+    """One for each row."""
+    fields: tuple[str, ...]
+    reason: str
+
+
+def in_field(table: Table, field: str, reason: str) -> Zones:
+    names = cells.texts(cells.filled_down(table.frame[field]), from_text_file=bool(table.separator))
+    return Zones(names, (field,), reason)
+
+
+def repeats(*keys: np.ndarray) -> int:
+    """How many rows have the same keys as an earlier one."""
+    return int(pd.DataFrame(dict(enumerate(keys))).duplicated().sum())
+
+
+def find_zones(table: Table, free: list[str], keys: list[np.ndarray]) -> Zones:
+    """`free` fields have no other role, and `keys` are what already tells rows apart, such as their dates."""
+    one_zone = Zones(np.full(len(table), ALL, object), (), "No field names zones, and the dates tell the rows apart.")
+    free = [field for field in free if not field_names.names_remark(field) and not field_names.names_bookkeeping(field)]
+
+    def splitting(fields: list[str], reason: str) -> list[Zones]:
+        found = [in_field(table, field, reason) for field in fields if pd.notna(table.frame[field].iloc[0])]
+        # A field with a name for each row only numbers the rows.
+        most = len(table) - (repeats(*keys) < len(table) - 1)
+        return [zones for zones in found if 1 < len(pd.unique(zones.names)) <= most and _is_filled(zones.names)]
+
+    stations = sorted(filter(field_names.names_station, free), key=table.is_numeric)
+    reason = "Its name says that it holds stations or places."
+    if not (repeated := repeats(*keys)):
+        # Stations that follow each other in time. One that was only renamed keeps its number.
+        found = splitting(stations, reason)
+        return found[0] if found and len(found) == len(stations) else one_zone
+    places = [field for field in free if field_names.names_place(field) and field not in stations]
+    places.sort(key=lambda field: field_names.key(field) not in ("id", "name"))
+    words = [field for field in free if not table.is_numeric(field) and not field_names.names_position(field)]
+    numbers = [field for field in free if is_station_number(table, field)]
+    for found, is_named in (
+        (splitting(stations + places, reason), True),
+        (splitting(words, "It is the text that tells the rows of one date apart."), False),
+        (_by_position(table), True),
+        (splitting(numbers, "Its whole numbers tell the rows of one date apart."), False),
+    ):
+        counts = [repeats(zones.names, *keys) for zones in found]
+        best = [zones for zones, count in zip(found, counts, strict=True) if count == min(counts) < repeated]
+        if best and is_named:
+            return best[0]
+        # A flag differs between a few of the rows that share a date. Zones do so on most dates.
+        is_systematic = best and repeated - min(counts) >= min(0.9 * repeated, (len(table) - repeated) / 2)
+        if is_systematic and len({pd.factorize(zones.names)[0].tobytes() for zones in best}) == 1:
+            return best[0]
+    return one_zone
+
+
+def _is_filled(names: np.ndarray) -> bool:
+    return bool(np.mean(names == "") < 0.1)
+
+
+def is_station_number(table: Table, field: str) -> bool:
+    """Whole numbers that may name stations, because each fills many rows."""
+    sample = cells.first_cells(table.frame[field], 2000)
+    return (
+        0 < len(sample) <= min(len(table), 2000) / 2
+        and all(text.isdecimal() and int(text) >= _LEAST_STATION_NUMBER for text in sample)
+        and any(int(text) % 100 for text in sample)
+        and not field_names.names_position(field)
+    )
+
+
+def _by_position(table: Table) -> list[Zones]:
+    fields = [
+        next((field for field in table.fields if field_names.key(field) in names), "")
+        for names in (field_names.LONGITUDES, field_names.LATITUDES)
+    ]
+    return [_joined(table, fields, "The positions tell the rows of one date apart.")] if all(fields) else []
+
+
+def _joined(table: Table, fields: list[str], reason: str) -> Zones:
+    return Zones(
+        np.array(list(map(" ".join, zip(*map(table.texts, fields), strict=True))), object), tuple(fields), reason
+    )
+
+
+def zone_of_each_row(table: Table, free: list[str]) -> Zones:
+    """In a table with a column for each date."""
+    free = [field for field in free if field not in ("system:index", ".geo", "fid")]
+    free = [field for field in free if not field_names.names_remark(field)]
+    unique = [field for field in free if table.frame[field].is_unique]
+    unique = [field for field in unique if not table.is_numeric(field)] or list(filter(field_names.names_place, unique))
+    if unique:
+        return in_field(table, unique[0], "It has a different name in each row.")
+    if free:
+        return _joined(table, free, f"No one field names the rows, so {listing(free)} are joined.")
+    numbers = np.arange(1, len(table) + 1).astype(str).astype(object)
+    return Zones(numbers, (), "No field names the rows, so they are numbered from 1.")
