@@ -207,7 +207,7 @@ def test_units_notes_variables_and_reasons_are_kept():
         reasons = {found.topic: found.answer for found in read_series(table, Fields("tmax"), job).reasons[:4]}
     assert (table.units, table.notes) == ({"tmax": "degC", "rain": "mm"}, "Oxford")
     assert value_fields(table, Fields()) == ["tmax", "rain"]
-    assert reasons == {"dates": "yyyy, mm", "step": "month", "zones": "none", "variable": "tmax"}
+    assert reasons == {"Dates": "yyyy, mm", "Step": "month", "Zones": "none", "Variable": "tmax"}
 
 
 @pytest.mark.parametrize(
@@ -279,3 +279,8 @@ def test_any_sheet_of_a_workbook(caplog):
 def test_a_workbooks_dates_in_any_format_and_from_1904(date_format, epoch):
     rows = [["DAY", "v"], ["date", "Celsius"], *zip(DAYS, values(DAYS), strict=True)]
     assert_holds(api.read_series(save_book({"data": rows}, date_format, epoch)), DAYS)
+
+
+def test_columns_of_different_variables_are_decoded_apart():
+    table = read("date,tmax,rain\n,K,mm\n2001-01-01,300.15,280\n2001-01-02,301.15,290\n")
+    np.testing.assert_allclose(table.value, [27, 28, 280, 290])

@@ -17,6 +17,7 @@ from . import field_names
 from .layout import NAMELESS, Layout, Variable, find_layout, is_known_variable
 from .pivot import Records, pivot
 from .table import Table
+from .unit_columns import units_field
 from .values import read_values
 from .zone_fields import repeats
 
@@ -94,21 +95,21 @@ def _series_of(layout: Layout, fields: Fields, job: Job) -> Series:
     if len(layout.variables) == 1:
         variable = layout.variables[0].name
         records, step, quantity = _read_variable(layout, layout.variables[0], fields.units, job)
-        zone_choice = Decision("zones", listing(zones.fields) or "none", zones.reason)
+        zone_choice = Decision("Zones", listing(zones.fields) or "none", zones.reason)
     else:
         _require_one_place(layout)
         variable = NAMELESS[0]
         records, step, quantity = _read_as_zones(layout, fields.units, job)
         columns = listing(option.name for option in layout.variables)
-        zone_choice = Decision("zones", columns, "No field names zones, so each of these is a series of its own.")
+        zone_choice = Decision("Zones", columns, "No field names zones, so each of these is a series of its own.")
     names, timeline, values = pivot(table, variable, records, step, job)
     reasons = (
-        Decision("dates", listing(layout.dates.fields) or "the header", layout.dates.reason),
+        Decision("Dates", listing(layout.dates.fields) or "the header", layout.dates.reason),
         Decision(
-            "step", timeline.step, f"The dates name only the {step}." if step else "The gaps between the dates show it."
+            "Step", timeline.step, f"The dates name only the {step}." if step else "The gaps between the dates show it."
         ),
         zone_choice,
-        Decision("variable", variable, layout.reason),
+        Decision("Variable", variable, layout.reason),
         *quantity.reasons,
     )
     zone_field = zones.fields[0] if len(zones.fields) == 1 else None
@@ -151,22 +152,25 @@ def _read_variable(
     ]
     if masks and not (kept := np.logical_and.reduce(masks)).all():
         table, stamps, zones = replace(table, frame=table.frame[kept], geometry=None), stamps[kept], zones[kept]
-    field = columns[0]
+    field, stamps = columns[0], stamps.ravel()
     if len(columns) > 1 or (variable.rows is not None and field.lower() == NAMELESS[0]):
-        table, field = _stacked(table, columns, variable.name), variable.name
-    values, quantity = read_values(table, field, variable.label, units, job)
-    stamps = stamps.ravel()
+        table, field = _in_one_field(table, columns, variable.name), variable.name
+    values, quantity = read_values(table, field, variable.label, units, job, stamps)
     if layout.across:
         # Some tables fill days such as 30 February with 0.
         values = np.where(np.isnat(stamps) & (values == 0), np.nan, values)
     return Records(zones.repeat(len(columns)), stamps, values, table.frame.index.to_numpy()), step, quantity
 
 
-def _stacked(table: Table, columns: list[str], field: str) -> Table:
-    """The cells of several columns in one field, row by row."""
-    frame = pd.DataFrame(
-        table.frame[columns].to_numpy().reshape(-1, 1), table.frame.index.repeat(len(columns)), [field]
-    )
+def _in_one_field(table: Table, columns: list[str], field: str) -> Table:
+    """The cells of the columns under the variable's name, row by row, with whatever gives their unit."""
+    if len(columns) == 1:
+        frame = table.frame.drop(columns=columns).assign(**{field: table.frame[columns[0]]})
+    else:
+        cells = table.frame[columns].to_numpy().reshape(-1, 1)
+        frame = pd.DataFrame(cells, table.frame.index.repeat(len(columns)), [field])
+    if unit_column := units_field(table, NAMELESS[0]):
+        frame[f"{field}_unit"] = table.frame[unit_column].to_numpy().repeat(len(columns))
     units = {_units_of(table, column) for column in columns} - {""}
     return replace(table, frame=frame, geometry=None, units={field: units.pop()} if len(units) == 1 else {})
 
