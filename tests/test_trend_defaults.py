@@ -160,6 +160,7 @@ def test_every_tool_gives_the_trend_of_rain_with_its_period():
     for test in ("yue-wang", "autocorrelated"):
         table = api.trend_table(frame, test=test, units="mm", report="zones.html")
         assert table.groupby("zone").slope.first().to_numpy() == pytest.approx(slopes)
+    assert label in Path("zones.html").read_text()
 
 
 @pytest.mark.parametrize("method", ["seasonal", "linear", "nearest"])
