@@ -100,6 +100,8 @@ def geodetector(
     factors: Sequence[Source] | None = None,
     *,
     categorical: Sequence[Source] | None = None,
+    factor_variables: str | Sequence[str] | None = None,
+    categorical_variables: str | Sequence[str] | None = None,
     regions: Rows | Source | None = None,
     region_field: str | None = None,
     months: Months = None,
@@ -111,6 +113,7 @@ def geodetector(
 ) -> Detection:
     """Data frames `factors`, `interactions`, `risk`, `risk_tests`, `ecological` and `search`, from rasters.
 
+    `variable` is the target's, and `factor_variables` and `categorical_variables` are those of the other inputs.
     `search` takes `methods`, `min_classes`, `max_classes` and `alpha`.
     """
     with job_for("geodetector", locals()) as job:
@@ -121,6 +124,8 @@ def geodetector(
             job,
             factors=factors,
             categorical=categorical,
+            factor_variables=factor_variables,
+            categorical_variables=categorical_variables,
             regions=regions,
             region_field=region_field,
             months=months,
@@ -135,10 +140,11 @@ def geodetector_table(
     categorical: Sequence[str] | None = None,
     continuous: Sequence[str] | None = None,
     region_field: str | None = None,
+    independent: bool = False,
     report: File | None = None,
     **search: Any,
 ) -> Detection:
-    """The same as `geodetector`, from the rows of a table."""
+    """The same as `geodetector`, from the rows of a table. If they have coordinates, p allows for autocorrelation."""
     with job_for("geodetectortable", locals()) as job:
         return detect_in_table(
             read_table(table, job),
@@ -148,5 +154,6 @@ def geodetector_table(
             categorical=categorical,
             continuous=continuous,
             region_field=region_field,
+            independent=independent,
             report=report,
         )

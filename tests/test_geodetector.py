@@ -1,9 +1,12 @@
 import itertools
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
+import xarray as xr
 from affine import Affine
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,7 +14,7 @@ from qgis.core import QgsProcessingException
 from scipy import ndimage, stats
 from shapely import box
 
-from helpers import Log, dataset, run, table_of, write_tif, write_zones
+from helpers import Log, dataset, run, table_of, write_nc, write_tif, write_zones
 from landtherm import api
 from landtherm.processing.core.geodetector.classes import candidate_cuts
 from landtherm.processing.core.geodetector.detectors import interaction_type
@@ -178,6 +181,88 @@ def test_p_holds_its_size_on_smooth_random_rasters(sigma, masked, record_propert
             p += api.geodetector(as_map(target, "y"), factors).factors.p.tolist()
     record_property("share", np.mean(np.array(p) < 0.05))
     assert np.mean(np.array(p) < 0.05) <= 0.10
+
+
+def waves(random, places, scale, stretch=1.0):
+    """A smooth random map at any places."""
+    frequencies = random.normal(size=(2, 100)) / scale * [[stretch], [1 / stretch]]
+    return np.cos(places @ frequencies + random.uniform(0, 2 * np.pi, 100)).sum(axis=1) / 50**0.5
+
+
+@pytest.mark.parametrize(
+    ("layout", "scale", "stretch"), [("lattice", 0.15, 1), ("even", 0.15, 2.5), ("towns", 0.05, 1)]
+)
+def test_p_holds_its_size_on_sampled_maps_and_finds_a_real_factor(layout, scale, stretch, record_property):
+    random, found = np.random.default_rng(0), []
+    for _ in range(30):
+        places = {
+            "lattice": np.indices((15, 15)).reshape(2, -1).T / 15,
+            "even": random.random((225, 2)),
+            "towns": random.random((9, 2)).repeat(25, 0) + random.normal(size=(225, 2)) * random.random((225, 1)) / 8,
+        }[layout]
+        maps = pd.DataFrame({name: waves(random, places, scale, stretch) for name in ["lst", "real", *"abcdefgh"]})
+        maps = maps.assign(real=maps.real + 1.5 * maps.lst, h=maps.h > 0, lon=places[:, 0], lat=places[:, 1])
+        factors = {"continuous": ["real", *"abcdefg"], "categorical": ["h"], "methods": "quantile,equal"}
+        found.append(api.geodetector_table(maps, "lst", **factors))
+    p, risk, ecological = (
+        pd.concat([getattr(one, table) for one in found]) for table in ("factors", "risk_tests", "ecological")
+    )
+    record_property("share", share := (p[p.factor != "real"].p < 0.05).mean())
+    assert share <= 0.10
+    assert (p[p.factor == "real"].p < 0.05).mean() >= 0.9
+    assert risk[risk.factor != "real"].significant.mean() <= 0.08
+    assert ecological[(ecological.factor1 != "real") & (ecological.factor2 != "real")].significant.mean() <= 0.08
+
+
+def test_one_hot_town_among_many_points_is_found():
+    random = np.random.default_rng(0)
+    places = random.random((3000, 2))
+    town = np.hypot(*(places - [0.3, 0.6]).T) < 0.06
+    table = pd.DataFrame({"lst": 4 * town + waves(random, places, 0.02), "town": town, "x": places[:, 0]})
+    assert api.geodetector_table(table.assign(y=places[:, 1]), "lst", categorical=["town"]).factors.p[0] < 0.02
+
+
+def test_coordinates_count_in_every_form_and_leave_q_alone():
+    random = np.random.default_rng(3)
+    places = random.random((700, 2))
+    maps = pd.DataFrame({name: waves(random, places, 0.2) for name in ("lst", *"abc")})
+    east, north = places.T * 10 + [[175], [-5]]
+    points = gpd.points_from_xy((east + 180) % 360 - 180, north, crs=4326)
+    forms = [
+        gpd.GeoDataFrame(maps, geometry=points),
+        gpd.GeoDataFrame(maps, geometry=points.to_crs(3832).buffer(100)),
+        maps.assign(Longitude=np.where(maps.index == 5, np.nan, east), Latitude=north),
+        maps.assign(POINT_X=east * 1e5, POINT_Y=north * 1e5),
+        maps.assign(**{".geo": shapely.to_geojson(np.asarray(points))}),
+    ]
+    plain = api.geodetector_table(maps, "lst", continuous="a,b,c").factors
+    assert (plain.p < 0.001).all()
+    for form in forms:
+        found = api.geodetector_table(form, "lst", continuous="a,b,c").factors
+        assert (found.q.tolist(), found.p.median() > 0.1) == (plain.q.tolist(), True)
+    for form, independent in ((forms[0], True), (maps.assign(lon=3, lat=4), False)):
+        found = api.geodetector_table(form, "lst", continuous="a,b,c", independent=independent).factors
+        pd.testing.assert_frame_equal(found, plain)
+
+
+def test_each_input_takes_its_own_variable_of_one_file():
+    random = np.random.default_rng(0)
+    maps = {name: smooth(random, 2, 20) for name in ("heat", "rain", "wind")} | {
+        "soil": random.integers(3, size=(20, 20))
+    }
+    path = write_nc("all.nc", xr.merge([as_map(values, name) for name, values in maps.items()]))
+    cells = pd.DataFrame({name: values.ravel() for name, values in maps.items()}).astype("float32")
+    expected = api.geodetector_table(cells, "heat", continuous=["wind"], categorical=["soil"]).factors
+    names = {"VARIABLE": "heat", "FACTOR_VARIABLES": "wind", "CATEGORICAL_VARIABLES": "soil"}
+    heat, wind, soil = (f'NETCDF:"{path}":{name}' for name in names.values())
+    for found in (
+        table_of(run("geodetector", TARGET=path, FACTORS=[path], CATEGORICAL=[path], **names)),
+        table_of(run("geodetector", TARGET=heat, FACTORS=[wind], CATEGORICAL=[soil])),
+        api.geodetector(
+            path, [path], categorical=[path], variable="heat", factor_variables=["wind"], categorical_variables="soil"
+        ).factors,
+    ):
+        assert dict(zip(found.factor, found.q, strict=True)) == pytest.approx(expected.set_index("factor").q.to_dict())
 
 
 def test_rasters_equal_the_table_of_their_cells_and_find_a_real_driver():

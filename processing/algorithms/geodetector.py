@@ -4,6 +4,11 @@ from .detector import detector_parameters, run_detector
 from .tool import ANALYSE, Tool, Values, gather, options
 
 
+def _variables(name: str, label: str) -> p.Parameter:
+    text = "For files that hold several: the names to use, separated by commas. By default, each variable is a factor."
+    return p.string(name, label, text)
+
+
 class GeoDetector(Tool):
     """Finds how much of a map's variance each factor explains, alone and in pairs.
 
@@ -19,19 +24,24 @@ class GeoDetector(Tool):
     def declare(self) -> list[p.Parameter]:
         return [
             p.raster("TARGET", "Target", "What is to be explained: a map, a cube, or a trend raster for its slope."),
+            p.string(
+                "VARIABLE", "Variable of the target", "Needed only if its file holds several, such as t2m and tp."
+            ),
             p.rasters(
                 "FACTORS",
                 "Factors",
                 "Land cover, and any raster of at most 32 whole numbers, counts as classes.",
                 optional=True,
             ),
+            _variables("FACTOR_VARIABLES", "Variables of the factors"),
             p.rasters(
                 "CATEGORICAL", "More categorical factors", "Rasters of class codes, however many.", optional=True
             ),
+            _variables("CATEGORICAL_VARIABLES", "Variables of the categorical factors"),
             p.areas("REGIONS", "Regions", "Polygons or a class raster. Each region is also analysed alone."),
             p.field("REGION_FIELD", "Region name field", "By default, the field called region or zone.", "REGIONS"),
             p.months("Cubes are averaged over these months."),
-            *p.reading(),
+            *p.date_range(),
             *detector_parameters(),
         ]
 
@@ -40,5 +50,6 @@ class GeoDetector(Tool):
         from ..core.geodetector.on_rasters import detect_in_rasters
 
         settings = options(values, "FACTORS", "CATEGORICAL", "REGIONS", "REGION_FIELD", "MONTHS", "REPORT")
+        settings |= options(values, "FACTOR_VARIABLES", "CATEGORICAL_VARIABLES")
         reading = gather(Reading, values)
         run_detector(lambda search: detect_in_rasters(values["TARGET"], reading, search, job, **settings), values, job)

@@ -8,8 +8,9 @@ class GeoDetectorTable(Tool):
     """Finds how much of a field's variance each factor explains, alone and in pairs.
 
     q runs from 0 to 1. A factor is selected if its q is above 0.15 or it is part of the strongest interaction. Rows
-    with a missing value are left out. p takes the rows as independent: for the cells of a map, use GeoDetector on
-    rasters.
+    with a missing value are left out. If the table has points, polygons, or fields lon and lat or x and y, p compares q
+    with random maps as smooth as the target, because neighbouring places are not independent. Otherwise p takes the
+    rows as independent, so keep the coordinates when you sample maps into a table.
     """
 
     title = "GeoDetector on a table"
@@ -25,6 +26,11 @@ class GeoDetectorTable(Tool):
                 "CONTINUOUS", "Continuous factors", "Each is cut into the classes that explain most.", several=True
             ),
             p.field("REGION_FIELD", "Region field", "Each region is also analysed alone."),
+            p.boolean(
+                "INDEPENDENT",
+                "Treat the rows as independent",
+                "Ignores the coordinates, as other GeoDetector software does. On maps, p is then far too small.",
+            ),
             *detector_parameters(),
         ]
 
@@ -32,7 +38,7 @@ class GeoDetectorTable(Tool):
         from ..core.geodetector.on_tables import detect_in_table
         from ..core.table.reader import read_table
 
-        settings = options(values, "VALUE_FIELD", "CATEGORICAL", "CONTINUOUS", "REGION_FIELD", "REPORT")
+        settings = options(values, "VALUE_FIELD", "CATEGORICAL", "CONTINUOUS", "REGION_FIELD", "INDEPENDENT", "REPORT")
         run_detector(
             lambda search: detect_in_table(read_table(values["INPUT"], job), search, job, **settings), values, job
         )

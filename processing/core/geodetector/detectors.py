@@ -34,12 +34,15 @@ class Detection:
 
     target: str
     is_spatial: bool
+    """Whether p allows for spatial autocorrelation."""
     factors: pd.DataFrame
     interactions: pd.DataFrame
     risk: pd.DataFrame
     risk_tests: pd.DataFrame
     ecological: pd.DataFrame
     search: pd.DataFrame
+    unit: str
+    """What `n` counts: cells or rows."""
 
 
 def detect(
@@ -50,6 +53,7 @@ def detect(
     page: Path | None,
     job: Job,
     *,
+    unit: str,
     is_spatial: bool,
 ) -> Detection:
     """Writes the report to `page`, if there is one."""
@@ -67,7 +71,7 @@ def detect(
         raise InputError(f"{target} cannot be analysed: {regions[ALL].note or '; '.join(problems[:5])}.")
     for problem in problems[:20]:
         job.warn(f"{problem}.")
-    found = Detection(target, is_spatial, **tables)
+    found = Detection(target, is_spatial, unit=unit, **tables)
     if page:
         from ..report.geodetector_report import write_geodetector_report
 

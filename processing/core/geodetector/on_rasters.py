@@ -40,6 +40,8 @@ def detect_in_rasters(
     *,
     factors: Any,
     categorical: Any,
+    factor_variables: str | Sequence[str] | None,
+    categorical_variables: str | Sequence[str] | None,
     regions: Any,
     region_field: str | None,
     months: str | Iterable[str] | None,
@@ -48,12 +50,12 @@ def detect_in_rasters(
     page, reading = job.draft_if(report), replace(reading, allow_undated=True)
     target, *others = open_cubes([target_source], job, reading)
     if others:
-        raise InputError("VARIABLE must name one variable of the target.")
+        raise InputError("VARIABLE must name one variable of the target. FACTOR_VARIABLES names those of the factors.")
     target.require_numbers()
     # A single map, such as one year's land cover, serves whatever the target's dates.
     given, declared = (
-        [] if sources is None else open_cubes(sources, job, Reading(allow_undated=True), every_variable=True)
-        for sources in (factors, categorical)
+        _open_factors(sources, variables, job)
+        for sources, variables in ((factors, factor_variables), (categorical, categorical_variables))
     )
     cubes, chosen_months = [target, *given, *declared], month_numbers(months)
     check_factor_count(len(cubes) - 1)
@@ -67,6 +69,12 @@ def detect_in_rasters(
     with job.phase(averaging, 1):
         codes = [_codes(cube, job, is_declared=index >= len(given)) for index, cube in enumerate(maps)]
         return _detect_in_maps(target, maps, codes, areas, search, page, job)
+
+
+def _open_factors(sources: Any, variables: str | Sequence[str] | None, job: Job) -> list[Cube]:
+    names = variables if variables is None or isinstance(variables, str) else ",".join(variables)
+    reading = Reading(variable=names, allow_undated=True)
+    return [] if sources is None else open_cubes(sources, job, reading, every_variable=True)
 
 
 def _detect_in_maps(
@@ -111,7 +119,7 @@ def _detect_in_maps(
     with job.phase(0.7, 1):
         map_blocks(job, aligned, shape, partial(_sums, chosen, len(layers)), add)
     strata = {name: chosen[index] for index, name in enumerate(names)}
-    return detect(target.quantity.variable, described, strata, search.alpha, page, job, is_spatial=True)
+    return detect(target.quantity.variable, described, strata, search.alpha, page, job, unit="cells", is_spatial=True)
 
 
 def _is_averaged(cube: Cube) -> bool:

@@ -1,16 +1,21 @@
 """GeoDetector on the rows of a table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from ..cube.grid import parse_crs
+from ..cube.projection import on_sphere
 from ..errors import InputError, listing
 from ..job import File, Job
 from ..table import cells
+from ..table.coordinates import find_coordinates
 from ..table.table import Table
 from .detectors import Detection, detect, region_names
-from .strata import Factor, Search, Strata, check_factors
+from .nulls import PointNull
+from .strata import FEWEST_ROWS, Factor, Search, Strata, check_factors
 
 
 def detect_in_table(
@@ -22,6 +27,7 @@ def detect_in_table(
     categorical: Sequence[str] | None,
     continuous: Sequence[str] | None,
     region_field: str | None,
+    independent: bool = False,
     report: File | None = None,
 ) -> Detection:
     page = job.draft_if(report)
@@ -47,15 +53,37 @@ def detect_in_table(
     if not complete.all():
         counts = (f"{field} ({gaps.sum():,})" for field, gaps in missing.items() if gaps.any())
         job.warn(f"Left out {(~complete).sum():,} of {len(table):,} rows for a missing {listing(counts)}.")
+    positions = None if independent else _positions(table, name, job)
     strata = {}
     for index, region in enumerate(region_names(regions)):
         job.check_cancelled()
         job.progress(index / (len(regions) + 1))
         kept = complete & (region_of == index - 1) if index else complete
-        own, *values = (column if kept.all() else column[kept] for column in (target, *columns))
-        strata[region] = Strata(factors, own, values, search)
-        strata[region].add(strata[region].sums(own, values))
-    return detect(name, factors, strata, search.alpha, page, job, is_spatial=False)
+        sample, *values = (column if kept.all() else column[kept] for column in (target, *columns))
+        null = None
+        if positions is not None and _is_map(positions[kept]):
+            null = partial(PointNull, positions=positions[kept])
+        strata[region] = Strata(factors, sample, values, search, null)
+        strata[region].add(strata[region].sums(sample, values))
+    return detect(name, factors, strata, search.alpha, page, job, unit="rows", is_spatial=positions is not None)
+
+
+def _positions(table: Table, target: str, job: Job) -> np.ndarray | None:
+    """Rows by axes, such that distances between them are true also across the date line."""
+    # A target called y, with a factor called x, is no map.
+    if found := find_coordinates(table, ignoring=target):
+        in_degrees = parse_crs(found.crs).is_geographic if found.crs else found.could_be_degrees
+        positions = on_sphere("", found.x, found.y) if in_degrees else np.stack([found.x, found.y], axis=1)
+        if _is_map(positions):
+            job.info(f"p allows for the likeness of neighbouring rows, which are placed by {found.source}.")
+            return positions
+    job.info(f"{table.name} has no coordinates that set its rows apart, so p takes the rows as independent.")
+    return None
+
+
+def _is_map(positions: np.ndarray) -> bool:
+    placed = positions[~np.isnan(positions).any(axis=1)]
+    return len(placed) >= FEWEST_ROWS and bool(np.ptp(placed, axis=0).any())
 
 
 def _categories(table: Table, field: str) -> tuple[np.ndarray, list[str]]:

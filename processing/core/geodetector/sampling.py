@@ -1,12 +1,14 @@
 """Draws each region's sample of cells as the blocks go by."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from ..cube.grid import Grid, Window
 from ..errors import InputError, listing
 from ..job import Job
+from .nulls import LatticeNull
 from .strata import Factor, Search, Strata
 
 _SAMPLE, _SAMPLES_OF_REGIONS, _SMALLEST_SAMPLE = 200_000, 600_000, 1000
@@ -64,7 +66,9 @@ class Samples:
 
     def strata(self, factors: Sequence[Factor], search: Search, region: int) -> Strata:
         positions, values = self._lowest(region)
-        return Strata(factors, values[0].astype(float), list(values[1:]), search, np.divmod(positions, self.width))
+        rows, columns = np.divmod(positions, self.width)
+        null = partial(LatticeNull, rows=rows, columns=columns)
+        return Strata(factors, values[0].astype(float), list(values[1:]), search, null)
 
     def explain(self, target: str, factors: Sequence[str], job: Job) -> None:
         counts = listing(f"{name} ({count:,})" for name, count in zip(factors, self.missing, strict=True) if count)

@@ -1,6 +1,6 @@
 """One region's classes for each factor, chosen on a sample, and the target's sums within them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -82,9 +82,9 @@ class Strata:
         target: np.ndarray,
         columns: Sequence[np.ndarray],
         search: Search,
-        places: tuple[np.ndarray, np.ndarray] | None = None,
+        null: Callable[[np.ndarray], SpatialNull] | None = None,
     ) -> None:
-        """Takes a sample of complete rows; for cells of a map, in random order and with their rows and columns."""
+        """Takes a sample of complete rows. `null` makes random maps from the target, unless they are independent."""
         self.centre = float(target.mean()) if len(target) else 0.0
         self.classings = [Classing(factor.labels or ()) for factor in factors]
         self.note = ""
@@ -95,7 +95,7 @@ class Strata:
         elif target.min() == target.max():
             self.note = "the target is constant"
         else:
-            self._choose(factors, target - self.centre, columns, search, places and SpatialNull(target, *places))
+            self._choose(factors, target - self.centre, columns, search, null(target) if null else None)
         self.sizes = np.array([max(len(classing.labels), 1) for classing in self.classings])
         self.offsets = np.append(0, np.cumsum(np.triu(np.outer(self.sizes, self.sizes), 1)))
         self.singles = np.zeros((len(factors), self.sizes.max(), 3))

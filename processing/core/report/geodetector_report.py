@@ -41,8 +41,8 @@ def write_geodetector_report(found: Detection, path: Path, job: Job) -> None:
     ranked = factors.dropna(subset="q")
     lead = "No factor could be tested over the whole area."
     if len(ranked):
-        best, unit = ranked.iloc[0], "cells" if found.is_spatial else "rows"
-        lead = f"{best.factor} explains most: {best.q:.0%} of the variance among {best.n:,} {unit}."
+        best = ranked.iloc[0]
+        lead = f"{best.factor} explains most: {best.q:.0%} of the variance among {best.n:,} {found.unit}."
     page = Page(f"What explains {found.target}", lead)
     page.heading("Each factor alone")
     if len(ranked):
