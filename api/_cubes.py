@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import xarray as xr
 
 from ..processing.core.cube import reader
@@ -11,6 +12,7 @@ from ..processing.core.cube.to_xarray import cube_result, lazy_cube
 from ..processing.core.cube.writer import Output, write_cube
 from ..processing.core.prepare import aggregate as _aggregate
 from ..processing.core.prepare import anomalies as _anomalies
+from ..processing.core.prepare import describe as _describe
 from ..processing.core.prepare import build, fillgaps, indices, sample
 from ._calls import File, Months, Rows, Source, job_for
 
@@ -23,6 +25,25 @@ def open_cube(source: Source, **reading: Any) -> xr.DataArray:
     """
     with job_for("opencube", locals()) as job:
         return lazy_cube(reader.open_cube(source, job, Reading(**reading)), job)
+
+
+def describe(source: Source | Rows, output: File | None = None, **reading: Any) -> pd.DataFrame:
+    """What LandTherm sees in a download or a table: a row for each decision, with its reason.
+
+    Where a tool would have to ask, the row's topic is `Question`. `output` is an HTML page.
+    """
+    with job_for("describe", locals()) as job:
+        page, contents = job.draft_if(output), _describe.describe(source, Reading(**reading), job)
+        if page:
+            from ..processing.core.report.description_report import write_description  # matplotlib is slow to import
+
+            write_description(contents, page, job)
+    rows = [
+        (item.source, item.variable, *decision)
+        for item in contents.descriptions
+        for decision in item.decisions or [("Question", "", item.question)]
+    ]
+    return pd.DataFrame(rows, columns=["source", "variable", "topic", "answer", "reason"])
 
 
 def build_cube(

@@ -11,6 +11,7 @@ from .algorithms.albedo import Albedo
 from .algorithms.anomalies import Anomalies
 from .algorithms.buildcube import BuildCube
 from .algorithms.checkenvironment import CheckEnvironment
+from .algorithms.describe import Describe
 from .algorithms.diagnostics import Diagnostics
 from .algorithms.evaluate import Evaluate
 from .algorithms.exportmap import ExportMap
@@ -36,6 +37,7 @@ TOOLS = (
     CheckEnvironment,
     InstallDependencies,
     SampleData,
+    Describe,
     BuildCube,
     Aggregate,
     FillGaps,

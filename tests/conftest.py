@@ -112,6 +112,7 @@ def examples(plugin, tmp_path_factory):
         "samplestations": {"INPUT": [cube], "STATIONS": folder / "stations.csv"},
         "interpolatestations": {"STATIONS": folder / "stations.csv", "ELEVATION": cube},
         "sampledata": {"DRIVERS": True},
+        "describe": {"INPUT": [cube]},
         "buildcube": {"INPUT": [cube]},
         "aggregate": {"INPUT": cube},
         "trend": {"INPUT": cube, "REPORT": "TEMPORARY_OUTPUT"},

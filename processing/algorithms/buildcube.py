@@ -16,6 +16,33 @@ def _product_names() -> list[str]:
     return list(products())
 
 
+def reading_overrides() -> list[p.Parameter]:
+    """What a user can say where the files do not."""
+    return [
+            p.choice(
+                "PRODUCT",
+                "Product",
+                "Found from the files' names. Set it if they were renamed, or to pick one product from a mixed folder.",
+                ["auto", *_product_names()],
+                "auto",
+                advanced=True,
+            ),
+            p.string(
+                "UNITS", "Units", "The unit of the values, if the files state none or a wrong one: K, degC, degF, mm or mm/day. "
+"Put a factor first for scaled values, as in 0.1 degC.", advanced=True
+            ),
+            p.string(
+                "FIRST_DATE",
+                "Date of the first band",
+                "For bands without dates. They are numbered from here by STEP, in the order of the files' names.",
+                advanced=True,
+            ),
+            p.choice(
+                "STEP", "Time step", "How long each band lasts. Found from the dates.", STEPS, "auto", advanced=True
+            ),
+    ]
+
+
 class BuildCube(Tool):
     """Turns files as they were downloaded into one cube: a raster with a band for each date, in physical units.
 
@@ -27,13 +54,13 @@ class BuildCube(Tool):
 
     title = "Build cube from downloads"
     section = PREPARE
-    keywords = "modis, era5, appeears, netcdf, hdf, stack, quality, mask, import"
+    keywords = "modis, era5, appeears, netcdf, hdf, grib, zarr, zip, stack, quality, mask, import"
     styles: ClassVar = {"OUTPUT": style_cube, "RETAINED": style_fraction}
 
     def declare(self) -> list[p.Parameter]:
         return [
-            p.rasters("INPUT", "Files or layers", "GeoTIFF, NetCDF, HDF or VRT files, in any order.", optional=True),
-            p.folder("FOLDER", "Or a folder", "Every raster in this folder and its subfolders."),
+            p.rasters("INPUT", "Files or layers", "GeoTIFF, NetCDF, GRIB, HDF, BIL or VRT files, or zip or tar archives of them, in any order.", optional=True),
+            p.folder("FOLDER", "Or a folder", "Every raster in this folder and its subfolders, or a zarr store."),
             p.variable(),
             p.choice(
                 "QUALITY",
@@ -55,26 +82,7 @@ class BuildCube(Tool):
                 "auto",
                 advanced=True,
             ),
-            p.choice(
-                "PRODUCT",
-                "Product",
-                "Found from the files' names. Set it if they were renamed, or to pick one product from a mixed folder.",
-                ["auto", *_product_names()],
-                "auto",
-                advanced=True,
-            ),
-            p.string(
-                "UNITS", "Units", "The files' units, if they state none: K, degC, degF, mm, mm/day.", advanced=True
-            ),
-            p.string(
-                "FIRST_DATE",
-                "Date of the first band",
-                "For bands without dates. They are numbered from here by STEP, in the order of the files' names.",
-                advanced=True,
-            ),
-            p.choice(
-                "STEP", "Time step", "How long each band lasts. Found from the dates.", STEPS, "auto", advanced=True
-            ),
+            *reading_overrides(),
             p.cube_output("Cube"),
             p.raster_output("RETAINED", "Fraction retained", "The share of the dates on which each cell kept a value."),
         ]

@@ -37,35 +37,37 @@ def is_archive(path: Path) -> bool:
     return name.endswith(ARCHIVE_SUFFIXES) and not name.endswith(".tif.gz") and path.is_file()
 
 
-def unpacked(archive: Path, is_wanted: Callable[[Path], bool], job: Job) -> Path | None:
-    """A temporary folder with the archive's files, or None if it has none that is wanted."""
+def holds(archive: Path, is_wanted: Callable[[Path], bool]) -> bool:
+    with _members(archive) as members:
+        return any(is_wanted(Path(member.name)) for member in members)
+
+
+def unpacked(archive: Path, job: Job) -> Path:
+    """A temporary folder with the archive's files."""
     status = archive.stat()
     version = status.st_mtime_ns, status.st_size
-    if archive in _unpacked and _unpacked[archive][0] == version:
-        return Path(_unpacked[archive][1].name)
-    try:
+    if archive not in _unpacked or _unpacked[archive][0] != version:
         with _members(archive) as members:
-            if not any(is_wanted(Path(member.name)) for member in members):
-                return None
             folder = tempfile.TemporaryDirectory(prefix="landtherm-", ignore_cleanup_errors=True)
             _extract(archive, members, Path(folder.name), job)
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error) as error:
-        raise unreadable(archive, error) from error
-    _unpacked[archive] = version, folder
-    return Path(folder.name)
+        _unpacked[archive] = version, folder
+    return Path(_unpacked[archive][1].name)
 
 
 @contextmanager
 def _members(archive: Path) -> Iterator[list[_Member]]:
-    if archive.name.lower().endswith((".tar", ".tar.gz", ".tgz")):
-        with tarfile.open(archive) as tar:
-            yield [_Member(item.name, item.size, partial(tar.extractfile, item)) for item in tar if item.isfile()]
-    elif archive.suffix.lower() == ".gz":
-        yield [_Member(archive.stem, archive.stat().st_size, partial(gzip.GzipFile, archive))]
-    else:
-        with zipfile.ZipFile(archive) as zipped:
-            files = [item for item in zipped.infolist() if not item.is_dir()]
-            yield [_Member(item.filename, item.file_size, partial(zipped.open, item)) for item in files]
+    try:
+        if archive.name.lower().endswith((".tar", ".tar.gz", ".tgz")):
+            with tarfile.open(archive) as tar:
+                yield [_Member(item.name, item.size, partial(tar.extractfile, item)) for item in tar if item.isfile()]
+        elif archive.suffix.lower() == ".gz":
+            yield [_Member(archive.stem, archive.stat().st_size, partial(gzip.GzipFile, archive))]
+        else:
+            with zipfile.ZipFile(archive) as zipped:
+                files = [item for item in zipped.infolist() if not item.is_dir()]
+                yield [_Member(item.filename, item.file_size, partial(zipped.open, item)) for item in files]
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error) as error:
+        raise unreadable(archive, error) from error
 
 
 def _extract(archive: Path, members: list[_Member], folder: Path, job: Job) -> None:

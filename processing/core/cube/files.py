@@ -27,6 +27,13 @@ def is_raster(path: Path) -> bool:
     return path.name.lower().endswith(RASTER_SUFFIXES) and not path.name.startswith(".")
 
 
+def leads_to_rasters(path: Path) -> bool:
+    """A raster file, a zarr store or an archive of rasters, as against a table or a zipped shapefile."""
+    if archives.is_archive(path):
+        return archives.holds(path, _may_hold_a_raster)
+    return is_raster(path) or any((path / mark).is_file() for mark in _ZARR_MARKS)
+
+
 def list_layers(addresses: Sequence[Address], job: Job) -> list[Layer]:
     """Of the given files, and of the rasters in the given folders and archives, with t2 before t10."""
     address_of = {file: address for address in addresses for file in _files_at(address.path.absolute(), job)}
@@ -83,9 +90,11 @@ def _rasters_in(place: Path, job: Job, depth: int = 0) -> Iterator[Path]:
 
 def _unpacked(archive: Path, job: Job) -> Path | None:
     job.reads([archive])
-    return archives.unpacked(
-        archive, lambda member: is_raster(member) or member.name in _ZARR_MARKS or member.suffix == ".zip", job
-    )
+    return archives.unpacked(archive, job) if archives.holds(archive, _may_hold_a_raster) else None
+
+
+def _may_hold_a_raster(member: Path) -> bool:
+    return is_raster(member) or member.name in _ZARR_MARKS or member.suffix.lower() == ".zip"
 
 
 def _declare_sources(file: Path, job: Job) -> None:

@@ -35,7 +35,7 @@ def plan_periods(record: Timeline, period: str, months: tuple[int, ...], name: s
     first, last = record.starts[0], record.ends[-1]
     if record.step == IRREGULAR:
         first, last = steps.month_start(steps.month_index(np.array([first, record.starts[-1]])) + np.arange(2))
-    expected = _with_absent_steps(record, first, last)
+    expected = Timeline.joined([record, absent_steps(record, first, last)])
     order = np.argsort(expected.starts)
     starts, ends = expected.starts[order], expected.ends[order]
 
@@ -67,11 +67,10 @@ def plan_periods(record: Timeline, period: str, months: tuple[int, ...], name: s
     )
 
 
-def _with_absent_steps(record: Timeline, first: np.datetime64, last: np.datetime64) -> Timeline:
+def absent_steps(record: Timeline, first: np.datetime64, last: np.datetime64) -> Timeline:
     regular = Timeline.of(steps.sequence(first, last - np.timedelta64(1, "s"), record.step), record.step)
     following = np.searchsorted(record.starts, regular.ends)
-    absent = regular[(following == 0) | (record.ends[following - 1] <= regular.starts)]
-    return Timeline.joined([record, absent])
+    return regular[(following == 0) | (record.ends[following - 1] <= regular.starts)]
 
 
 def _spans_by_period(

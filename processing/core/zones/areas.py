@@ -4,8 +4,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ..cube.address import Address
 from ..cube.cube import Cube
-from ..cube.files import is_raster
+from ..cube.files import leads_to_rasters
 from ..cube.several import open_map
 from ..job import Job
 from ..table.reader import read_table
@@ -13,7 +14,7 @@ from ..table.table import Table
 
 
 def is_raster_source(source: Any) -> bool:
-    return hasattr(source, "dims") or (isinstance(source, str | PathLike) and is_raster(Path(source)))
+    return hasattr(source, "dims") or (isinstance(source, str | PathLike) and leads_to_rasters(Address.of(source).path))
 
 
 def open_areas(source: Any, job: Job) -> Table | Cube:
