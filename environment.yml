@@ -24,6 +24,7 @@ dependencies:
   - shapely=2.2
   - statsmodels=0.15
   - xarray=2026.9
+  - zarr=3
   - onnx=1.20
   - pytorch-cpu=2.10
   # PyTorch switches the environment to MKL, but a library under QGIS links to OpenBLAS by name.

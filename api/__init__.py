@@ -7,7 +7,17 @@ held in memory. With it, the file is written block by block, so it may be larger
 
 from ..processing.core.errors import LandThermError
 from ._analyses import diagnostics, geodetector, geodetector_table, trend, trend_table
-from ._cubes import aggregate, albedo, anomalies, build_cube, describe, fill_gaps, open_cube, sample_data, vegetation_index
+from ._cubes import (
+    aggregate,
+    albedo,
+    anomalies,
+    build_cube,
+    describe,
+    fill_gaps,
+    open_cube,
+    sample_data,
+    vegetation_index,
+)
 from ._forecasts import air_temperature, evaluate, forecast, forecast_table, project_trend
 from ._tables import interpolate_stations, read_series, sample_stations, zonal_series
 

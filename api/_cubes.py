@@ -12,8 +12,8 @@ from ..processing.core.cube.to_xarray import cube_result, lazy_cube
 from ..processing.core.cube.writer import Output, write_cube
 from ..processing.core.prepare import aggregate as _aggregate
 from ..processing.core.prepare import anomalies as _anomalies
-from ..processing.core.prepare import describe as _describe
 from ..processing.core.prepare import build, fillgaps, indices, sample
+from ..processing.core.prepare import describe as _describe
 from ._calls import File, Months, Rows, Source, job_for
 
 

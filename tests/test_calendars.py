@@ -40,7 +40,7 @@ def test_uneven_steps_last_until_the_next(starts, stamp_at, step):
 def test_chirps_dekads_and_pentads_are_told_apart_or_asked_about():
     files = [write_tif(f"in/chirps-v2.0.2021.{m:02}.{part}.tif", [10.0]) for m in (2, 3) for part in (1, 2, 3)]
     assert series(api.aggregate(files)) == pytest.approx([30, 30])
-    with pytest.raises(api.LandThermError, match="pentad .* or a dekad"):
+    with pytest.raises(api.LandThermError, match=r"pentad .* or a dekad"):
         api.open_cube(files[:2])
     assert str(api.open_cube(files[:2], step="dekad").time.values[1]).startswith("2021-02-11")
     assert api.open_cube([*files, write_tif("in/chirps-v2.0.2021.02.4.tif", [1.0])]).attrs["step"] == "pentad"

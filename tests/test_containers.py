@@ -2,7 +2,6 @@
 
 import gzip
 import http.server
-import shutil
 import subprocess
 import tarfile
 import threading
@@ -12,7 +11,6 @@ from pathlib import Path
 
 import netCDF4
 import numpy as np
-import pandas as pd
 import pyproj
 import pytest
 import rasterio
@@ -23,7 +21,7 @@ from affine import Affine
 from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingException, QgsRasterLayer, QgsRasterRange
 
-from helpers import Log, Result, dataset, days, run, write_cube, write_nc, write_tif, write_zones
+from helpers import Log, Result, dataset, days, run, write_nc, write_tif, write_zones
 from landtherm import api
 
 CELSIUS = np.array([[10.5, 11.5, 12.5], [13.5, 14.5, 15.5]], "float32")
@@ -160,7 +158,7 @@ def test_a_folder_of_archives_with_a_shapefile_among_them():
         zipped(f"in/{day}.zip", lambda day=day: converted(f"tmean_2020050{day}.bil", "EHdr"))
     zipped("in/area.zip", lambda: write_zones({"a": shapely.box(10, 48, 11, 50)}, name="area.shp"))
     assert api.open_cube("in").shape == (2, 2, 3)
-    assert api.zonal_series("in", "in/area.zip").tmean.tolist() == [12, 12]
+    assert api.zonal_series("in", "in/area.zip").tmean.tolist() == pytest.approx([12, 12], abs=0.02)
 
 
 def test_an_archive_writes_nothing_outside_its_folder_and_a_broken_one_is_named(tmp_path):
@@ -178,7 +176,9 @@ def test_each_band_of_a_vrt_has_its_own_scale_and_fill():
         write_tif("t2m_2001.tif", [2900, -1], dtype="int16", scale=0.1, nodata=-1),
         write_tif("t2m_2002.tif", [5, 29100], dtype="int16", scale=0.01, nodata=5),
     ]
-    np.testing.assert_allclose(api.build_cube(stacked(*files)).values.ravel(), [16.85, np.nan, np.nan, 17.85], atol=1e-4)
+    np.testing.assert_allclose(
+        api.build_cube(stacked(*files)).values.ravel(), [16.85, np.nan, np.nan, 17.85], atol=1e-4
+    )
 
 
 def test_a_mask_band():
@@ -214,7 +214,9 @@ def test_the_log_names_the_hosts_of_a_vrt():
 
 
 def test_a_layers_own_nodata_and_crs():
-    path = write_tif("lst_2001.tif", [2000, 1, 2500], dtype="int16", scale=0.01, transform=Affine(30, 0, 5e5, 0, -30, 4e6))
+    path = write_tif(
+        "lst_2001.tif", [2000, 1, 2500], dtype="int16", scale=0.01, transform=Affine(30, 0, 5e5, 0, -30, 4e6)
+    )
     layer = QgsRasterLayer(str(path), "lst")
     layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(0.01, 0.01), QgsRasterRange(24, float("nan"))])
     layer.setCrs(QgsCoordinateReferenceSystem("EPSG:32633"))

@@ -91,7 +91,9 @@ def test_what_a_name_and_its_values_come_to(name, stored, expected):
     assert first(write_tif(name, [stored])) == (pytest.approx(expected[0], abs=1e-3), *expected[1:])
 
 
-@pytest.mark.parametrize("name", ["MOD11A2x", "my_imerg_total", "chirps_anomaly", "SRTM_slope", "N36E069_Map", "LC08_x"])
+@pytest.mark.parametrize(
+    "name", ["MOD11A2x", "my_imerg_total", "chirps_anomaly", "SRTM_slope", "N36E069_Map", "LC08_x"]
+)
 def test_a_fragment_names_no_product(name):
     assert catalogue.product_in(f"{name}.tif") is None
 
@@ -125,7 +127,12 @@ def test_an_unlabelled_temperature_is_right_or_asked_about(mean, unit):
     factor, base = units.split_factor(unit)
     celsius = mean + 2 * NOISE
     stored = (celsius + 273.15 * (base == "K")) / factor
-    array = dataset({"lst": (stored[None] if factor == 1 else stored[None].round().astype("i4"), {})}, ["2001"], range(20), range(20))
+    array = dataset(
+        {"lst": (stored[None] if factor == 1 else stored[None].round().astype("i4"), {})},
+        ["2001"],
+        range(20),
+        range(20),
+    )
     try:
         found = float(api.build_cube(array).mean())
     except api.LandThermError as error:

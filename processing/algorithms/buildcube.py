@@ -19,27 +19,28 @@ def _product_names() -> list[str]:
 def reading_overrides() -> list[p.Parameter]:
     """What a user can say where the files do not."""
     return [
-            p.choice(
-                "PRODUCT",
-                "Product",
-                "Found from the files' names. Set it if they were renamed, or to pick one product from a mixed folder.",
-                ["auto", *_product_names()],
-                "auto",
-                advanced=True,
-            ),
-            p.string(
-                "UNITS", "Units", "The unit of the values, if the files state none or a wrong one: K, degC, degF, mm or mm/day. "
-"Put a factor first for scaled values, as in 0.1 degC.", advanced=True
-            ),
-            p.string(
-                "FIRST_DATE",
-                "Date of the first band",
-                "For bands without dates. They are numbered from here by STEP, in the order of the files' names.",
-                advanced=True,
-            ),
-            p.choice(
-                "STEP", "Time step", "How long each band lasts. Found from the dates.", STEPS, "auto", advanced=True
-            ),
+        p.choice(
+            "PRODUCT",
+            "Product",
+            "Found from the files' names. Set it if they were renamed, or to pick one product from a mixed folder.",
+            ["auto", *_product_names()],
+            "auto",
+            advanced=True,
+        ),
+        p.string(
+            "UNITS",
+            "Units",
+            "The unit of the values, if the files state none or a wrong one: K, degC, degF, mm or mm/day. "
+            "Put a factor first for scaled values, as in 0.1 degC.",
+            advanced=True,
+        ),
+        p.string(
+            "FIRST_DATE",
+            "Date of the first band",
+            "For bands without dates. They are numbered from here by STEP, in the order of the files' names.",
+            advanced=True,
+        ),
+        p.choice("STEP", "Time step", "How long each band lasts. Found from the dates.", STEPS, "auto", advanced=True),
     ]
 
 
@@ -59,7 +60,12 @@ class BuildCube(Tool):
 
     def declare(self) -> list[p.Parameter]:
         return [
-            p.rasters("INPUT", "Files or layers", "GeoTIFF, NetCDF, GRIB, HDF, BIL or VRT files, or zip or tar archives of them, in any order.", optional=True),
+            p.rasters(
+                "INPUT",
+                "Files or layers",
+                "GeoTIFF, NetCDF, GRIB, HDF, BIL or VRT files, or zip or tar archives of them, in any order.",
+                optional=True,
+            ),
             p.folder("FOLDER", "Or a folder", "Every raster in this folder and its subfolders, or a zarr store."),
             p.variable(),
             p.choice(

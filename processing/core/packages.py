@@ -35,6 +35,7 @@ NEEDED = (
     Package("shapely", "shapely", "2"),
     Package("statsmodels", "statsmodels"),
     Package("xarray", "xarray"),
+    Package("zarr", "zarr"),
 )
 ONNX_BUILDS = {"cpu": "onnxruntime", "cuda": "onnxruntime-gpu", "directml": "onnxruntime-directml"}
 

@@ -144,7 +144,9 @@ def _product(selection: Selection, cube: Cube, reading: Reading) -> Decision:
         return Decision("Product", cube.quantity.product or "none", "LandTherm wrote this file.")
     if not selection.product:
         return Decision("Product", "not recognised", "The file's name and title match no product in the catalogue.")
-    reason = "The file's name or title follows its pattern." if reading.product == "auto" else "It was given as PRODUCT."
+    reason = (
+        "The file's name or title follows its pattern." if reading.product == "auto" else "It was given as PRODUCT."
+    )
     return Decision("Product", selection.product.name, reason)
 
 
@@ -177,6 +179,8 @@ def _range(values: np.ndarray, quantity: Quantity, where: str) -> Decision:
     known = values[np.isfinite(values)]
     if not len(known):
         return Decision("Range", "no values", f"Nothing is left in {where}.")
-    low, median, high = (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}" for value in np.percentile(known, [0, 50, 100]))
+    low, median, high = (
+        f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}" for value in np.percentile(known, [0, 50, 100])
+    )
     answer = f"{low} to {high} {quantity.units_label}".rstrip() + f", median {median}"
     return Decision("Range", answer, f"It is taken from {where}, where {len(known) / values.size:.0%} have a value.")

@@ -14,8 +14,8 @@ _STORED_LST = {MODIS_LST: (0.02, -273.15), LANDSAT_LST: (0.00341802, 149 - 273.1
 # In degrees C: the lowest and the highest median of a record, and the highest 99th percentile.
 _AIR_LIMITS, _SURFACE_LIMITS = (-75, 48, 60), (-95, 70, 90)
 # Only the tropics' days and months stay within this many degrees of each other.
-_LEAST_SPREAD, _TROPICAL = 8, 15
-_LARGEST_IN_TENTHS, _LARGEST_OF_MODIS = 900, 20_000
+_LEAST_SPREAD, _TROPICAL = 10, 15
+_LARGEST_OF_MODIS = 20_000
 # Millimetres a day, as the 99th percentile of a day's values and of a month's, and as the mean of many.
 _WETTEST_DAYS, _WETTEST_MONTHS, _WETTEST_MEAN = 250, 80, 35
 
@@ -77,12 +77,10 @@ def temperature_units(sample: Sample, *, is_air: bool, spans_seasons: bool) -> l
         "0.01 K",
         MODIS_LST if sample.percentiles[1] < _LARGEST_OF_MODIS else LANDSAT_LST,
     ]
-    if sample.is_whole:
-        low, median, high = sample.percentiles
-        if max(high, -low) > _LARGEST_IN_TENTHS:
-            units.append("0.01 degC")
-        elif not (spans_seasons and median < 10 * _TROPICAL and high - low < 10 * _LEAST_SPREAD):
-            units.append("0.1 degC")
+    for factor in (0.1, 0.01) if sample.is_whole else ():
+        low, median, high = sample.percentiles * factor
+        if not (spans_seasons and median < _TROPICAL and high - low < _LEAST_SPREAD):
+            units.append(f"{factor} degC")
     return [unit for unit in units if can_be_temperature(sample, unit, is_air=is_air)]
 
 

@@ -1,7 +1,6 @@
 """Opens zones, regions or a mask, which may be polygons or a raster."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from ..cube.address import Address
