@@ -126,6 +126,13 @@ def test_stations_correct_what_the_model_misses(world):
     assert np.sqrt(np.mean((found - world["air"] - (19.5 - np.arange(40)[:, None]) / 5)[..., :36] ** 2)) < 0.6
 
 
+def test_the_map_shows_that_stations_are_in_fahrenheit(world):
+    observed = pd.read_csv(world["folder"] / "observed.csv")
+    observed.assign(air=observed.air * 1.8 + 32).to_csv("fahrenheit.csv", index=False)
+    found = Result(run("airtemperature", **world["tool"], BLEND=0, STATIONS=Path("fahrenheit.csv"))).values
+    assert np.sqrt(np.mean((found - world["air"])[..., :36] ** 2)) < 0.6
+
+
 def test_what_is_missing_is_named(world):
     cases = [
         ({"INPUT": world["tool"]["INPUT"][::2]}, r"needs height \(height\), and found none among lst"),

@@ -48,6 +48,8 @@ def fields(header):
         ("TG", CELSIUS * 10, {"notes": "# TX = Maximum (K)\n# TG = Daily mean temperature in (0.1 degrees Celsius)"}),
         ("T2M", CELSIUS, {"notes": "T2M_MAX   Maximum (F)\nT2M       MERRA-2 Temperature at 2 Meters (C)"}),
         ("tavg", FAHRENHEIT, {"notes": "Boston\nUnits: Degrees Fahrenheit"}),
+        ("value", KELVIN, {"sheet": "Max Temperature"}),
+        ("value", FAHRENHEIT, {"sheet": "Boston (°F)"}),
         ("value", CELSIUS, {"notes": "MONTHLY MEAN TEMPERATURE (DEGREES C)"}),
         ("value", np.where(GAPS, KELVIN, FAHRENHEIT), {"beside": {"unit": np.where(GAPS, "K", "°F")}}),
         ("TX", (CELSIUS * 10).round(), {"beside": fields("SOUID,DATE,TX,Q_TX")}),

@@ -63,6 +63,8 @@ def _entry(table: Table, field: str, label: str, product: Product | None) -> Var
     is_nameless = label != field
     if is_nameless and (entry := next((entry for entry in listed if entry.matches("value")), None)):
         return entry
+    if is_nameless and table.sheet and (entry := _by_name(legends.without_units(table.sheet), None)):
+        return entry
     # Words about a field count only with a unit: "Precipitation duration (in 0.1 hour)" is no rain.
     description = legends.legend_of(field, table.notes) or table.notes.strip().partition("\n")[0] * is_nameless
     return _by_name(description, None) if legends.unit_in(description) else None

@@ -85,6 +85,8 @@ def _stated_units(table: Table, field: str, label: str, standard_name: str) -> s
         return stated
     if stated := legends.other_unit_in(label) or legends.unit_in(legends.legend_of(field, table.notes)):
         return stated
+    if label != field and (stated := legends.unit_in(table.sheet)):
+        return stated
     if not (is_temperature(standard_name) or "precipitation" in standard_name):
         return ""
     fits = is_temperature_unit if is_temperature(standard_name) else is_water_unit
