@@ -62,7 +62,7 @@ def test_pettitt(data, published):
 )
 def test_pymannkendalls_variants(data, published, test, name, frequency):
     values = pd.read_csv(data / "mann-kendall-reference/series_360.csv").value
-    row = api.trend_table(long_csv({"a": values}, days("1830", 360, frequency)), test=test).iloc[0]
+    row = api.trend_table(long_csv({"a": values}, days("1830", 360, frequency)), test=test, units="1").iloc[0]
     assert [row.z, row.p, row.tau] == pytest.approx(published["series_360", name][["z", "p", "Tau"]].tolist())
 
 
