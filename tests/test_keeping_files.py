@@ -131,6 +131,14 @@ def test_an_input_layer_is_never_replaced(project, cube, form):
     assert_valid(project)
 
 
+def test_the_api_reads_one_layer_and_writes_another(project, cube):
+    zones = f"{project}|layername=zones"
+    api.zonal_series(cube, zones, f"{project}|layername=roads")
+    assert len(pyogrio.read_dataframe(project, layer="roads")) == 12
+    with pytest.raises(api.LandThermError, match=r"The layer zones of .* is an input"):
+        api.zonal_series(cube, zones, zones)
+
+
 def test_a_failure_half_way_or_a_cancel_leaves_the_geopackage_as_it_was(project, cube):
     before = project.read_bytes()
     with pytest.raises(api.LandThermError, match="has a raster called dem"), Job("test") as job:  # noqa: PT012

@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..geopackage import STYLES
 from ..job import File
 
-_LAYER = "|layername="
+LAYER_MARK = "|layername="
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Destination:
         """From a path, or from QGIS's `file.gpkg|layername=name`. By default the layer is named like the file."""
         if isinstance(output, Destination):
             return output
-        path, _, layer = os.fspath(output).partition(_LAYER)
+        path, _, layer = os.fspath(output).partition(LAYER_MARK)
         return cls(Path(path), layer or Path(path).stem)
 
     @property
@@ -36,4 +36,4 @@ class Destination:
         return str(self.path)
 
     def __str__(self) -> str:
-        return f"{self.path}{_LAYER}{self.layer}"
+        return f"{self.path}{LAYER_MARK}{self.layer}"
