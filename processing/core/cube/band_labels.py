@@ -17,7 +17,7 @@ from .gdal_io import Reader
 # Parts of a name that tell tiles or numbered files apart, not variables.
 _COPY_MARKS = re.compile(r"_aid\d+|-\d{10}-\d{10}|h\d\dv\d\d|\d{13}|^\d+_|_(?=[a-f]*\d)[0-9a-f]{8}$|[ _]?\(\d+\)$")
 _SERIAL_NUMBER = re.compile(r"(?<=^[A-Za-z])\d+$|(^|[_ -])\d+$")
-_NASA_PREFIX = re.compile(r"^(M[OYC]D|VNP|VJ1)\d\d[A-Z]\d[DN]?([._]+0\d\d)?")
+_NASA_PREFIX = re.compile(r"^(M[OYC]D|VNP|VJ[12])\d\d[A-Z]\d[DN]?([._]+0\d\d)?")
 _UNNAMED_BAND = re.compile(r"(band|b|layer|lyr|x)?[ _.]?\d*", re.IGNORECASE)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d)?")
 

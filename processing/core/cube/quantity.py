@@ -58,10 +58,6 @@ class Quantity:
     def units_label(self) -> str:
         return {CELSIUS: "°C", "1": ""}.get(self.units, self.units)
 
-    @property
-    def rate_label(self) -> str:
-        return f"{self.units_label or 'units'} per decade"
-
 
 _TAGS = [item.name for item in fields(Quantity) if item.compare]
 

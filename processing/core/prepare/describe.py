@@ -11,7 +11,7 @@ import numpy as np
 from ..cube import steps
 from ..cube.address import Address
 from ..cube.cube import Cube
-from ..cube.grid import Grid, middle, parse_crs
+from ..cube.grid import WGS84, Grid, middle, parse_crs
 from ..cube.quantity import Decision, Quantity
 from ..cube.reader import Reading, cube_of, list_source, picked_variable
 from ..cube.selection import Selection, likely, named, offers
@@ -155,10 +155,11 @@ def _grid(grid: Grid, *, is_set: bool) -> Decision:
     if not grid.crs:
         return Decision("Grid", size, "The file has no coordinate system. You can set one on its layer in QGIS.")
     crs = parse_crs(grid.crs)
-    system = ":".join(crs.to_authority() or ()) or crs.to_proj4().replace("=True", "")
+    system = ":".join(crs.to_authority() or ()) or f"the projection {crs.to_dict().get('proj', 'of the file')}"
     answer = f"{size} {'degrees' if crs.is_geographic else crs.linear_units.replace('metre', 'metres')}, in {system}"
-    reason = "It is set on the QGIS layer." if is_set else "The file states it, or its coordinates are in degrees."
-    return Decision("Grid", answer, f"The coordinate system: {reason[0].lower()}{reason[1:]}")
+    if is_set:
+        return Decision("Grid", answer, "The coordinate system is set on the QGIS layer.")
+    return Decision("Grid", answer, "The coordinates are in degrees." if grid.crs == WGS84 else "The file states it.")
 
 
 def _holes(timeline: Timeline) -> Decision:

@@ -234,6 +234,9 @@ products:
   VJ121A1D: &noaa20_lst {<<: *viirs_lst, platform: NOAA-20}
   VJ121A1N: *noaa20_lst
   VJ121A2: {<<: *noaa20_lst, step: 8-day}
+  VJ221A1D: &noaa21_lst {<<: *viirs_lst, platform: NOAA-21}
+  VJ221A1N: *noaa21_lst
+  VJ221A2: {<<: *noaa21_lst, step: 8-day}
   MOD11C1: *terra_lst
   MOD11C2: {<<: *terra_lst, step: 8-day}
   MYD11C1: *aqua_lst
