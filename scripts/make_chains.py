@@ -187,8 +187,13 @@ def air_temperature() -> None:
         )
     ]
     outputs = {"OUTPUT": "Air", "APPLICABILITY": "Applicability"}
+    anywhere = core.QgsProcessingParameterBoolean("OUTSIDE_AREA", "Use the model outside Croatia", False)
     air = chain.step(
-        "airtemperature", outputs, INPUT=[*cubes, *maps], MAPPING="hrgrid1km_HRdem=#3, hrgrid1km_HRdsea=#4"
+        "airtemperature",
+        outputs,
+        INPUT=[*cubes, *maps],
+        MAPPING="hrgrid1km_HRdem=#3, hrgrid1km_HRdsea=#4",
+        OUTSIDE_AREA=chain.ask(anywhere, "Its error there is not known."),
     )
     period = core.QgsProcessingParameterEnum("PERIOD", "Period of the means", PERIODS, False, "season", False, True)
     chain.step(

@@ -62,7 +62,13 @@ def inputs():
         "chainzonetrends": cube | {"ZONES": zones, "ZONE_FIELD": "zone"},
         "chaindrivers": cube | {"FACTORS": [side], "FACTOR_FILES": [noise]},
         "chainzoneforecast": cube | {"ZONES": zones, "STEPS": 3},
-        "chainairtemperature": {"FOLDER": Path("modis"), "ELEVATION": side, "COAST": noise, "PERIOD": "month"},
+        "chainairtemperature": {
+            "FOLDER": Path("modis"),
+            "ELEVATION": side,
+            "COAST": noise,
+            "PERIOD": "month",
+            "OUTSIDE_AREA": True,
+        },
     }
 
 

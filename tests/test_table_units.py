@@ -219,6 +219,18 @@ def test_the_tools_can_be_told_the_unit():
     assert (again.forecast_units[0], again.forecast.mean()) == ("degC", pytest.approx(13.2, abs=0.4))
 
 
+def test_a_lone_unit_is_not_that_of_a_driver_of_another_kind():
+    table = pd.DataFrame({"date": MONTHS, "air": MONTHLY * 1.8 + 32, "tmin": MONTHLY * 0.9 + 32, "wind": RAIN[:144]})
+    found = api.diagnostics(table, value_field="air", drivers=["tmin", "wind"], units="degF").descriptive
+    means = found.query("season == 'all'")["mean"].tolist()
+    assert means == pytest.approx([MONTHLY.mean(), MONTHLY.mean() / 2, RAIN[:144].mean()])
+
+
+def test_a_rate_of_rain_becomes_the_amount_in_each_step():
+    found = api.read_series(pd.DataFrame({"date": MONTHS, "prcp (mm/day)": 2.0}))
+    assert (found.iloc[:2, 2].tolist(), found.iloc[0, 3]) == ([62, 56], "mm")
+
+
 def test_a_cube_shows_the_unit_of_stations_or_the_tool_asks():
     cold = MONTHLY - 12
     cube = write_cube("t2m.tif", cold, MONTHS)

@@ -23,7 +23,6 @@ DEVICES = ("auto", "cpu", "gpu")
 TABLE_MODELS = ("auto", "monthly", "monthly-drivers", "yearly", "soil-daily")
 MODELS = (*TABLE_MODELS, "weather-iberia-winter")
 AIR_MODELS = ("air-croatia",)
-TEMPERATURE_UNITS = ("degC", "K", "degF")
 ALL = "all"
 """The season, zone or region that stands for the whole."""
 SEASONS = {ALL: (), "DJF": (0, 1, 11), "MAM": (2, 3, 4), "JJA": (5, 6, 7), "SON": (8, 9, 10)}

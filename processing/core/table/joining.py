@@ -10,6 +10,7 @@ from ..choices import ALL
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
+from .given_units import for_other_fields
 from .reader import read_table
 from .series import Fields, Series, read_every_series, read_series
 from .table import Table
@@ -19,6 +20,7 @@ def read_drivers(
     table: Table, fields: Fields, names: Sequence[str] | None, tables: Sequence[object] | None, job: Job
 ) -> list[Series]:
     """The named fields of the main table, then every variable of the further ones."""
+    fields = replace(fields, units=for_other_fields(fields.units))
     found = [read_series(table, replace(fields, value_field=name), job) for name in table.several("DRIVERS", names)]
     for source in tables or ():
         further = read_table(source, job)

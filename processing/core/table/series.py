@@ -14,6 +14,7 @@ from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
 from . import field_names
+from .decoding import as_amounts
 from .layout import NAMELESS, Layout, Variable, find_layout, is_known_variable
 from .pivot import Records, pivot
 from .table import Table
@@ -103,6 +104,7 @@ def _series_of(layout: Layout, fields: Fields, job: Job) -> Series:
         columns = listing(option.name for option in layout.variables)
         zone_choice = Decision("Zones", columns, "No field names zones, so each of these is a series of its own.")
     names, timeline, values = pivot(table, variable, records, step, job)
+    values, quantity = as_amounts(values, quantity, timeline)
     reasons = (
         Decision("Dates", listing(layout.dates.fields) or "the header", layout.dates.reason),
         Decision(
