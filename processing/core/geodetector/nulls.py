@@ -14,6 +14,7 @@ _SURROGATES = 199
 # The map's edges and gaps spread its power over more patterns than it really has, which would make p too small.
 _SHARPENING = 1.15
 _LATTICE_CELLS = 100**2
+# Enough for the patches that grouping breaks up. Any more is a real factor, which maps that stay in place keep.
 _MOST_SHORTFALL = 1.3
 _MOST_POINTS, _GROUPS_IN_A_BLOCK = 20_000, 16
 
@@ -65,7 +66,7 @@ class SpatialNull(ABC):
         return surrogates
 
     def test(self, factor: np.ndarray, cuts: list[np.ndarray], chosen: int) -> tuple[float, float]:
-        """p, and how many independent cells the map is worth for the chosen cut."""
+        """p, and how many independent cells the map is worth for this factor."""
         order, total = np.argsort(factor[self.kept]), self.centred @ self.centred
         partitions = Partitions(factor[self.kept][order], cuts)
         if total == 0 or partitions.class_counts[chosen] < 2:
@@ -106,7 +107,7 @@ class LatticeNull(SpatialNull):
 class PointNull(SpatialNull):
     """For places that may lie anyhow: Moran spectral randomisation (Wagner and Dray, 2015).
 
-    The eigenvectors of the places' distances take the part of the cosines. They are found for small groups of
+    The eigenvectors of a fitted covariance take the part of the cosines. They are found for small groups of
     neighbours, and what varies within the groups flips its sign block by block.
     """
 
