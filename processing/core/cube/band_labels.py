@@ -63,7 +63,7 @@ def _named_bands(dataset: Reader, stem: str, variable: str | None) -> Iterator[B
             yield Band(index, variable, tags, start, end, file_tags.get("step"), "the bands' tags")
             continue
         date, dated_by = find_date(tags.get("start_time") or description), "the bands' names"
-        name = variable or tags.get("NETCDF_VARNAME") or catalogue.variable_in(description)
+        name = variable or tags.get("NETCDF_VARNAME") or (description and catalogue.variable_in(description))
         name = name or _band_variable(date.rest if date else description)
         band = Band(index, name or file_variable(source or stem), tags, source=source or description)
         if date is None and (stamp := _netcdf_time(tags, file_tags)) is not None:

@@ -103,7 +103,7 @@ def _layers_of(dataset: Reader, path: Path, address: str, variable: str | None =
         first, numbers = bands[0], np.array([band.number for band in bands])
         is_dated = all(band.stamp is not None for band in bands)
         attributes, packed = tags | first.tags, packing[numbers]
-        is_uniform = np.array_equal(packed, np.broadcast_to(packed[0], packed.shape), equal_nan=True)
+        is_uniform = len(bands) == 1 or np.array_equal(packed, np.broadcast_to(packed[0], packed.shape), equal_nan=True)
         if not is_uniform:
             attributes |= {"scale_factor": 1, "add_offset": 0, "_FillValue": np.nan}
         elif tuple(packed[0, :2]) != (1, 0):
@@ -141,7 +141,7 @@ def _grid(dataset: Reader, path: Path) -> tuple[Grid, bool]:
     transform = dataset.transform
     if transform.b or transform.d or transform.a <= 0:
         raise InputError(f"{path} is on a rotated or mirrored grid. Warp it to a north-up grid first.")
-    if transform.is_identity and not dataset.crs:
+    if not dataset.crs and transform.is_identity:
         raise InputError(f"{path} has no georeferencing, so its cells cannot be placed on a map.")
     west, east = transform.c, transform.c + transform.a * dataset.width
     south, north = sorted([transform.f, transform.f + transform.e * dataset.height])
