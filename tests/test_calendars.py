@@ -94,6 +94,11 @@ def test_numbering_that_runs_past_the_years_in_the_name_is_refused():
         api.open_cube(path, first_date="2001", step="month")
 
 
+def test_a_single_scene_keeps_its_time_of_day():
+    cube = api.open_cube(write_tif("lst_20200504T0730.tif", [20.5]))
+    assert str(cube.time.values[0]).startswith("2020-05-04T07:30")
+
+
 def test_a_years_twelve_bands_are_its_months():
     cube = api.open_cube(write_tif("daymet_v4_tmax_monavg_na_2015.tif", np.full((12, 1, 1), 20.5)))
     assert list(cube.time.dt.month) == list(range(1, 13))

@@ -118,7 +118,11 @@ def _step_lasting(length: np.timedelta64, stamps: np.ndarray) -> str:
 def _likely_step(stamps: np.ndarray, product: Product | None) -> tuple[str, str]:
     """The product's own step, unless the dates show that its values were composited since."""
     is_lone = len(stamps) == 1
-    inferred = ("day", LONE_DATE) if is_lone else (steps.infer_step(stamps), "The gaps between the dates show it.")
+    if is_lone:
+        # Days are stamped at midnight or at noon. Any other time marks a moment.
+        inferred = IRREGULAR if stamps[0].astype(np.int64) % (12 * 3600) else "day", LONE_DATE
+    else:
+        inferred = steps.infer_step(stamps), "The gaps between the dates show it."
     if product is None or product.step is None or (len(stamps) > 3 and inferred[0] in MONTHS_IN):
         return inferred
     if product.step in ("8-day", "16-day") and (steps.days_into(stamps, "Y") % 8).any():

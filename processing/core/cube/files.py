@@ -16,8 +16,9 @@ from .runner import run_tasks
 
 NETCDF_SUFFIXES = (".nc", ".nc4", ".cdf", ".h5", ".hdf5", ".he5")
 _GRIB_SUFFIXES = (".grib", ".grib1", ".grib2", ".grb", ".grb1", ".grb2")
-_GDAL_SUFFIXES = (".tif", ".tiff", ".cog", ".tif.gz", ".vrt", ".hdf", ".hgt", ".bil", ".bip", ".bsq", ".img", ".asc")
-RASTER_SUFFIXES = (*_GDAL_SUFFIXES, *_GRIB_SUFFIXES, *NETCDF_SUFFIXES)
+_GEOTIFF_SUFFIXES = (".tif", ".tiff", ".cog", ".tif.gz")
+_OTHER_SUFFIXES = (".vrt", ".hdf", ".hgt", ".jp2", ".img", ".asc", ".bil", ".bip", ".bsq", ".flt", ".rst", ".sdat")
+RASTER_SUFFIXES = (*_GEOTIFF_SUFFIXES, *_OTHER_SUFFIXES, *_GRIB_SUFFIXES, *NETCDF_SUFFIXES)
 _ZARR_MARKS = (".zgroup", "zarr.json", ".zmetadata")
 _BATCH = 20
 
