@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from ..choices import ALL
 from ..evaluation.tallies import KEYS, headline, whole_rows
 from ..job import Job
-from .figures import BLUE, GREY, ORANGE, chart
+from .figures import BLUE, GREY, ORANGE, add_legend, chart
 from .page import Page
 
 _MOST_ROWS = 60
@@ -48,5 +48,5 @@ def _by_lead(rows: pd.DataFrame) -> Figure:
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.set_xlabel("Lead")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    add_legend(figure, "upper", ncols=2)
     return figure

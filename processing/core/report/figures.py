@@ -1,6 +1,7 @@
 """Figures that several reports draw."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -32,6 +33,13 @@ def small_chart(axes: Axes) -> Axes:
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=8)
     return axes
+
+
+def add_legend(figure: Figure, side: Literal["upper", "lower"], *entries: Any, **options: Any) -> None:
+    """In a strip of its own, above or below the charts. matplotlib's "outside" places need its version 3.7."""
+    legend = figure.legend(*entries, loc=f"{side} center", frameon=False, **options)
+    strip = (legend.get_window_extent().height + 0.1 * figure.dpi) / figure.bbox.height
+    figure.set_layout_engine("constrained", rect=(0, strip if side == "lower" else 0, 1, 1 - strip))
 
 
 def label_dates(axes: Axes) -> None:

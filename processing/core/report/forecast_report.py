@@ -13,7 +13,19 @@ from ..inference.card import Card
 from ..inference.examples import Example
 from ..inference.verdict import Verdict
 from ..job import Job
-from .figures import BLUE, DIVERGING, GREY, ORANGE, chart, label_dates, literal, map_figure, panels, shortened
+from .figures import (
+    BLUE,
+    DIVERGING,
+    GREY,
+    ORANGE,
+    add_legend,
+    chart,
+    label_dates,
+    literal,
+    map_figure,
+    panels,
+    shortened,
+)
 from .page import Page
 
 _NAMES = {
@@ -102,7 +114,7 @@ def _errors(table: pd.DataFrame, units: str, step: str) -> Figure:
         )
     axes.set(xlabel=f"Lead, {step}s", ylabel=literal(f"RMSE {units}".strip()))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=9)
+    add_legend(figure, "upper", ncols=4, fontsize=9)
     return figure
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from ..choices import ALL
 from ..geodetector.detectors import STRONG_Q, Detection
 from ..job import Job
-from .figures import BLUE, GREY, chart, heat_map, panels, shortened
+from .figures import BLUE, GREY, add_legend, chart, heat_map, panels, shortened
 from .page import Page
 
 _MOST_REGIONS, _MOST_PANELS = 60, 16
@@ -144,7 +144,7 @@ def _searches(search: pd.DataFrame, names: list[str]) -> Figure:
         own.set_title(shortened([name])[0], size=10)
         own.set(xlabel="classes", ylabel="q")
         own.locator_params("x", integer=True)
-    figure.legend(lines.values(), lines, loc="outside lower center", ncols=5, frameon=False)
+    add_legend(figure, "lower", list(lines.values()), list(lines), ncols=5)
     return figure
 
 

@@ -12,7 +12,7 @@ from ..job import Job
 from ..stats.trend import FEWEST_YEARS, TrendFitter
 from ..stats.trend_map import TrendMap
 from ..stats.trend_summary import UNTESTED
-from .figures import BLUE, DIVERGING, GREY, ORANGE, chart, literal, map_figure
+from .figures import BLUE, DIVERGING, GREY, ORANGE, add_legend, chart, literal, map_figure
 from .page import Page
 
 _MOST_END_YEARS = 30
@@ -59,10 +59,11 @@ def _map(result: TrendMap) -> Figure:
         rows, columns = result.slopes.shape
         x = west + (np.arange(columns + 2) - 0.5) * (east - west) / columns
         y = north - (np.arange(rows + 2) - 0.5) * (north - south) / rows
-        hatching = axes.contourf(x, y, doubtful, levels=[0.5, 1.5], colors="none", hatches=["///"])
-        hatching.set(edgecolor="#00000060", linewidth=0)
+        axes.contourf(x, y, doubtful, levels=[0.5, 1.5], colors="none", hatches=["///"])
+        for hatching in axes.collections:
+            hatching.set(edgecolor="#00000060", linewidth=0)
     keys = [Patch(fc="white", ec=GREY, hatch="///", label="Not significant"), Patch(fc="#d9d9d9", label="No data")]
-    figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
+    add_legend(figure, "lower", handles=keys, ncols=2)
     axes.set(xlim=(west, east), ylim=(south, north))
     return figure
 
