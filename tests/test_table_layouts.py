@@ -90,6 +90,9 @@ DAILY = {
     "units and a total": "date,v\nUTC,m/s\n" + lines("{t:%F},{v}") + "Total,99\nSource: us, them, 2020\n",
     "two rows of names": "date,Wind,\n,v,quality\n" + lines("{t:%F},{v},8"),
     "spaces and decimal commas": "year month day v\n" + lines("{t:%Y %m %d} {v}").replace(".", ","),
+    "a logger's rows": "TIMESTAMP,RECORD,v\nTS,RN,Deg C\n,,Avg\n" + lines("{t:%F},{t:%j},{v}"),
+    "a row of formats": "site_no\tdatetime\tv\n15s\t20d\t14n\n" + lines("0164\t{t:%F}\t{v}"),
+    "tabs that line up": "year\t\tdoy\tv\n" + lines("{t:%Y\t%j}\t{v}"),
     "spaces and times": "date v\n" + lines("{t:%F %R} {v}"),
     "marks and remarks": " date          v\n" + lines(" {t:%F} {v:5}*") + "Site closed in 2004\n",
 }
@@ -113,6 +116,7 @@ MONTHLY = {
     "years in merged cells": "year,month,v\n" + re.sub(r"\d{4}(?=,(?!Jan))", "", lines("{t:%Y,%b},{v}", MONTHS)),
     "decimal years": "year,v\n" + "".join(f"{2001 + step / 12:.3f},{v}\n" for step, v in enumerate(values(MONTHS))),
     "the first of each month": "date,v\n" + lines("{t:%d/%m/%Y},{v}", MONTHS),
+    "as Excel saves months": "date,v\n" + lines("{t:%b-%y},{v}", MONTHS),
     "month first": "date,v\n" + lines("{t:%m/%d/%Y},{v}", MONTHS),
     "bands of Earth Engine": ",".join(f"{month:%Y_%m_%d}_v" for month in MONTHS)
     + "\n"
@@ -166,6 +170,9 @@ def test_values_that_look_like_years_or_months_stay_values():
         ('year,v\n2001,"20,125"\n2002,"20,225"\n', "decimal mark or a thousands"),
         ("year a b\n2001 1.5 22.5\n2002 12.25\n2003 11.5 2.5\n", "row 3: it has 2 values for 3 fields"),
         ("date,v\n" + lines("{t:%y/%m/%d},{v}"), "has a year of two digits"),
+        ("date,a\n" + lines("{t:%F},{v}", MONTHS) + "date,b\n" + lines("{t:%F},{v}"), "one table below another"),
+        (f"town,{','.join(NAMES)},Annual\na{',150' * 12},1800\nb{',160' * 12},1920\n", "Set DATE_FIELD"),
+        ("date,Kabul,Herat\n" + lines("{t:%F},{v},{w}") + "2005-01-01,1,two\n", "field Herat, row 79"),
         ("sown,cut,v\n2001-03-01,2001-08-01,1\n2002-03-01,2002-08-01,2\n", "Set DATE_FIELD"),
         (
             "when,code2,v\n2001-01-01,a,1\n2001-01-01,b,2\n" + lines("{t:%F},a,{v}") + lines("{t:%F},a,{w}"),
@@ -230,7 +237,7 @@ def test_points_need_no_question_but_which_variable(header, row, second):
     ("header", "row"),
     [
         ("ID,Date,v", "a,{t:%F %T} UTC,{v}"),
-        ("ID,Date,Time,grade,v", "a,{t:%F,%R},{t.dayofyear:.0e},{v}"),
+        ("ID,Date,Time,v", "a,{t:%F,%R},{v}"),
         ("date,system:time_start,v", "{t:%F},{ms},{v}"),
         ("year,month,day,hhmm,v", "{t:%Y,%m,%d,%H%M},{v}"),
     ],

@@ -56,10 +56,26 @@ def _is_footnote(texts: list[str], value_columns: list[int]) -> bool:
     return is_prose and not any(map(is_value, texts))
 
 
-def named_table(name: str, body: pd.DataFrame, header: Header, units: Sequence[str], notes: str, **more: str) -> Table:
-    """`body` has only data rows, but may begin with a row of units that is too sparse to be part of the header."""
-    if not units and len(body) and is_units(first := [cells.tidy(cell) for cell in body.iloc[0]]):
-        units, body = first, body.iloc[1:]
+def _belongs_to_header(texts: list[str], header: Header) -> bool:
+    """Units, or a logger's words such as Avg, with nothing in the first field of values."""
+    below_values = [texts[column] for column in header.value_columns if column < len(texts)]
+    has_words = not all(map(cells.is_missing, below_values)) and not any(map(is_value, texts))
+    return is_units(texts) or (has_words and not below_values[0])
+
+
+def named_table(
+    name: str,
+    body: pd.DataFrame,
+    header: Header,
+    units: Sequence[str],
+    notes: str,
+    *,
+    separator: str = "",
+    sheet: str = "",
+) -> Table:
+    """`body` has only data rows, but may begin with rows of the header that are too sparse to be seen as such."""
+    while len(body) and _belongs_to_header(first := [cells.tidy(cell) for cell in body.iloc[0]], header):
+        units, body = units or (first if is_units(first) else []), body.iloc[1:]
     names = header.names + [""] * (body.shape[1] - len(header.names))
     columns = [index for index in range(body.shape[1]) if names[index] or body.iloc[:, index].notna().any()]
     seen: Counter[str] = Counter()
@@ -73,6 +89,6 @@ def named_table(name: str, body: pd.DataFrame, header: Header, units: Sequence[s
         body.iloc[:, columns].set_axis(list(fields.values()), axis=1),
         units={fields[index]: unit.strip() for index, unit in enumerate(units) if index in fields and unit.strip()},
         notes=notes.strip(),
-        separator=more.get("separator", ""),
-        sheet=more.get("sheet", ""),
+        separator=separator,
+        sheet=sheet,
     )

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -71,20 +72,24 @@ def is_missing(text: str) -> bool:
 
 def first_cells(column: pd.Series, count: int) -> list[str]:
     """The first distinct cells that hold something."""
-    filled = column.head(count).dropna()
-    filled = filled if len(filled) == count else column.dropna().head(count)
-    return [text for text in map(tidy, filled.unique()) if not is_missing(text)]
+    filled = (head := column.iloc[:count].to_numpy())[pd.notna(head)]
+    if len(filled) < count < len(column):
+        filled = column.dropna().iloc[:count].to_numpy()
+    return [text for text in map(tidy, pd.unique(filled)) if not is_missing(text)]
 
 
 def filled_down(column: pd.Series) -> pd.Series:
     """A spreadsheet's merged cell has its text only in the first of its rows."""
     is_empty = column.head(2000).isna()
-    return column.ffill() if is_empty.mean() >= 0.5 and not is_empty.iloc[0] else column
+    return column.ffill() if is_empty.mean() > 0.5 and not is_empty.iloc[0] else column
 
 
 def looks_numeric(column: pd.Series) -> bool:
     if column.dtype.kind in "iufM":
         return column.dtype.kind != "M"
+    with suppress(ValueError, TypeError):
+        if column.dtype.kind == "O" and np.isfinite(column.iloc[:2000].to_numpy(float, na_value=np.nan)).any():
+            return True
     sample = [text for text in first_cells(column, 2000) if text.lower() not in _TRACE_WORDS]
     return bool(sample) and sum(map(is_marked_number, sample)) >= 0.8 * len(sample)
 

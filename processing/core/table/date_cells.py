@@ -1,6 +1,7 @@
 """Reads dates and times of day out of a table's cells, however they are spelt."""
 
 import datetime as dt
+import itertools
 import re
 from contextlib import suppress
 from functools import lru_cache
@@ -21,6 +22,7 @@ _YEAR_LAST = re.compile(
     rf"(?P<year>\d{{4}}|\d\d)\.?(?:[ T,]+{_CLOCK})?",
     re.IGNORECASE,
 )
+_MONTH_AND_YEAR = re.compile(r"([^\W\d]{3,})\.?[- ](\d\d)")
 _ISO = re.compile(r"(1[5-9]|2[0-3])\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 _COMPACT_TIME = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])[0-3]\d([01]\d|2[0-3])([0-5]\d)?")
 _MILLISECONDS = re.compile(r"-?(\d{11,13}(\.0)?|\d\.\d+E\+?1[0-2])", re.IGNORECASE)
@@ -40,6 +42,7 @@ def whole_date(text: str) -> tuple[np.datetime64, str | None] | None:
         _DECORATION.sub("", text),
     )
     text = re.sub(r"[^\W\d_]{3,}", _in_english, re.sub(r"(?<= )(\d):", r"0\1:", _ZONE_SUFFIX.sub("", text)))
+    text = re.sub(r"^(\d{4})M(?=\d\d$)", r"\1-", text)
     if _ISO.fullmatch(text):
         with suppress(ValueError):
             return np.datetime64(text, "s"), None
@@ -52,7 +55,11 @@ def _in_english(word: re.Match[str]) -> str:
 
 
 def is_date(text: str) -> bool:
-    return any(pattern.fullmatch(text) for pattern in (_YEAR_LAST, _MILLISECONDS)) or whole_date(text) is not None
+    return (
+        any(pattern.fullmatch(text) for pattern in (_YEAR_LAST, _MILLISECONDS))
+        or _short_month(text) is not None
+        or whole_date(text) is not None
+    )
 
 
 def minutes_of_day(clock: re.Match[str]) -> int:
@@ -75,7 +82,7 @@ def dates(column: pd.Series, where: str) -> tuple[np.ndarray, str | None]:
         return counted[codes], None
     rows = column.index[np.unique(codes, return_index=True)[1][int((codes < 0).any()) :]]
     stamps, steps = np.full(len(spelt) + 1, "NaT", "datetime64[s]"), set()
-    for index, text in enumerate(_year_first(spelt, rows, where)):
+    for index, text in enumerate(_year_first(_with_centuries(spelt), rows, where)):
         if is_missing(text):
             continue
         if not (found := whole_date(text)):
@@ -95,6 +102,24 @@ def _since_1970(spelt: list[str], field: str) -> np.ndarray | None:
         return None
     seconds = counts // 1000 if np.abs(counts).max() >= 1e10 else counts
     return np.append(seconds.astype(np.int64).astype("datetime64[s]"), np.datetime64("NaT", "s"))
+
+
+def _short_month(text: str) -> tuple[int, int] | None:
+    """The month and the year in Jun-03, which is how Excel saves 2003-06."""
+    found = _MONTH_AND_YEAR.fullmatch(text)
+    return (month, int(found[2])) if found and (month := month_number(found[1])) else None
+
+
+def _with_centuries(spelt: list[str]) -> list[str]:
+    """Leaves Jun-03 as it is where it may be the third of June: there the number changes more often than the month."""
+    found = list(itertools.takewhile(bool, map(_short_month, spelt)))
+    if len(found) < len(spelt) or not spelt:
+        return spelt
+    months, years = np.array(found).T
+    full = full_years(years)
+    if full is None or np.count_nonzero(np.diff(months)) <= np.count_nonzero(np.diff(years)):
+        return spelt
+    return [f"{year}-{month:02}" for year, month in zip(full, months, strict=True)]
 
 
 def _year_first(spelt: list[str], rows: pd.Index, where: str) -> list[str]:

@@ -9,7 +9,7 @@ from ..cube import steps
 from ..errors import InputError
 from . import cells
 from .date_cells import TIME_OF_DAY, full_years, minutes_of_day
-from .field_names import PARTS, SUMMARIES, key, month_number
+from .field_names import PARTS, SUMMARIES, key, month_number, names_position
 from .table import Table
 
 WHOLE_YEAR = 13
@@ -17,6 +17,7 @@ WHOLE_YEAR = 13
 _LIMITS = {"year": (1500, 2300), "month": (1, WHOLE_YEAR), "day": (1, 31), "day of year": (1, 366)}
 _YEAR_SPAN = re.compile(r"(\d{4}) ?[-/] ?(\d\d)?(\d\d)")
 _SAMPLE = 2000
+_ALSO_VALUES = ("mm", "months", "dd", "days")
 
 
 def find_parts(table: Table) -> dict[str, str]:
@@ -27,6 +28,9 @@ def find_parts(table: Table) -> dict[str, str]:
         named = sorted(
             (field for field in table.fields if key(field) in names), key=lambda name: names.index(key(name))
         )
+        # These are parts only if they tell apart the rows of one year or month.
+        if any(key(field) in _ALSO_VALUES for field in named) and not _has_repeats(table, list(found.values())):
+            named = [field for field in named if key(field) not in _ALSO_VALUES]
         if field := next((field for field in named if _fits(table, field, part)), None):
             found[part] = field
     if "month" not in found and (field := next((name for name in table.fields if _names_months(table, name)), None)):
@@ -34,6 +38,10 @@ def find_parts(table: Table) -> dict[str, str]:
     if "month" in found and "day" in found:
         found.pop("day of year", None)
     return found
+
+
+def _has_repeats(table: Table, fields: list[str]) -> bool:
+    return not fields or bool(table.frame[fields].duplicated().any())
 
 
 def year_fields(table: Table) -> list[str]:
@@ -44,7 +52,13 @@ def year_fields(table: Table) -> list[str]:
         years = [_part_of(text, "year") for text in sample]
         return len(sample) > (len(table) > 1) and all(1650 <= year < 2200 and year % 1 == 0 for year in years)
 
-    return [field for field in table.fields if holds_years(field)]
+    # Heights and a year's rain can pass for years.
+    fields = [
+        field
+        for field in table.fields
+        if not names_position(field) and key(field) not in set(SUMMARIES) - set(PARTS["year"])
+    ]
+    return [field for field in fields if holds_years(field)]
 
 
 def _fits(table: Table, field: str, part: str) -> bool:

@@ -40,18 +40,31 @@ def find_separator(head: list[str]) -> str | None:
     words = [line.split() for line in lines]
     if (most := max(counts.values())) > len(lines) / 3:
         separator = next(separator for separator, count in counts.items() if count >= 0.8 * most)
-        spaces_split_better = rows_of_values(words) > len(lines) / 2 > rows_of_values(split(separator))
-        return None if spaces_split_better and not _has_header(head, separator) else separator
+        spaces_split_values = rows_of_values(words) > len(lines) / 2
+        return (
+            None
+            if spaces_split_values and _is_aligned_by_spaces(head, lines[len(lines) // 2], separator)
+            else separator
+        )
     if sum(len(row) > 1 and any(map(is_value, row)) for row in words) > len(lines) / 2:
         is_delimited = [separator for separator in _SEPARATORS if all(separator in line for line in lines)]
         return is_delimited[0] if is_delimited else None
     return max(_SEPARATORS[::-1], key=lambda separator: sum(separator in line for line in head))
 
 
-def _has_header(head: list[str], separator: str) -> bool:
-    """Whether the last line of words before the numbers is split by the separator alone."""
-    words = [line for line in head if line.strip() and not any(map(is_value, line.split()))]
-    return bool(words) and separator in words[-1] and len(words[-1].split(separator)) == len(head[-1].split(separator))
+def _is_aligned_by_spaces(head: list[str], row: str, separator: str) -> bool:
+    """Whether the separator is only a decimal comma, or a tab that lines the columns up."""
+    titles = [line for line in head[: len(head) // 2 + 1] if line.strip() and not any(map(is_value, line.split()))]
+    header = COMMENT_MARK.sub("", titles[-1]) if titles else ""
+    names, values = header.rstrip().split(separator), row.rstrip().split(separator)
+    if all(is_value(cell.strip()) for cell in values[:20] if cell.strip()):
+        return (
+            separator == "\t"
+            and len(names) != len(values)
+            and len(header.split()) == len(row.split())
+            and "" in (names[1:] if len(names) > len(values) else values)
+        )
+    return len(header.split()) == len(row.split()) or len(names) != len(values)
 
 
 def read_delimited(name: str, text: str, head: list[str], separator: str) -> Table:

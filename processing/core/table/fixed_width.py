@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from statistics import median_low
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from ..errors import InputError
 from . import cells
 from .body import data_rows, named_table
 from .date_cells import TIME_OF_DAY
-from .field_names import PARTS, key
+from .field_names import PARTS, SUMMARIES, key
 from .header import COMMENT_MARK, find_header, is_units, is_value
 from .table import Table
 
@@ -19,6 +20,7 @@ from .table import Table
 _WORD = re.compile(r'"[^"]*"|-?[\d.]+(?=-\d+\.\d|-999)|\S+')
 _NAME = re.compile(r'"[^"]*"|[^\s#%,][^\s,]*(?: [(\[][^)\]]*[)\]])?')
 _DIGIT = re.compile(r"\d")
+_DIGIT_FIRST = re.compile(r"\s*\S*\d")
 _LETTERS = re.compile(r"[^\W\d]{2}")
 Span = tuple[int, int]
 
@@ -26,9 +28,9 @@ Span = tuple[int, int]
 def read_fixed_width(name: str, text: str, head: list[str]) -> Table:
     header = find_header(map(_head_words, head), name)
     lines = text.expandtabs().split("\n")
-    titles = list(_NAME.finditer(lines[header.row]))
     below = dict(enumerate(lines[header.body_row :], start=header.body_row + 1))
     data = _data_lines(below, lines[header.row])
+    titles = list(_NAME.finditer(lines[header.row]))
     first_data = next(iter(data), len(lines) + 1) - 1
     units_line = next((line for line in lines[header.row + 1 : first_data] if is_units(_head_words(line))), "")
     names, rows = _split(name, titles, data)
@@ -51,24 +53,32 @@ def _data_lines(lines: dict[int, str], header: str) -> dict[int, str]:
         if _DIGIT.search(line) and line != header and not COMMENT_MARK.match(line.lstrip())
     }
     sample = [line.split() for line in list(data.values())[:200]]
-    if sum(is_value(words[0]) for words in sample) > len(sample) / 2:
-        return {number: line for number, line in data.items() if _DIGIT.search(line.split(None, 1)[0])}
     usual = median_low([sum(map(is_value, words)) for words in sample] or [0])
-    most_words = median_low([len(words) for words in sample] or [0]) - usual + 2
+    width = median_low([len(words) for words in sample] or [0])
+
+    def has_a_name_for_a_number(words: list[str]) -> bool:
+        return len(words) == width and sum(map(is_value, words)) >= usual - 1 and key(words[0]) not in SUMMARIES
+
+    if sum(is_value(words[0]) for words in sample) > len(sample) / 2:
+        return {
+            number: line
+            for number, line in data.items()
+            if _DIGIT_FIRST.match(line) or has_a_name_for_a_number(line.split())
+        }
     for number in reversed(list(data)):
         values = sum(map(is_value, words := data[number].split()))
-        if values and (values >= usual or len(words) - values <= most_words):
+        if values and (values >= usual or len(words) - values <= width - usual + 2):
             break
         del data[number]
     return data
 
 
-def _split(name: str, titles: list[re.Match[str]], data: dict[int, str]) -> tuple[list[str], list[list[str | None]]]:
+def _split(name: str, titles: list[re.Match[str]], data: dict[int, str]) -> tuple[list[str], Any]:
     names = [title[0].strip('"') for title in titles]
-    rows: list = [line.split() for line in data.values()]
-    if any(len(row) != len(names) for row in rows) or any('"' in line for line in data.values()):
-        has_hours = any(key(field) in PARTS["hour"] for field in names[1:])
-        rows = [_words(line, join_times=not has_hours) for line in data.values()]
+    if all(len(line.split()) == len(names) and '"' not in line for line in data.values()):
+        return names, np.array(" ".join(data.values()).split(), object).reshape(-1, len(names))
+    has_hours = any(key(field) in PARTS["hour"] for field in names[1:])
+    rows = [_words(line, join_times=not has_hours) for line in data.values()]
     if all(len(row) == len(names) for row in rows):
         return names, rows
     # R writes the number of each row, with no name above it.
@@ -83,7 +93,7 @@ def _split(name: str, titles: list[re.Match[str]], data: dict[int, str]) -> tupl
                 f"{name}, row {number}: it has {len(row)} values for {len(names)} fields, and the columns do not line "
                 "up to show which is which. Write NA in the empty cells, or save the table with commas between fields."
             )
-    return names, [row + [None] * (len(names) - len(row)) for row in rows]
+    return names, [[*row, *[None] * (len(names) - len(row))] for row in rows]
 
 
 def _words(line: str, *, join_times: bool) -> list[str]:
@@ -102,14 +112,16 @@ def _split_by_position(
     """None unless the values stand in columns, each under a name of its own."""
     spans = _merged({word.span() for line in lines for word in _WORD.finditer(line)})
     columns: list[tuple[str, Span]] = []
+    was_empty = False
     for start, end in _merged({*spans, *(title.span() for title in titles)}):
         above = [title for title in titles if start <= title.start() < end]
         title = " ".join(word[0].strip('"') for word in above)
         is_empty = not any(start <= span[0] < end for span in spans)
-        if columns and start - columns[-1][1][1] <= 1 and (is_empty or not above):
+        if columns and start - columns[-1][1][1] <= 1 and (is_empty or was_empty or not above):
             # One space leads to the next word of a name, either in the header or in the cells.
             before, (start, _) = columns.pop()
-            title = f"{before} {title}".strip()
+            title, is_empty = f"{before} {title}".strip(), is_empty and was_empty
+        was_empty = is_empty
         columns.append((title, (start, end)))
     if len(spans) == len(titles) != sum(bool(title) for title, _ in columns):
         # The names stand to one side of their columns.

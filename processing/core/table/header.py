@@ -18,6 +18,7 @@ COMMENT_MARK = re.compile(r"^(#+(?!\d)|%(?= ))\s*")
 _ENOUGH_ROWS = 60
 _ENOUGH_COLUMNS = 60
 _MOST_HEADER_ROWS = 4
+_LEAST_TABLE_ROWS = 5
 _EMPTY, _MISSING, _TEXT, _NUMBER, _DATE = range(5)
 _UNIT = (
     r"(°|º|deg(rees?)?|grad(os)?|decimal)[ _.]?\w*|[ckf]|celsius|kelvin|fahrenheit|%|percent|[mck]?m|in(ch(es)?)?|ft"
@@ -85,7 +86,8 @@ def find_header(head: Iterable[Sequence[str]], name: str) -> Header:
     if not rows:
         raise InputError(f"{name} is empty.")
     kinds = _usual_kinds(body)
-    found = _lowest_header_row([row for row in rows if row.position <= body[-1].position], kinds) if body else None
+    middle = body[len(body) // 2].position if body else -1
+    found = _lowest_header_row([row for row in rows if row.position <= middle], kinds)
     if found is None:
         # A table of names, with hardly a number.
         widest = max(rows, key=lambda row: (not row.is_comment, row.width + (row.width > 1 and not row.texts[0])))
@@ -97,6 +99,7 @@ def find_header(head: Iterable[Sequence[str]], name: str) -> Header:
     units = next((row for row in block[1:] if _is_units(row)), None)
     further = [row for row in block[1:] if row is not units]
     above = next((row for row in rows if row.position == top.position - 1), None)
+    _require_one_table([row for row in rows if row.position < top.position], top, kinds, name)
     if _is_incomplete(top, kinds):
         for row in further:
             names = _joined(names, _names(whole[row.position]))
@@ -104,7 +107,7 @@ def find_header(head: Iterable[Sequence[str]], name: str) -> Header:
             names = _joined(_names(whole[above.position]), names)
     # Further rows of numbers that name the columns, such as the longitudes below the latitudes.
     for row in rows[rows.index(found) + 1 :][:2] if found.has_values else ():
-        if not any(map(field_names.names_position, row.texts[: int(np.argmax(kinds >= _NUMBER)) + 1])):
+        if row.kinds[_first_value(kinds)] != _TEXT or not field_names.names_position(row.texts[_first_value(kinds)]):
             break
         names, found = _joined(names, _names(whole[row.position])), row
     value_columns = tuple(np.flatnonzero(kinds >= _NUMBER).tolist())
@@ -144,15 +147,29 @@ def _coverage(row: _Row, kinds: np.ndarray) -> float:
     return float(named[int(len(named) > 1 and not named[0]) :].mean()) if len(named) else 0
 
 
+def _first_value(kinds: np.ndarray) -> int:
+    return int(np.argmax(kinds >= _NUMBER))
+
+
+def _is_like_the_body(row: _Row, kinds: np.ndarray) -> bool:
+    return not row.is_comment and bool((row.kinds == kinds).all())
+
+
+def _require_one_table(above: list[_Row], header: _Row, kinds: np.ndarray, name: str) -> None:
+    alike = [row for row in above if _is_like_the_body(row, kinds)]
+    if len(alike) >= _LEAST_TABLE_ROWS and is_date(alike[0].texts[_first_value(kinds)]):
+        raise InputError(
+            f"{name} holds one table below another: a new header stands in row {header.position + 1}. "
+            "Save each table in a file or a sheet of its own."
+        )
+
+
 def _names_time(row: _Row, kinds: np.ndarray) -> bool:
     return any(field_names.names_time(row.texts[column]) for column in np.flatnonzero(kinds >= _NUMBER))
 
 
 def _lowest_header_row(rows: list[_Row], kinds: np.ndarray) -> _Row | None:
     over_values = kinds >= _NUMBER
-
-    def is_like_the_body(row: _Row) -> bool:
-        return not row.is_comment and bool((row.kinds == kinds).all())
 
     def is_header(row: _Row) -> bool:
         if _coverage(row, kinds) <= 0.5:
@@ -166,8 +183,14 @@ def _lowest_header_row(rows: list[_Row], kinds: np.ndarray) -> _Row | None:
         if is_header(rows[index]):
             found = next(row for row in rows if row.texts == rows[index].texts)
             # Words in the middle of the body are a note or a faulty row, if there is a header further up.
-            if _names_time(found, kinds) or not any(map(is_like_the_body, rows[max(index - 2, 0) : index])):
+            follows_data = any(_is_like_the_body(row, kinds) for row in rows[max(index - 2, 0) : index])
+            if _names_time(found, kinds) or not follows_data:
                 break
+    if found and not _names_time(found, kinds):
+        # Ids such as A1 may come before those that are numbers.
+        ids = (row for row in rows[: rows.index(found)] if field_names.names_place(row.texts[_first_value(kinds)]))
+        is_id = not found.has_values and any(map(str.isdigit, found.texts[_first_value(kinds)]))
+        return next((row for row in ids if is_id and is_header(row) and not _names_time(row, kinds)), found)
     if found:
         return found
     # Names that are numbers, such as those of stations, beside a name that is none.
@@ -203,10 +226,9 @@ def _header_block(rows: list[_Row], lowest: _Row, kinds: np.ndarray) -> list[_Ro
         if (row.kinds == _TEXT).any() and _coverage(row, kinds) > 0.5:
             is_alike = not row.has_values and row.position == top.position - 1 and row.width >= top.width
             names_more = not top.has_values and _names_time(row, kinds) and row.width >= top.width - 1
-            first_value = int(np.argmax(kinds >= _NUMBER))
             fills_a_gap = (
-                row.kinds[first_value] == _TEXT
-                and not top.texts[first_value]
+                row.kinds[_first_value(kinds)] == _TEXT
+                and not top.texts[_first_value(kinds)]
                 and (top.kinds[kinds != _EMPTY] == _EMPTY).sum() > 1
             )
             if names_more or fills_a_gap or (_is_units(top) and (is_alike or _has_dates_for_names(row, kinds))):
@@ -231,7 +253,7 @@ def is_units(row: Sequence[str]) -> bool:
         and _kind(text) != _MISSING
     ]
     count = sum(_UNITS.fullmatch(text) is not None for text in rest)
-    return count >= max(len(rest) / 2, 1) or (not rest and any(map(_DATE_FORMAT.fullmatch, texts)) and len(texts) < 2)
+    return count >= max(len(rest) / 2, 1) or (len(texts) == 1 and _DATE_FORMAT.fullmatch(texts[0]) is not None)
 
 
 def _names(row: Sequence[str]) -> list[str]:

@@ -91,7 +91,7 @@ def _find_time(table: Table, value_field: str | None, date_field: str | None) ->
         across = across if not table.is_numeric(field) or "year" not in find_parts(table) else None
     if across and (not chosen or chosen in across.rows.fields):
         return across, across.rows
-    return None, find_dates(table, chosen)
+    return None, find_dates(table, chosen, table.find(value_field) if value_field else None)
 
 
 def _value_column(table: Table, value_field: str | None) -> str | None:
@@ -107,15 +107,10 @@ def _says_nothing(column: str | None) -> bool:
 
 def _variable_field(table: Table, free: list[str], value_field: str | None) -> str | None:
     """The field that says which variable each row holds, by its name or because its cells name variables."""
-    for field in free:
-        if field_names.names_variables(field) and not table.is_numeric(field):
-            return field
-    for field in free:
+    words = [field for field in free if not field_names.names_place(field) and not table.is_numeric(field)]
+    for field in sorted(words, key=lambda field: not field_names.names_variables(field)):
         names = cells.first_cells(table.frame[field], 2000)
-        may_name_variables = (
-            len(names) <= 100 and not field_names.names_place(field) and not any(map(cells.is_number, names))
-        )
-        if may_name_variables and (value_field in names or sum(map(is_known_variable, names)) > 1):
+        if field_names.names_variables(field) or value_field in names or sum(map(is_known_variable, names[:50])) > 1:
             return field
     return None
 

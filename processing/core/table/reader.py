@@ -47,7 +47,7 @@ def read_table(source: Any, job: Job) -> Table:
     job.reads([path])
     try:
         if path.name.lower().removesuffix(".gz").endswith(TEXT_SUFFIXES):
-            table = _read_text(path)
+            table = _read_text(path, job)
         else:
             table = _read_with_gdal(path, layer, job)
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, csv.Error, pd.errors.ParserError) as error:
@@ -69,11 +69,13 @@ def _of_frame(frame: pd.DataFrame) -> Table:
     return Table("the table", frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1)), geometry, crs)
 
 
-def _read_text(path: Path) -> Table:
+def _read_text(path: Path, job: Job) -> Table:
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         decoded = charset_normalizer.from_bytes(
             file.read(), steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         ).best()
+    if decoded and not decoded.encoding.startswith(("ascii", "utf")):
+        job.info(f"{path.name} is read as {decoded.encoding}. If its names look wrong, save it again as CSV UTF-8.")
     text = str(decoded or "").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
     head = list(itertools.islice(io.StringIO(text), HEAD_ROWS))
     separator = find_separator(head)

@@ -28,10 +28,11 @@ class RowDates:
     """The rows that sum up a year, among those of its months."""
 
 
-def find_dates(table: Table, chosen: str | None) -> RowDates:
+def find_dates(table: Table, chosen: str | None, value_field: str | None) -> RowDates:
     if chosen and key(chosen) not in PARTS["year"]:
         return _in_field(table, chosen, "DATE_FIELD names it.")
-    parts = find_parts(table) | ({"year": chosen} if chosen else {})
+    parts = {part: field for part, field in find_parts(table).items() if field != value_field}
+    parts |= {"year": chosen} if chosen else {}
     named = [] if chosen else named_date_fields(table)
     if len(parts) > ("year" in parts):
         # With a month in another field, a date that is only a year is a part too.
@@ -78,7 +79,7 @@ def date_fields(table: Table) -> list[str]:
 
 
 def _counts_up(table: Table, field: str) -> bool:
-    return bool(np.median(np.diff(part_values(table, field, "year"))) == 1)
+    return np.count_nonzero(np.diff(part_values(table, field, "year")) == 1) > len(table) / 2
 
 
 def _in_field(table: Table, field: str, reason: str) -> RowDates:

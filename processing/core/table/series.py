@@ -157,7 +157,13 @@ def _read_variable(
     field, stamps = columns[0], stamps.ravel()
     if len(columns) > 1 or (variable.rows is not None and field.lower() == NAMELESS[0]):
         table, field = _in_one_field(table, columns, variable.name), variable.name
-    values, quantity = read_values(table, field, variable.label, units, job, stamps)
+    try:
+        values, quantity = read_values(table, field, variable.label, units, job, stamps)
+    except InputError:
+        # A faulty cell is easier to find by its own column's name.
+        for column in columns if len(columns) > 1 else ():
+            layout.table.stored_numbers(column)
+        raise
     if layout.across:
         # Some tables fill days such as 30 February with 0.
         values = np.where(np.isnat(stamps) & (values == 0), np.nan, values)

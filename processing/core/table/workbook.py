@@ -40,7 +40,7 @@ def _first_with_numbers(name: str, sheets: Sequence[str], read: SheetReader) -> 
 def _read_sheet(name: str, sheet: str, read: SheetReader, is_one_of_several: bool) -> Table:
     frame = read(sheet)
     frame = frame.astype(object).where(frame.notna() & (frame != ""), None)
-    rows = frame.head(HEAD_ROWS).to_numpy(na_value="").tolist()
+    rows = frame.head(HEAD_ROWS).fillna("").astype(str).to_numpy().tolist()
     header = find_header(rows, f"{name}, sheet {sheet}," if is_one_of_several else name)
     units = [] if header.units_row is None else rows[header.units_row]
     notes = "\n".join(" ".join(filter(None, row)) for row in rows[: header.row])
