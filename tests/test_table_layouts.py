@@ -291,3 +291,12 @@ def test_a_workbooks_dates_in_any_format_and_from_1904(date_format, epoch):
 def test_columns_of_different_variables_are_decoded_apart():
     table = read("date,tmax,rain\n,K,mm\n2001-01-01,300.15,280\n2001-01-02,301.15,290\n")
     np.testing.assert_allclose(table.value, [27, 28, 280, 290])
+
+
+def test_the_winds_direction_is_no_zone():
+    hours = pd.date_range("2020", periods=72, freq="h")
+    rows = pd.DataFrame({"Date": hours.date, "Time": hours.time, "v": values(hours)})
+    rows["wind"], rows["weather_code"] = np.resize(["NE", "SW", "NW", "SE", "NNE"], 72), np.resize([1, 2, 3], 72)
+    assert_holds(read(rows.to_csv(index=False)), hours)
+    two = pd.concat([rows.assign(Ort="Ulm"), rows.assign(Ort="Bonn", v=values(hours, 1), wind=rows.wind[::-1].values)])
+    assert_holds(read(two.to_csv(index=False)).query("zone == 'Bonn'"), hours, 1)

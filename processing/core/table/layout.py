@@ -67,6 +67,7 @@ def find_layout(table: Table, value_field: str | None, zone_field: str | None, d
     variable_field = _variable_field(table, free, value_field) if across or _says_nothing(column) else None
     free = [field for field in free if field not in (variable_field, column)]
     keys = [table.texts(variable_field)] if variable_field else []
+    finer = [] if across else finer_dates(table, dates)
     if named_zones:
         is_chosen = zone_field and zone_field != ZONE_FIELDS[0]
         zones = in_field(
@@ -76,8 +77,10 @@ def find_layout(table: Table, value_field: str | None, zone_field: str | None, d
         zones = zone_of_each_row(table, free)
     else:
         times = {*time_fields(table), *date_fields(table)}
-        zones = find_zones(table, [field for field in free if field not in times], [dates.stamps, *keys])
-    if not across and (finer := finer_dates(table, dates)):
+        zones = find_zones(
+            table, [field for field in free if field not in times], [found.stamps for found in (dates, *finer)], keys
+        )
+    if finer:
         dates = min([dates, *finer], key=lambda found: repeats(found.stamps, zones.names, *keys))
     free = [field for field in free if field not in (*zones.fields, *dates.fields)]
     return Layout(table, dates, across, zones, *_variables(table, across, column, free, variable_field, value_field))

@@ -79,7 +79,7 @@ def date_fields(table: Table) -> list[str]:
 
 
 def _counts_up(table: Table, field: str) -> bool:
-    return np.count_nonzero(np.diff(part_values(table, field, "year")) == 1) > len(table) / 2
+    return bool(np.count_nonzero(np.diff(part_values(table, field, "year")) == 1) > len(table) / 2)
 
 
 def _in_field(table: Table, field: str, reason: str) -> RowDates:

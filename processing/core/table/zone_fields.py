@@ -13,6 +13,7 @@ from .table import Table
 ZONE_FIELDS = ("zone", "station", "site")
 # Smaller numbers may be hours, days or depths.
 _LEAST_STATION_NUMBER = 100
+_FEW = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,40 +34,44 @@ def repeats(*keys: np.ndarray) -> int:
     return int(pd.DataFrame(dict(enumerate(keys))).duplicated().sum())
 
 
-def find_zones(table: Table, free: list[str], keys: list[np.ndarray]) -> Zones:
-    """`free` fields have no other role, and `keys` are what already tells rows apart, such as their dates."""
+def find_zones(table: Table, free: list[str], stamps: list[np.ndarray], keys: list[np.ndarray]) -> Zones:
+    """`free` fields have no other role. `stamps` are the dates, then any with times. `keys` tell rows apart too."""
     one_zone = Zones(np.full(len(table), ALL, object), (), "No field names zones, and the dates tell the rows apart.")
     free = [field for field in free if not field_names.names_remark(field) and not field_names.names_bookkeeping(field)]
+    counts = [repeats(dates, *keys) for dates in stamps]
+    # Where the times of day leave hardly a repeat, only a field that does their whole work can be a zone.
+    finest = int(np.argmin(counts)) if min(counts) >= _FEW * len(table) else 0
+    keys, repeated = [stamps[finest], *keys], counts[finest]
 
     def splitting(fields: list[str], reason: str) -> list[Zones]:
         found = [in_field(table, field, reason) for field in fields if pd.notna(table.frame[field].iloc[0])]
-        # A field with a name for each row only numbers the rows.
-        most = len(table) - (repeats(*keys) < len(table) - 1)
+        # A field with a name for nearly each row only numbers the rows, unless all have one date.
+        most = len(table) * (1 if repeated == len(table) - 1 else 0.75)
         return [zones for zones in found if 1 < len(pd.unique(zones.names)) <= most and _is_filled(zones.names)]
 
     stations = sorted(filter(field_names.names_station, free), key=table.is_numeric)
     reason = "Its name says that it holds stations or places."
-    if not (repeated := repeats(*keys)):
+    if not repeated:
         # Stations that follow each other in time. One that was only renamed keeps its number.
         found = splitting(stations, reason)
         return found[0] if found and len(found) == len(stations) else one_zone
+    stations += [field for field in free if field_names.key(field) in ("id", "name")]
     places = [field for field in free if field_names.names_place(field) and field not in stations]
-    places.sort(key=lambda field: field_names.key(field) not in ("id", "name"))
     words = [field for field in free if not table.is_numeric(field) and not field_names.names_position(field)]
     numbers = [field for field in free if is_station_number(table, field)]
-    for found, is_named in (
-        (splitting(stations + places, reason), True),
-        (splitting(words, "It is the text that tells the rows of one date apart."), False),
-        (_by_position(table), True),
-        (splitting(numbers, "Its whole numbers tell the rows of one date apart."), False),
+    # A flag or the wind's direction differs between some of the rows of a date. Zones leave next to none alike.
+    enough = (1 - _FEW) * repeated if min(counts) < _FEW * len(table) else min(repeated, len(table) - repeated) / 2
+    enough = max(enough, _FEW * len(table))
+    for found, least, is_named in (
+        (splitting(stations, reason), 1, True),
+        (splitting(places, reason), enough, True),
+        (splitting(words, "It is the text that tells the rows of one date apart."), enough, False),
+        (_by_position(table), enough, True),
+        (splitting(numbers, "Its whole numbers tell the rows of one date apart."), enough, False),
     ):
-        counts = [repeats(zones.names, *keys) for zones in found]
-        best = [zones for zones, count in zip(found, counts, strict=True) if count == min(counts) < repeated]
-        if best and is_named:
-            return best[0]
-        # A flag differs between a few of the rows that share a date. Zones do so on most dates.
-        is_systematic = best and repeated - min(counts) >= min(0.9 * repeated, (len(table) - repeated) / 2)
-        if is_systematic and len({pd.factorize(zones.names)[0].tobytes() for zones in best}) == 1:
+        gains = [repeated - repeats(zones.names, *keys) for zones in found]
+        best = [zones for zones, gain in zip(found, gains, strict=True) if gain == max(gains) >= least]
+        if best and (is_named or len({pd.factorize(zones.names)[0].tobytes() for zones in best}) == 1):
             return best[0]
     return one_zone
 
