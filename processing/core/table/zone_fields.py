@@ -70,10 +70,20 @@ def find_zones(table: Table, free: list[str], stamps: list[np.ndarray], keys: li
         (splitting(numbers, "Its whole numbers tell the rows of one date apart."), enough, False),
     ):
         gains = [repeated - repeats(zones.names, *keys) for zones in found]
-        best = [zones for zones, gain in zip(found, gains, strict=True) if gain == max(gains) >= least]
+        best = [
+            zones
+            for zones, gain in zip(found, gains, strict=True)
+            if gain == max(gains) and (gain >= least or (gain == repeated and _overlap_briefly(zones.names, gain)))
+        ]
         if best and (is_named or len({pd.factorize(zones.names)[0].tobytes() for zones in best}) == 1):
             return best[0]
     return one_zone
+
+
+def _overlap_briefly(names: np.ndarray, shared_dates: int) -> bool:
+    """Whether these are records that follow each other, or short ones beside a long one."""
+    codes = pd.factorize(names)[0]
+    return bool((np.diff(codes) >= 0).all() or shared_dates >= (len(codes) - np.bincount(codes).max()) / 2)
 
 
 def _is_filled(names: np.ndarray) -> bool:
