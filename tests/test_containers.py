@@ -2,6 +2,7 @@
 
 import gzip
 import http.server
+import shutil
 import subprocess
 import tarfile
 import threading
@@ -140,7 +141,9 @@ def test_by_path_as_a_layer_and_held_open(kind):
 
 
 def test_a_real_hdf4_granule_as_a_layer(data):
-    [path] = data.glob("modis-hdf-granules/MOD11B2*")
+    [original] = data.glob("modis-hdf-granules/MOD11B2*.hdf")
+    # A copy, because QGIS leaves its statistics beside the file.
+    path = Path(shutil.copyfile(original, original.name)).absolute()
     [name] = [name for name, _ in gdal.Open(str(path)).GetSubDatasets() if name.endswith("LST_Night_6km")]
     found = Result(run("buildcube", INPUT=[QgsRasterLayer(name, "night")]))
     np.testing.assert_array_equal(found.values, api.build_cube(path, variable="LST_Night_6km"))

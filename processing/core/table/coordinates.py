@@ -35,11 +35,17 @@ def find_coordinates(table: Table, ignoring: str = "") -> Coordinates | None:
     for eastings, northings, crs in _FIELDS:
         east, north = table.find(*eastings), table.find(*northings)
         if east and north and ignoring not in (east, north) and table.is_numeric(east) and table.is_numeric(north):
-            return Coordinates(table.numbers(east), table.numbers(north), crs, f"the fields {east} and {north}")
+            return Coordinates(_axis(table, east), _axis(table, north), crs, f"the fields {east} and {north}")
     if ".geo" in table.fields:
         shapes = shapely.from_geojson(table.frame[".geo"].to_numpy(object, na_value=None), on_invalid="ignore")
         return Coordinates(*_centres(shapes), WGS84, "the field .geo")
     return None
+
+
+def _axis(table: Table, field: str) -> np.ndarray:
+    """A station at 99.9 degrees is no code for a missing value, however many rows it has."""
+    stored = table.stored_numbers(field)
+    return np.where(np.abs(stored) <= 360, stored, table.numbers(field))
 
 
 def _centres(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

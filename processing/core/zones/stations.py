@@ -13,6 +13,7 @@ from ..cube.grid import WGS84
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..job import Job
+from ..table.coordinates import find_coordinates
 from ..table.reader import read_table
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
@@ -60,31 +61,15 @@ def read_observers(
 
 
 def _positions(table: Table, raster_crs: str, job: Job) -> tuple[np.ndarray, np.ndarray, str]:
-    if table.geometry is not None:
-        if (shapely.get_dimensions(table.geometry) > 0).any():
-            raise InputError(f"{table.name} must hold points. For polygons, use Zonal series.")
-        points = np.where(shapely.is_empty(table.geometry), None, shapely.centroid(table.geometry))
-        return shapely.get_x(points), shapely.get_y(points), table.crs
-    if (lon := table.find("lon", "longitude", "long", "lng")) and (lat := table.find("lat", "latitude")):
-        return _coordinates(table, lon), _coordinates(table, lat), WGS84
-    if (east := table.find("x", "easting")) and (north := table.find("y", "northing")):
-        x, y = _coordinates(table, east), _coordinates(table, north)
-        in_degrees = not ((np.abs(x) > 360) | (np.abs(y) > 90)).any()
-        system = "degrees" if in_degrees else "the raster's coordinates"
-        job.info(f"{east} and {north} of {table.name} are read as {system}.")
-        return x, y, WGS84 if in_degrees else raster_crs
-    if geojson := table.find(".geo"):
-        points = shapely.centroid(
-            shapely.from_geojson(table.frame[geojson].to_numpy(object, na_value=None), on_invalid="ignore")
-        )
-        return shapely.get_x(points), shapely.get_y(points), WGS84
-    raise InputError(f"{table.name} has no points, and no fields called lon and lat, or x and y.")
-
-
-def _coordinates(table: Table, field: str) -> np.ndarray:
-    """A station at 99.9 degrees is no code for a missing value, however many rows it has."""
-    stored = table.stored_numbers(field)
-    return np.where(np.abs(stored) <= 360, stored, table.numbers(field))
+    if table.geometry is not None and (shapely.get_dimensions(table.geometry) > 0).any():
+        raise InputError(f"{table.name} must hold points. For polygons, use Zonal series.")
+    if (found := find_coordinates(table)) is None:
+        raise InputError(f"{table.name} has no points, and no fields called lon and lat, or x and y.")
+    if found.crs or table.geometry is not None:
+        return found.x, found.y, found.crs
+    system = "degrees" if found.could_be_degrees else "the raster's coordinates"
+    job.info(f"In {table.name}, {found.source} are read as {system}.")
+    return found.x, found.y, WGS84 if found.could_be_degrees else raster_crs
 
 
 def observed_in(
