@@ -76,7 +76,7 @@ def _is_folder(source: Any) -> bool:
 
 def _described(variable: _Variable, job: Job) -> Description:
     try:
-        decisions = [item._replace(topic=item.topic[:1].upper() + item.topic[1:]) for item in variable.examine()]
+        decisions = variable.examine()
     except InputError as error:
         job.info(str(error))
         return Description(variable.source, variable.name, question=str(error))
@@ -100,10 +100,11 @@ def _raster_variables(sources: list[Any], reading: Reading, job: Job) -> tuple[l
 def _table_variables(table: Table, reading: Reading, job: Job) -> tuple[list[_Variable], list[str]]:
     def examine(field: str | None) -> list[Decision]:
         series = read_series(table, Fields(field, units=reading.units), job)
-        zones = Decision("Series", listing(series.zones, 6), f"There are {len(series.zones):,} of them.")
+        zones = Decision("Series", f"{len(series.zones):,}: {listing(series.zones, 6)}", "")
+        reasons = [reason for reason in series.reasons if reason.topic != "Variable"]
         period = Decision("Period", series.timeline.describe(), "")
         in_range = _range(series.values, series.quantity, "every zone and date")
-        return [*series.reasons, zones, period, _holes(series.timeline), in_range]
+        return [*reasons, zones, period, _holes(series.timeline), in_range]
 
     try:
         fields: list[str | None] = [reading.variable] if reading.variable else [*value_fields(table, Fields())]
