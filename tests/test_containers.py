@@ -149,6 +149,15 @@ def test_a_real_hdf4_granule_as_a_layer(data):
     np.testing.assert_array_equal(found.values, api.build_cube(path, variable="LST_Night_6km"))
 
 
+@pytest.mark.parametrize("kind", ["bil", "grib", "zarr 3", "viirs"])
+def test_a_file_that_was_cut_short_is_named(kind):
+    path = FORMATS[kind]()
+    cut = path / "t2m/c/0/0/0" if path.is_dir() else path
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
+    with pytest.raises(api.LandThermError, match=f"Cannot read .*{path.name}"):
+        api.build_cube(path)
+
+
 def test_a_viirs_granule_lies_on_the_sinusoidal_grid():
     cube = Result(run("buildcube", INPUT=[viirs()]))
     assert cube.transform[:6] == pytest.approx((1000, 0, 0, 0, -1000, 5559752.598333))

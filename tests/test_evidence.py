@@ -36,6 +36,7 @@ def first(source, **options):
         ("mm/3hr", (8, "day")),
         ("mm d-1", (1, "day")),
         ("mm per month", (1, "month")),
+        ("mm/m", (1, "month")),
         ("kg m-2 month-1", (1, "month")),
         ("mmHg", None),
         ("days", None),

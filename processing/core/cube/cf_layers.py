@@ -17,7 +17,7 @@ from .cf_time import AxisDates, read_dates
 from .cube import FORMAT_TAG
 from .dates import find_date
 from .grid import Window
-from .layer import Layer
+from .layer import Layer, unreadable
 from .netcdf_io import opened
 from .steps import PARTS_OF_MONTH, period_start, seconds
 
@@ -57,7 +57,10 @@ class CfLayer(Layer):
     @contextmanager
     def _stored(self) -> Iterator[xr.Variable | netCDF4.Variable]:
         if isinstance(self.source, xr.DataArray):
-            yield self.source.variable
+            try:
+                yield self.source.variable
+            except (OSError, RuntimeError, ValueError) as error:
+                raise unreadable(self.path, error) from error
             return
         group, name = self.source
         with opened(self.path) as file:

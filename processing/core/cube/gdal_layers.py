@@ -75,7 +75,7 @@ def opened(path: Path, address: str) -> Iterator[Reader]:
     try:
         with gdal_environment(), (OsgeoReader if lacks_driver and reads_hdf4() else Reader)(address) as dataset:
             yield dataset  # type: ignore[misc]
-    except RasterioError as error:
+    except (RasterioError, UnicodeDecodeError) as error:
         if lacks_driver and not reads_hdf4():
             raise InputError(
                 f"Cannot read {path}: this build of GDAL has no HDF4 driver. Order the product as GeoTIFF or NetCDF "
@@ -92,6 +92,7 @@ def _not_a_raster(path: Path) -> InputError | None:
 
 
 def _layers_of(dataset: Reader, path: Path, address: str, variable: str | None = None) -> list[Layer]:
+    _refuse_truncated(dataset, path)
     tags = dataset.tags()
     grid, south_up = _grid(dataset, path)
     rows, columns = grid.whole.shape if dataset.driver == "GRIB" else dataset.block_shapes[0]
@@ -135,6 +136,14 @@ def _layers_of(dataset: Reader, path: Path, address: str, variable: str | None =
             )
         )
     return layers
+
+
+def _refuse_truncated(dataset: Reader, path: Path) -> None:
+    """GDAL reads the missing end of a file of raw numbers as zeros."""
+    if dataset.driver in ("EHdr", "ENVI", "RST", "SAGA"):
+        needed = dataset.count * dataset.height * dataset.width * np.dtype(dataset.dtypes[0]).itemsize
+        if path.stat().st_size < needed:
+            raise unreadable(path, OSError("it is shorter than its header says"))
 
 
 def _grid(dataset: Reader, path: Path) -> tuple[Grid, bool]:

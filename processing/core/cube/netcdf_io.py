@@ -14,6 +14,11 @@ from .layer import unreadable
 NETCDF_LOCK = NETCDF4_PYTHON_LOCK
 """The NetCDF library cannot be called from two threads at once. xarray's lazy arrays take the same lock."""
 
+# The library frees its list of open files with the last of them, even while another thread adds to it. QGIS draws
+# NetCDF layers on threads that do not take our lock, so this empty file stays open to keep the list alive.
+with NETCDF_LOCK:
+    _KEPT_OPEN = netCDF4.Dataset(os.devnull, "w", memory=1024, format="NETCDF3_CLASSIC")
+
 
 def signature(path: Path) -> bytes:
     try:
@@ -36,5 +41,5 @@ def opened(path: Path) -> Iterator[netCDF4.Dataset]:
             # Even for a file in memory, the library wants the name of one that exists.
             with netCDF4.Dataset(os.devnull if is_hdf5 else path, memory=memory) as file:
                 yield file
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, UnicodeDecodeError) as error:
         raise unreadable(path, error) from error

@@ -19,7 +19,7 @@ _PERIODS = {
     r"s|sec|second": (86400.0, "day"),
     r"h|hrs?|hours?": (24.0, "day"),
     r"d|days?": (1.0, "day"),
-    r"mo|mon|month": (1.0, "month"),
+    r"m|mo|mon|month": (1.0, "month"),
     r"a|y|yr|year|annum": (1.0, "year"),
 }
 _WORDS_FOR_FACTORS = {"tenths": 0.1, "hundredths": 0.01, "thousandths": 0.001}
