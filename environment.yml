@@ -15,7 +15,6 @@ dependencies:
   - netcdf4=1.7
   - numba=0.68
   - numpy=2.5
-  - onnxruntime=1.24
   - openpyxl=3.1
   - pandas=3.0
   - pyyaml=6.0
@@ -31,6 +30,9 @@ dependencies:
   - libopenblas=0.3
   - scikit-learn=1.9
   - tqdm=4
+  # A Vulkan driver in software, on which the WebGPU provider is tested.
+  - mesa-lavapipe=26.2
+  - libvulkan-loader=1.4
   - hypothesis=6
   - mypy=1.20
   - pytest=9.1
@@ -41,6 +43,8 @@ dependencies:
       - bandit==1.9.4
       - flake8-qgis==2.1.0
       - import-linter==2.18
+      - onnxruntime==1.32.0
+      - onnxruntime-ep-webgpu==0.5.0
       - pymannkendall==1.4.3
       - pytest-qgis==5.0.2
       - types-PyYAML==6.*

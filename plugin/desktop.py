@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QMenu
 
 from ..processing.algorithms.tool import ICON
 from ..processing.chain import Chain
-from ..processing.core.packages import missing
+from ..processing.core.packages import unmet
 from ..processing.presentation.stylers import style_cube
 from ..processing.presentation.tags import own_tags
 from ..processing.presentation.veil import lower_veils
@@ -91,7 +91,7 @@ def _open_tool(tool: str) -> None:
 def _style_if_new_cube(layer: QgsMapLayer) -> None:
     """QGIS's first choice for many bands is red, green and blue, so anything else is someone's own style."""
     is_plain = hasattr(layer, "bandCount") and layer.renderer() and layer.renderer().type() == "multibandcolor"
-    if is_plain and "step" in own_tags(layer) and not layer.temporalProperties().isActive() and not missing():
+    if is_plain and "step" in own_tags(layer) and not layer.temporalProperties().isActive() and not unmet():
         style_cube(layer)
 
 

@@ -9,7 +9,8 @@ from qgis.PyQt.QtWidgets import QMessageBox, QPushButton
 
 from ..processing.algorithms.options import packages_folder
 from ..processing.core.errors import listing
-from ..processing.core.packages import missing
+from ..processing.core.installer import awaits_restart
+from ..processing.core.packages import unmet
 
 
 class InstallOffer:
@@ -20,8 +21,11 @@ class InstallOffer:
 
     def show_if_needed(self) -> bool:
         self.withdraw()
-        if not (lacking := [package.name for package in missing()]):
+        if not (lacking := unmet()):
             return False
+        if awaits_restart(packages_folder()):
+            self.iface.messageBar().pushWarning("LandTherm", "Restart QGIS to use the new packages.")
+            return True
         names = ", ".join(lacking)
         self._message = self.iface.messageBar().createMessage(
             "LandTherm", f"Python packages are missing: {listing(lacking, 5)}."
@@ -40,8 +44,8 @@ class InstallOffer:
 
     def _ask(self, names: str) -> None:
         text = (
-            f"Download {names} from PyPI, with what they need?\n\nThey go into {packages_folder()}. Nothing that came "
-            "with QGIS is changed."
+            f"Download {names} from PyPI, with what they need?\n\nThey go into {packages_folder()}. None of QGIS's "
+            "files is changed."
         )
         if QMessageBox.question(self.iface.mainWindow(), "LandTherm", text) == QMessageBox.StandardButton.Yes:
             self._dialog = processing.createAlgorithmDialog("landtherm:installdependencies", {"CONFIRM": True})

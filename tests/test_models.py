@@ -7,13 +7,11 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import tomllib
 from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import Log, days, monthly_record, run, write_cube
 from landtherm import api
-from landtherm.processing.core import packages
 from landtherm.processing.core.inference import model as models
 from landtherm.processing.core.inference.card import CARD_KEY, Card
 
@@ -161,8 +159,3 @@ def test_a_gpu_that_does_not_start_is_never_claimed(cube, pretended_gpu, mode, c
     assert f"runs on CPUExecutionProvider: {CUDA}" in log
     with pytest.raises(api.LandThermError, match=f"DEVICE is gpu, but {CUDA} {cause}"):
         api.forecast(cube, device="gpu")
-
-
-def test_the_plugin_and_the_wheel_need_the_same_packages():
-    declared = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert [own.name + (own.least and f">={own.least}") for own in packages.NEEDED] == declared

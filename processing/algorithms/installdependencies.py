@@ -3,7 +3,7 @@ from typing import Any
 from qgis.core import QgsProcessingOutputString
 
 from ..core.job import Job
-from ..core.packages import ONNX_BUILDS
+from ..core.packages import ONNX_CHOICES
 from . import parameters as p
 from .options import packages_folder
 from .tool import SET_UP, Tool, Values
@@ -12,8 +12,9 @@ from .tool import SET_UP, Tool, Values
 class InstallDependencies(Tool):
     """Downloads the Python packages that LandTherm needs and this QGIS lacks.
 
-    They come from PyPI, through pip, and go into a folder of their own in your QGIS profile. Nothing that QGIS
-    brought is changed, and a failure or a cancel leaves nothing behind. Without your agreement, it only lists them.
+    They come from PyPI, through pip, and go into a folder of their own in your QGIS profile. A package that is too
+    old gets a newer copy there, which QGIS uses from then on. None of QGIS's files is changed, and a failure or a
+    cancel leaves nothing behind. Without your agreement, it only lists them.
     """
 
     title = "Install dependencies"
@@ -27,9 +28,9 @@ class InstallDependencies(Tool):
             p.choice(
                 "ONNX",
                 "Build of ONNX Runtime",
-                "cuda is for NVIDIA's GPUs, with CUDA and cuDNN installed. directml is for any GPU on Windows. On "
-                "macOS, cpu includes CoreML.",
-                list(ONNX_BUILDS),
+                "webgpu is a small addition that works with any maker's GPU. cuda is for NVIDIA's GPUs, with CUDA and "
+                "cuDNN installed. directml is for any GPU on Windows.",
+                list(ONNX_CHOICES),
                 "cpu",
             ),
             QgsProcessingOutputString("INSTALLED", "The packages that were added"),
@@ -38,15 +39,17 @@ class InstallDependencies(Tool):
     def execute(self, values: Values, job: Job) -> Values:
         from ..core import installer
 
-        added, wanted = (
-            [],
-            installer.requirements(packages_folder(), values["ONNX"], for_cluster=bool(job.settings.scheduler)),
-        )
-        if not wanted:
-            job.info("Nothing is missing.")
-        elif not values["CONFIRM"]:
-            job.warn(f"Nothing was installed. To download {', '.join(wanted)} and what they need, set CONFIRM.")
-        else:
-            added = installer.install(wanted, packages_folder(), job)
-            job.info("LandTherm is ready." + " Restart QGIS to use the GPU." * (values["ONNX"] != "cpu"))
+        folder, added = packages_folder(), []
+        if not installer.awaits_restart(folder):
+            wanted = installer.requirements(folder, values["ONNX"], for_cluster=bool(job.settings.scheduler))
+            if not wanted:
+                job.info("Nothing is missing.")
+            elif not values["CONFIRM"]:
+                job.warn(f"Nothing was installed. To download {', '.join(wanted)} and what they need, set CONFIRM.")
+            else:
+                added = installer.install(wanted, folder, job)
+        if installer.awaits_restart(folder) or (added and values["ONNX"] != "cpu"):
+            job.warn("Restart QGIS to use the new packages.")
+        elif added:
+            job.info("LandTherm is ready.")
         return {"INSTALLED": ", ".join(added)}

@@ -1,4 +1,4 @@
-"""Installs missing packages with pip into a folder of their own, beside whatever QGIS brought."""
+"""Installs packages that are missing or too old into a folder of their own, beside whatever QGIS brought."""
 
 import importlib
 import importlib.metadata
@@ -7,30 +7,22 @@ import json
 import os
 import re
 import shutil
-import subprocess  # nosec B404: it runs this Python's own pip, with no shell
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from . import packages
 from .errors import LandThermError
 from .job import Job, writing
+from .pip_process import CONFLICT, InstallError, Python
 
-_PIP = (
-    "-m",
-    "pip",
-    "install",
-    "--disable-pip-version-check",
-    "--no-input",
-    "--only-binary",
-    ":all:",
-    "--progress-bar",
-    "off",
-)
 _PROJ_VARIABLES = ("PROJ_DATA", "PROJ_LIB")
+# QGIS's compiled parts are built against these, so a second copy would break it.
+_IRREPLACEABLE = re.compile(r"numpy|gdal|sip|pyqt.*|qscintilla")
+# In a batch of packages: the versions of QGIS's that it has newer copies of.
+_SUPERSEDED = "superseded.json"
 _hidden: dict[str, str] = {}
 
 
@@ -39,10 +31,16 @@ def _home(root: Path) -> Path:
     return root / f"python{sys.version_info.major}.{sys.version_info.minor}"
 
 
+def _batches(root: Path) -> list[Path]:
+    """What each run installed, the latest first."""
+    return sorted(_home(root).glob("[0-9]*"), reverse=True)
+
+
 def activate(root: Path) -> None:
-    """Puts the installed packages on the path, last, so that QGIS's own always win."""
+    """Puts the installed packages on the path: last, so that QGIS's win, unless one of those is still too old."""
     deactivate(root)
-    sys.path += [str(batch) for batch in sorted(_home(root).glob("[0-9]*"), reverse=True)]
+    position = 0 if any(map(_supersedes, _batches(root))) else len(sys.path)
+    sys.path[position:position] = map(str, _batches(root))
     importlib.invalidate_caches()
     spec = importlib.util.find_spec("rasterio")
     if spec and spec.origin and Path(spec.origin).with_name("proj_data").is_dir():
@@ -52,28 +50,46 @@ def activate(root: Path) -> None:
             os.putenv(name, _hidden[name])
 
 
+def _supersedes(batch: Path) -> bool:
+    with suppress(FileNotFoundError):
+        for name, version in json.loads((batch / _SUPERSEDED).read_text(encoding="utf-8")).items():
+            if packages.version(packages.Package(name, "")) == version:
+                return True
+    return False
+
+
 def deactivate(root: Path) -> None:
     sys.path[:] = [entry for entry in sys.path if Path(entry).parent != _home(root)]
     os.environ.update(_hidden)
     _hidden.clear()
 
 
+def awaits_restart(root: Path) -> bool:
+    return any(str(batch) not in sys.path for batch in _batches(root))
+
+
 def requirements(root: Path, onnx: str, *, for_cluster: bool = False) -> list[str]:
-    """What is missing, and the `onnx` build if it is to take the place of one that was installed here."""
-    lacking = packages.missing()
-    wanted = [own.name + (own.least and f">={own.least}") for own in lacking if own.name != "onnxruntime"]
-    wanted += ["distributed"] * (for_cluster and not importlib.util.find_spec("distributed"))
-    build, spec = packages.ONNX_BUILDS[onnx], importlib.util.find_spec("onnxruntime")
-    if spec is None:
-        return [*wanted, build]
-    with suppress(importlib.metadata.PackageNotFoundError):
-        if onnx == "cpu" or importlib.metadata.version(build):
-            return wanted
-    if not Path(spec.origin or "").is_relative_to(root):
-        raise LandThermError(
-            f"This QGIS has its own onnxruntime, which is never replaced. Install {build} as that one was installed."
-        )
-    return [*wanted, build]
+    """What is missing or too old, and the `onnx` build if it is to take the place of one that was installed here."""
+    extras = [*[packages.CLUSTER] * for_cluster, *packages.WEBGPU * (onnx == "webgpu")]
+    wanted = {package.name: package for package in filter(packages.is_unmet, [*packages.NEEDED, *extras])}
+    for package in wanted.values():
+        if _IRREPLACEABLE.fullmatch(package.name) and not packages.is_missing(package):
+            raise LandThermError(
+                f"This QGIS has {package.name} {packages.version(package)}, and LandTherm needs {package.least} or "
+                "newer. QGIS itself depends on it, so it is not replaced here. Upgrade QGIS, or on Linux the system."
+            )
+    if onnx in ("cuda", "directml"):
+        runtime = wanted.pop("onnxruntime", None)
+        build = packages.Package(packages.ONNX_BUILDS[onnx], "onnxruntime", runtime.least if runtime else "")
+        if runtime or not packages.version(build):
+            spec = importlib.util.find_spec(build.module)
+            if spec and not runtime and not Path(spec.origin or "").is_relative_to(root):
+                raise LandThermError(
+                    f"This QGIS has its own onnxruntime, which is not replaced by another build. Set ONNX to webgpu, "
+                    f"or install {build.name} as that one was installed."
+                )
+            wanted[build.name] = build
+    return [package.requirement for package in wanted.values()]
 
 
 def install(wanted: Sequence[str], root: Path, job: Job) -> list[str]:
@@ -83,8 +99,12 @@ def install(wanted: Sequence[str], root: Path, job: Job) -> list[str]:
         home.mkdir(parents=True, exist_ok=True)
         work = Path(tempfile.mkdtemp(prefix=".part-", dir=home))
     try:
+        python, batch = Python(work, job), work / "packages"
+        python.provide_pip()
         job.info("Finding versions that suit this QGIS.")
-        added = _resolve(wanted, work, job)
+        versions = _resolve(wanted, python)
+        job.progress(0.3)
+        added = [f"{name}=={version}" for name, version in versions.items()]
         job.info(f"Installing {', '.join(added)}.")
         seen = []
 
@@ -93,84 +113,73 @@ def install(wanted: Sequence[str], root: Path, job: Job) -> list[str]:
                 seen.append(line)
                 job.progress(0.3 + 0.4 * len(seen) / len(added))
 
-        _run([*_PIP, "--no-deps", "--target", str(work / "packages"), *added], work, job, count)
+        python.pip_install("--no-deps", "--target", str(batch), *added, watch=count)
         job.progress(0.9)
         job.info("Checking that they work.")
-        _run(["-c", f"import {', '.join(package.module for package in packages.NEEDED)}"], work, job)
+        python.run(["-c", f"import {', '.join(package.module for package in packages.NEEDED)}"])
+        # Two versions of a package cannot share a process.
+        is_in_use = any(path.name.partition(".")[0] in sys.modules for path in batch.iterdir() if _is_module(path))
+        of_qgis = _installed([entry for entry in sys.path if Path(entry).parent != home])
+        superseded = {name: of_qgis[name].version for name in of_qgis.keys() & set(map(_key, versions))}
         with writing(home):
-            (work / "packages").rename(home / f"{len(list(home.glob('[0-9]*'))) + 1:03}")
+            (batch / _SUPERSEDED).write_text(json.dumps(superseded), encoding="utf-8")
+            batch.rename(home / f"{len(_batches(root)) + 1:03}")
     finally:
         shutil.rmtree(work, ignore_errors=True)
-    activate(root)
+    if not is_in_use:
+        activate(root)
     return added
 
 
-def _resolve(wanted: Sequence[str], work: Path, job: Job) -> list[str]:
-    """Every package that is here is pinned, so pip must find others that fit them and may upgrade none."""
-    here = {own.name: own.version for own in reversed(list(importlib.metadata.distributions())) if own.name}
-    pins = [
-        f"{name}=={version}"
-        for name, version in here.items()
-        if re.fullmatch(r"\d+(\.\d+)*((a|b|rc|\.post|\.dev)\d+)*", version)
+def _is_module(path: Path) -> bool:
+    """As against a namespace, such as `google`, which several packages share."""
+    return path.is_file() or (path / "__init__.py").is_file()
+
+
+def _key(requirement: str) -> str:
+    """A package's name in one spelling. The builds of ONNX Runtime count as one."""
+    name = re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement)[0]).lower()
+    return "onnxruntime" if name in packages.ONNX_BUILDS.values() else name
+
+
+def _installed(path: list[str]) -> dict[str, importlib.metadata.Distribution]:
+    found = reversed(list(importlib.metadata.distributions(path=path)))
+    return {_key(name): package for package in found if (name := package.metadata.get("Name"))}
+
+
+def _resolve(wanted: Sequence[str], python: Python) -> dict[str, str]:
+    """The packages that are here keep their versions, except those that are too old for what is wanted."""
+    here = _installed(sys.path)
+
+    def plan(free: Collection[str], limits: Sequence[str]) -> dict[str, str]:
+        pins = [
+            f"{package.name}=={package.version}"
+            for name, package in here.items()
+            if (name not in free or _IRREPLACEABLE.fullmatch(name))
+            and re.fullmatch(r"\d+(\.\d+)*((a|b|rc|\.post|\.dev)\d+)*", package.version or "")
+        ]
+        constraints, report = python.work / "pins.txt", python.work / "report.json"
+        constraints.write_text("\n".join([*pins, *limits]), encoding="utf-8")
+        python.pip_install("--dry-run", "--report", str(report), "--constraint", str(constraints), *wanted)
+        items = json.loads(report.read_text(encoding="utf-8"))["install"]
+        return {item["metadata"]["name"]: item["metadata"]["version"] for item in items}
+
+    free = set(map(_key, wanted))
+    try:
+        return plan(free, _limits_on(free, here))
+    except InstallError as error:
+        if error.cause != CONFLICT:
+            raise
+    free |= set(map(_key, plan(here, [])))
+    return plan(free, _limits_on(free, here))
+
+
+def _limits_on(names: Collection[str], here: dict[str, importlib.metadata.Distribution]) -> list[str]:
+    """The versions that the packages which stay require of those that get a newer copy."""
+    return [
+        re.sub(r"\[.*\]", "", requirement)
+        for name, package in here.items()
+        if name not in names
+        for requirement in package.requires or ()
+        if _key(requirement) in names and _key(requirement) in here and not re.search(r"extra\b|@", requirement)
     ]
-    (work / "pins.txt").write_text("\n".join(pins), encoding="utf-8")
-    _run(
-        [*_PIP, "--dry-run", "--report", str(work / "report.json"), "--constraint", str(work / "pins.txt"), *wanted],
-        work,
-        job,
-    )
-    job.progress(0.3)
-    report = json.loads((work / "report.json").read_text(encoding="utf-8"))
-    return [f"{item['metadata']['name']}=={item['metadata']['version']}" for item in report["install"]]
-
-
-def _python() -> Path:
-    """On Windows and macOS, sys.executable is QGIS itself."""
-    names = (f"python{sys.version_info.major}.{sys.version_info.minor}", "python.exe", "python3")
-    beside = Path(sys.executable).parent
-    for folder in (Path(sys.prefix), Path(sys.prefix, "bin"), beside, beside / "bin"):
-        for name in names:
-            if (folder / name).is_file():
-                return folder / name
-    raise LandThermError(f"Cannot find QGIS's Python under {sys.prefix}. Install the packages with pip by hand.")
-
-
-def _run(arguments: Sequence[str], work: Path, job: Job, watch: Callable[[str], None] | None = None) -> None:
-    """In a process of its own that sees what QGIS sees, and whose temporary files go when `work` does."""
-    path = os.pathsep.join([*filter(None, sys.path), str(work / "packages")])
-    environment = os.environ | {
-        "PYTHONPATH": path,
-        "PYTHONUNBUFFERED": "1",
-        "PYTHONIOENCODING": "utf-8",
-        "TMPDIR": str(work),
-    }
-    log, lines = work / "log.txt", []
-    with log.open("wb") as written, log.open(encoding="utf-8", errors="replace") as read:
-        process = subprocess.Popen(  # nosec B603: the arguments are package names and paths of our own
-            [_python(), *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=written,
-            stderr=subprocess.STDOUT,
-            env=environment,
-            cwd=work,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        try:
-            is_running = True
-            while is_running:
-                time.sleep(0.1)
-                job.check_cancelled()
-                is_running = process.poll() is None
-                for line in read.read().splitlines():
-                    lines.append(line)
-                    if watch:
-                        watch(line)
-                    if line.strip().startswith("Downloading") and ".metadata" not in line:
-                        job.info(line.strip())
-        finally:
-            process.kill()
-            process.wait()
-    if process.returncode:
-        raise LandThermError(
-            "Nothing was installed. Check the network and any proxy; pip or Python said:\n" + "\n".join(lines[-12:])
-        )
