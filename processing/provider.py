@@ -1,6 +1,9 @@
 """The Processing provider."""
 
+from typing import Any
+
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
+from qgis import core
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
@@ -33,6 +36,7 @@ from .algorithms.vegetationindex import VegetationIndex
 from .algorithms.zonalseries import ZonalSeries
 from .chain import Chain, chain_files
 
+_RASTER_FORMATS = {"GTiff": "tif", "netCDF": "nc"}
 TOOLS = (
     CheckEnvironment,
     InstallDependencies,
@@ -78,7 +82,12 @@ class Provider(QgsProcessingProvider):
         return ICON
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
-        return ["tif", "nc"]
+        return list(_RASTER_FORMATS.values())
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[Any]:
+        """QGIS 4 asks this instead. It takes pairs, which its later versions have a class for."""
+        pair = getattr(core, "QgsProcessingFormatExtensionPair", None)
+        return [pair(*item) if pair else item for item in _RASTER_FORMATS.items()]
 
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
         return ["gpkg", "csv", "xlsx"]

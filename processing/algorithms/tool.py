@@ -16,12 +16,15 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import LandThermError, listing
+from ..core.installer import awaits_restart
 from ..core.job import Job
-from ..core.packages import missing
+from ..core.packages import unmet
+from ..core.pip_process import UNSIGNED, UNSIGNED_SIGN
 from ..core.table.destination import Destination
 from ..presentation.loading import Styler, style_when_loaded
 from ..presentation.stylers import refresh_table
-from .options import current_settings
+from .loaded_outputs import LoadedOutputs
+from .options import current_settings, packages_folder
 from .values import layers_given, plain_value
 from .worker import Relay
 
@@ -95,9 +98,10 @@ class Tool(QgsProcessingAlgorithm):
         # QGIS drops the text of an error raised here, so it waits for processAlgorithm.
         self._failure: LandThermError | None = None
         try:
-            if self.needs_packages and (lacking := missing()):
-                names = listing(package.name for package in lacking)
-                raise LandThermError(f"LandTherm needs these Python packages: {names}. Run Install dependencies first.")
+            if self.needs_packages and (lacking := unmet()):
+                advice = "Restart QGIS" if awaits_restart(packages_folder()) else "Run Install dependencies"
+                raise LandThermError(f"LandTherm needs these Python packages: {listing(lacking)}. {advice} first.")
+            self._loaded = LoadedOutputs(context.project())
             self._settings = current_settings()
             inputs = [item for item in self.parameterDefinitions() if not item.isDestination()]
             self._inputs = {item.name(): plain_value(item, parameters, context) for item in inputs}
@@ -113,6 +117,10 @@ class Tool(QgsProcessingAlgorithm):
             return self._process(parameters, context, feedback or QgsProcessingFeedback())
         except LandThermError as error:
             message = str(error)
+        except ImportError as error:
+            if UNSIGNED_SIGN not in str(error):
+                raise
+            message = UNSIGNED
         # Raised apart from the error, whose frames would keep layers and files open for as long as it is held.
         raise QgsProcessingException(message)
 
@@ -124,7 +132,7 @@ class Tool(QgsProcessingAlgorithm):
             item.name(): plain_value(item, parameters, context) for item in self.destinationParameterDefinitions()
         }
         relay = Relay(feedback)
-        extra = relay.run(partial(self._work, self._inputs | written, relay)) or {}
+        extra = relay.run(partial(self._work, self._inputs | written, relay))
         results = {
             name: str(value) if isinstance(value, Path | Destination) else value
             for name, value in (written | extra).items()
@@ -136,11 +144,13 @@ class Tool(QgsProcessingAlgorithm):
             style_when_loaded(context, results[name], styles[name], on_top=name == "OUTPUT")
         return results
 
-    def _work(self, values: Values, relay: Relay) -> Values | None:
-        with Job(self.name(), values, relay, self._settings) as job:
+    def _work(self, values: Values, relay: Relay) -> Values:
+        with Job(self.name(), values, relay, self._settings, self._loaded) as job:
             for path, layer in self._layers:
                 job.reads_layer(path, layer)
-            return self.execute(values, job)
+            results = self.execute(values, job) or {}
+        failed = [name for name, value in values.items() if isinstance(value, Path) and value.resolve() in job.left_out]
+        return results | dict.fromkeys(failed)
 
 
 def gather(kind: type[Options], values: Values) -> Options:

@@ -52,6 +52,12 @@ def layers_in(path: Path) -> set[str] | None:
         raise
 
 
+def require_writable(path: Path) -> None:
+    """Raises OSError if another program is writing to it."""
+    with _opened(path) as package, package.transaction():
+        pass
+
+
 def free_name(path: Path, name: str) -> str:
     """`name`, with a number after it if the file has such a layer that LandTherm did not style."""
     if not (taken := layers_in(path)):

@@ -4,7 +4,7 @@ import json
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...version import __version__
 from . import drafts, geopackage
-from .errors import CancelledError, InputError, OutputError
+from .errors import CancelledError, InputError, LandThermError, OutputError, listing
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -73,12 +73,16 @@ class Job:
         parameters: Mapping[str, Any] | None = None,
         feedback: Feedback | None = None,
         settings: Settings | None = None,
+        open_files: drafts.OpenFiles | None = None,
     ) -> None:
         self.tool = tool
         self.parameters = dict(parameters or {})
         self.feedback = feedback or Feedback()
         self.settings = settings or Settings.resolve()
         self.warnings: list[str] = []
+        self.left_out: set[Path] = set()
+        """The outputs whose `accessory` failed."""
+        self._open_files = open_files or drafts.OpenFiles()
         self._inputs: set[object] = set()
         self._input_layers: dict[object, set[str]] = {}
         self._outputs: list[_Output] = []
@@ -159,9 +163,30 @@ class Job:
             raise OutputError(f"Cannot write {final}: it is a folder.")
         with writing(final):
             draft = self._cleanup.enter_context(drafts.draft_of(final))
-        self._outputs.append(_Output(final, draft, names))
+        self._outputs.append(added := _Output(final, draft, names))
         self._protect_inputs()
+        with writing(final):
+            if added.layers_beside() is not None:
+                geopackage.require_writable(final)
+            elif not drafts.is_replaceable(final):
+                with self._open_files.closed(final):
+                    drafts.wait_until_replaceable(final)
         return draft
+
+    @contextmanager
+    def accessory(self, what: str, draft: Path | None = None) -> Iterator[None]:
+        """For a report or a style. If it fails, it is left out with a warning, and the other outputs are kept."""
+        earlier = [output for output in self._outputs if output.draft != draft]
+        try:
+            yield
+        except CancelledError:
+            raise
+        except Exception as error:
+            logger.debug("The %s failed.", what, exc_info=True)
+            self.left_out |= {output.final for output in self._outputs if output not in earlier}
+            self._outputs = earlier
+            cause = error if isinstance(error, LandThermError) else f"{type(error).__name__}: {error}"
+            self.warn(f"The {what} could not be written, but the other results are complete. {cause}")
 
     def draft_with(self, output: File, layer: str) -> Path:
         """The draft that already holds this layer of a GeoPackage."""
@@ -182,7 +207,8 @@ class Job:
         return self._cleanup.enter_context(connected(self))
 
     def scratch_folder(self) -> Path:
-        return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="landtherm-")))
+        folder = tempfile.TemporaryDirectory(prefix="landtherm-", ignore_cleanup_errors=True)
+        return Path(self._cleanup.enter_context(folder))
 
     def _protect_inputs(self) -> None:
         for output in self._outputs:
@@ -205,11 +231,31 @@ class Job:
             if (first := files.setdefault(output.final, output)) is not output:
                 with writing(output.final):
                     geopackage.merge(output.draft, first.draft)
-        # Joining a GeoPackage may fail where renaming would not, so it comes first.
-        joining = [output for output in files.values() if output.layers_beside() is not None]
-        for output in sorted(files.values(), key=lambda item: item not in joining):
-            with writing(output.final):
-                (geopackage.merge if output in joining else drafts.publish)(output.draft, output.final)
+        try:
+            # Joining a GeoPackage may fail where renaming would not, so it comes first.
+            for output in [output for output in files.values() if output.layers_beside() is not None]:
+                with writing(output.final):
+                    geopackage.merge(output.draft, output.final)
+                del files[output.final]
+                layers = [name for item in self._outputs if item.final == output.final for name in item.layers]
+                self._open_files.changed(output.final, layers)
+            for output in list(files.values()):
+                with self._open_files.closed(output.final), writing(output.final):
+                    drafts.publish(output.draft, output.final)
+        except OutputError as error:
+            if kept := _keep_aside([output for output in files.values() if output.draft.exists()]):
+                raise OutputError(f"{str(error).rstrip('.')}. The result was kept as {listing(kept)}.") from error
+            raise
+
+
+def _keep_aside(outputs: Sequence[_Output]) -> list[Path]:
+    """Gives finished results other names, when they cannot have their own."""
+    kept = []
+    for output, spare in zip(outputs, drafts.spare_names([output.final for output in outputs]), strict=True):
+        with suppress(OSError):
+            drafts.publish(output.draft, spare)
+            kept.append(spare)
+    return kept
 
 
 @contextmanager

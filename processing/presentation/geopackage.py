@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from osgeo import gdal
 from qgis.core import QgsCoordinateTransformContext, QgsMapLayer, QgsRasterLayer, QgsVectorFileWriter, QgsVectorLayer
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.geopackage import add_style
+from ..core.system_gdal import first_band_to_geopackage
 
 
 def write_geopackage(raster: QgsRasterLayer, vectors: Sequence[QgsVectorLayer], path: Path, description: str) -> None:
     """Of the raster, only the first band. Raises OSError."""
     try:
-        with gdal.ExceptionMgr():
-            options = [f"RASTER_TABLE={raster.name()}", f"RASTER_DESCRIPTION={description}"]
-            # A GeoPackage cannot mark NaN as nodata.
-            gdal.Warp(str(path), raster.source(), format="GPKG", srcBands=[1], dstNodata=-9999, creationOptions=options)
+        first_band_to_geopackage(raster.source(), path, raster.name(), description)
         for layer in vectors:
             _add_vector(layer, path)
         for layer in (raster, *vectors):

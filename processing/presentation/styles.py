@@ -111,6 +111,11 @@ def zone_renderer(summary: TrendSummary) -> QgsRuleBasedRenderer:
 
 def save_style(renderer: QgsRasterRenderer | QgsRuleBasedRenderer, layer: File, job: Job) -> None:
     """Keeps the style where QGIS finds it without the plugin: beside a raster, or inside a GeoPackage."""
+    with job.accessory("style"):
+        _save_style(renderer, layer, job)
+
+
+def _save_style(renderer: QgsRasterRenderer | QgsRuleBasedRenderer, layer: File, job: Job) -> None:
     document = QDomDocument("qgis")
     root = document.createElement("qgis")
     root.setAttribute("version", Qgis.version())

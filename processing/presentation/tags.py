@@ -3,11 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-from osgeo import gdal
 from qgis.core import QgsMapLayer, QgsRasterLayer
 
 from ..core.errors import InputError
 from ..core.stats.trend_summary import TrendSummary
+from ..core.system_gdal import first_band_tags
 
 
 def read_trend_summary(path: Path) -> TrendSummary:
@@ -29,8 +29,7 @@ def own_tags(layer: QgsMapLayer | None) -> dict[str, str]:
         return {}
     if not Path(layer.source()).is_file() or Path(layer.source()).suffix.lower() not in (".tif", ".tiff", ".nc"):
         return {}
-    with suppress(RuntimeError), gdal.ExceptionMgr():
-        file = gdal.Open(layer.source())
-        tags = file.GetMetadata() | (file.GetRasterBand(1).GetMetadata() if file.RasterCount else {})
+    with suppress(RuntimeError):
+        tags = first_band_tags(layer.source())
         return tags if "landtherm_format" in tags else {}
     return {}

@@ -1,6 +1,7 @@
 """Unpacks downloads that come as archives."""
 
 import gzip
+import re
 import shutil
 import tarfile
 import tempfile
@@ -20,6 +21,7 @@ ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz")
 # A lazy cube outlives its job, so the folders stay until the program ends or their archive changes.
 _unpacked: dict[Path, tuple[tuple[int, int], tempfile.TemporaryDirectory]] = {}
 _SPARE_BYTES = 2**28
+_FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*]')
 
 
 class _Member(NamedTuple):
@@ -78,7 +80,7 @@ def _extract(archive: Path, members: list[_Member], folder: Path, job: Job) -> N
     if sum(member.size for member in members) > room:
         raise too_large
     for member in members:
-        target = (folder / member.name).resolve()
+        target = (folder / _FORBIDDEN_ON_WINDOWS.sub("_", member.name)).resolve()
         if not target.is_relative_to(folder.resolve()) or (source := member.open()) is None:
             continue
         target.parent.mkdir(parents=True, exist_ok=True)

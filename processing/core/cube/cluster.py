@@ -1,5 +1,6 @@
 """Runs tasks on the workers of a dask.distributed scheduler. They read shared storage; results come back here."""
 
+import asyncio
 import pickle  # nosec B403: tasks go only to the user's own workers
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,8 @@ from .gdal_io import gdal_environment, limited_cache
 _CONNECT_SECONDS, _WORKERLESS_SECONDS = 6, 60
 # Enough to keep every thread busy, and few enough that results do not pile up ahead of the writer.
 _TASKS_FOR_EACH_THREAD = 2
+# They are the same class only from Python 3.11 on.
+_TIMEOUTS = TimeoutError, asyncio.TimeoutError
 
 
 class Cluster:
@@ -47,7 +50,7 @@ class Cluster:
                         running[
                             self.client.submit(_run_packed, packed, item, self.job.settings.cache_bytes, pure=False)
                         ] = item
-                    with suppress(TimeoutError), self.client.as_current():
+                    with suppress(*_TIMEOUTS), self.client.as_current():
                         wait(list(running), 0.2, return_when="FIRST_COMPLETED")
                     finished = [(future, future.result()) for future in running if future.done()]
                 for future, result in finished:
@@ -86,11 +89,11 @@ def connected(job: Job) -> Iterator[Cluster]:
         raise ClusterError(
             f"A cluster needs the package distributed: run Install dependencies, or pip. {advice}"
         ) from error
-    except (OSError, ValueError, TypeError, AssertionError) as error:
+    except (*_TIMEOUTS, OSError, ValueError, TypeError, AssertionError) as error:
         raise ClusterError(f"Cannot reach a dask scheduler at {address}: {error}. {advice}") from error
     try:
         cluster = Cluster(client, job)
-        with suppress(TimeoutError):
+        with suppress(*_TIMEOUTS):
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         if not (threads := client.nthreads()):
             raise ClusterError(f"The scheduler at {address} has no workers. {advice}")

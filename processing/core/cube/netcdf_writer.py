@@ -1,7 +1,7 @@
 """Writes a cube as CF NetCDF."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import netCDF4
@@ -10,7 +10,7 @@ import numpy as np
 from ..products.catalogue import plain
 from .blocks import TILE, Block
 from .cf_metadata import axes, grid_mapping
-from .netcdf_io import NETCDF_LOCK
+from .netcdf_io import NETCDF_LOCK, created
 from .sink import Header, Sink
 
 _CHUNK_VALUES = 2**17
@@ -35,9 +35,10 @@ def define_axes(file: netCDF4.Dataset, coordinates: Mapping[str, tuple[np.ndarra
 
 class NetcdfSink(Sink):
     def __init__(self, path: Path, header: Header) -> None:
-        with _library():
-            self.file = netCDF4.Dataset(path, "w")
+        with _library(), ExitStack() as opened:
+            self.file = opened.enter_context(created(path))
             self.variable = self._define(header)
+            self._opened = opened.pop_all()
 
     def _define(self, header: Header) -> netCDF4.Variable:
         file, grid, timeline = self.file, header.grid, header.timeline
@@ -74,4 +75,4 @@ class NetcdfSink(Sink):
 
     def close(self) -> None:
         with _library():
-            self.file.close()
+            self._opened.close()

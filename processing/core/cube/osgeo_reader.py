@@ -8,6 +8,7 @@ from affine import Affine
 from rasterio.crs import CRS
 from rasterio.errors import RasterioIOError
 
+from ..system_gdal import checked
 from .grid import Window
 
 
@@ -26,8 +27,7 @@ class OsgeoReader:
         from osgeo import gdal, gdal_array
 
         try:
-            with gdal.ExceptionMgr():
-                self._dataset = file = gdal.Open(address)
+            self._dataset = file = checked(gdal.Open, address)
         except RuntimeError as error:
             raise RasterioIOError(str(error)) from error
         self._bands = bands = [file.GetRasterBand(number + 1) for number in range(file.RasterCount)]
@@ -63,12 +63,5 @@ class OsgeoReader:
         return False
 
     def read_window(self, window: Window, bands: np.ndarray) -> np.ndarray:
-        from osgeo import gdal
-
-        with gdal.ExceptionMgr():
-            return np.stack(
-                [
-                    self._bands[band].ReadAsArray(window.column, window.row, window.width, window.height)
-                    for band in bands
-                ]
-            )
+        place = window.column, window.row, window.width, window.height
+        return np.stack([checked(self._bands[band].ReadAsArray, *place) for band in bands])

@@ -79,7 +79,8 @@ def evaluate(
     if page:
         from ..report.evaluation_report import write_evaluation_report
 
-        write_evaluation_report(table, page, job)
+        with job.accessory("report", page):
+            write_evaluation_report(table, page, job)
     return table
 
 

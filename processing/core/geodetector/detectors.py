@@ -75,7 +75,8 @@ def detect(
     if page:
         from ..report.geodetector_report import write_geodetector_report
 
-        write_geodetector_report(found, page, job)
+        with job.accessory("report", page):
+            write_geodetector_report(found, page, job)
     return found
 
 

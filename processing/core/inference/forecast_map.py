@@ -109,7 +109,8 @@ def forecast_map(
     if report:
         from ..report.forecast_report import write_forecast_report
 
-        write_forecast_report(verdict, [watcher.example] if watcher.example else [], watcher.skill, report, job)
+        with job.accessory("report", report):
+            write_forecast_report(verdict, [watcher.example] if watcher.example else [], watcher.skill, report, job)
     return ForecastMap(verdict, others)
 
 

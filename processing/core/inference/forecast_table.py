@@ -98,7 +98,8 @@ def forecast_table(
 
         history, zones = variables[0, -Example.history_steps(outlook) :], np.flatnonzero(given_one)[:_EXAMPLES]
         examples = [Example(main.zones[zone], history[:, zone], found.values[:, 0, :, zone]) for zone in zones]
-        write_forecast_report(verdict, examples, None, page, job)
+        with job.accessory("report", page):
+            write_forecast_report(verdict, examples, None, page, job)
     return ForecastTable(*frames, verdict)
 
 

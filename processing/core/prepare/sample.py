@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import netCDF4
 import numpy as np
 
 from ..cube import steps
 from ..cube.blocks import Block
 from ..cube.cf_metadata import axes, grid_mapping
 from ..cube.grid import WGS84, Grid
-from ..cube.netcdf_io import NETCDF_LOCK
+from ..cube.netcdf_io import NETCDF_LOCK, created
 from ..cube.netcdf_writer import define_axes
 from ..cube.sink import Header
 from ..cube.timeline import Timeline
@@ -138,7 +137,7 @@ def _write_download(
     path: Path, grid: Grid, timeline: Timeline, variables: dict[str, tuple[np.ndarray, dict]], job: Job
 ) -> None:
     time = (timeline.starts - _FIRST) // steps.DAY, {"units": "days since 2001-01-01", "standard_name": "time"}
-    with writing(path), NETCDF_LOCK, netCDF4.Dataset(job.draft(path), "w") as file:
+    with writing(path), NETCDF_LOCK, created(job.draft(path)) as file:
         file.setncatts({"title": "Synthetic sample data from LandTherm: not observations", "Conventions": "CF-1.8"})
         dimensions = define_axes(file, {"time": time, **axes(grid)})
         file.createVariable("crs", "i1").setncatts(grid_mapping(grid))

@@ -37,7 +37,9 @@ def small_chart(axes: Axes) -> Axes:
 
 def add_legend(figure: Figure, side: Literal["upper", "lower"], *entries: Any, **options: Any) -> None:
     """In a strip of its own, above or below the charts. matplotlib's "outside" places need its version 3.7."""
-    legend = figure.legend(*entries, loc=f"{side} center", frameon=False, **options)
+    legend = figure.legend(
+        *entries, loc="upper center" if side == "upper" else "lower center", frameon=False, **options
+    )
     strip = (legend.get_window_extent().height + 0.1 * figure.dpi) / figure.bbox.height
     figure.set_layout_engine("constrained", rect=(0, strip if side == "lower" else 0, 1, 1 - strip))
 

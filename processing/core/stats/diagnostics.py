@@ -60,7 +60,8 @@ def diagnose(
     if page:
         from ..report.diagnostics_report import write_diagnostics_report
 
-        write_diagnostics_report(found, alpha, page, job)
+        with job.accessory("report", page):
+            write_diagnostics_report(found, alpha, page, job)
     return found
 
 

@@ -98,7 +98,8 @@ def map_trend(
             mean_departures = sums.departures / sums.weights
         significant = _overview(results, _P) <= threshold
         result = TrendMap(summary, cube.timeline, cube.quantity, cube.grid, slopes, significant, mean_departures)
-        write_trend_report(result, page, job)
+        with job.accessory("report", page):
+            write_trend_report(result, page, job)
     return summary
 
 

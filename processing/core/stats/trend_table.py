@@ -65,7 +65,8 @@ def tabulate_trends(
     if page:
         from ..report.trend_table_report import write_trend_table_report
 
-        write_trend_table_report(found, page, job)
+        with job.accessory("report", page):
+            write_trend_table_report(found, page, job)
     return found
 
 
