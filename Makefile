@@ -5,13 +5,16 @@ PEERS := .peers/ready
 MODELS ?= $(basename $(notdir $(wildcard models_onnx/*.onnx)))
 export INPUT VARIABLE
 
-.PHONY: demo test lint env qgis zip newuser bench docs models
+.PHONY: demo test test-windows test-oldest lint env qgis zip newuser bench docs models
 
 demo: $(ENV)
 	@$(RUN) python scripts/demo.py
 
 test: lint
 	$(RUN) pytest $(ARGS)
+
+test-windows test-oldest: test-%:
+	$(PYTHON) scripts/run_elsewhere.py $* $(ARGS)
 
 lint: $(ENV)
 	$(RUN) ruff check .

@@ -4,7 +4,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from osgeo import gdal  # noqa: F401  Loaded before pandas brings in pyarrow, which would otherwise break it.
+
+import stand_ins
+
+with stand_ins.importable():
+    from osgeo import gdal  # noqa: F401  Loaded before pandas brings in pyarrow, which would otherwise break it.
+
+    import helpers  # noqa: F401
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -13,6 +19,36 @@ settings.register_profile("long", settings.get_profile("seeded"), derandomize=Fa
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 DATA = Path(os.environ.get("LANDTHERM_DATA", Path(__file__).parents[1] / "../shared/data")).resolve()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--record-passed", type=Path, help="list here the tests that passed and would not use QGIS")
+    parser.addoption("--omit-passed", type=Path, help="leave out the tests that are listed here")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    with stand_ins.importable():
+        return (yield)
+
+
+def pytest_collection_modifyitems(config, items):
+    if (listed := config.getoption("omit_passed")) and listed.exists():
+        passed = set(listed.read_text(encoding="utf-8").splitlines())
+        items[:] = [item for item in items if item.nodeid not in passed]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report, error = (yield), call.excinfo and call.excinfo.value
+    if isinstance(error, ModuleNotFoundError) and stand_ins.is_absent(error.name):
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, f"needs {error.name}")
+    if call.when == "call":
+        if report.passed and not stand_ins.USED_THE_API and (listed := item.config.getoption("record_passed")):
+            with listed.open("a", encoding="utf-8") as file:
+                file.write(f"{item.nodeid}\n")
+        stand_ins.USED_THE_API.clear()
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -30,9 +66,13 @@ def buffalo(data, tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def plugin(qgis_app, qgis_processing):
+def plugin(request):
     from landtherm import classFactory
 
+    if not stand_ins.HAS_QGIS:
+        yield None
+        return
+    request.getfixturevalue("qgis_processing")
     loaded = classFactory(None)
     loaded.initProcessing()
     yield loaded

@@ -12,6 +12,8 @@ import xarray as xr
 from affine import Affine
 from qgis.core import QgsProcessingFeedback
 
+from stand_ins import HAS_QGIS, run_through_api
+
 PLACE = Affine(1, 0, 10, 0, -1, 50)
 
 
@@ -39,7 +41,10 @@ def plain(value):
 
 def run(tool, log=None, **parameters):
     parameters.setdefault("OUTPUT", "TEMPORARY_OUTPUT")
-    return processing.run(f"landtherm:{tool}", {key: plain(value) for key, value in parameters.items()}, feedback=log)
+    parameters = {key: plain(value) for key, value in parameters.items()}
+    if not HAS_QGIS:
+        return run_through_api(tool, parameters, log)
+    return processing.run(f"landtherm:{tool}", parameters, feedback=log)
 
 
 def write_tif(name, values, descriptions=(), *, dtype=None, tags=None, scale=None, **profile):

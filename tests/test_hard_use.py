@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -18,6 +17,7 @@ from qgis.core import QgsApplication, QgsProcessingException
 from helpers import Log, days, files_here, plain, run
 from landtherm.processing.provider import TOOLS
 
+resource = pytest.importorskip("resource")
 NAMES = [tool.__name__.lower() for tool in TOOLS if tool.__name__ not in ("InstallDependencies", "SampleData")]
 READERS = [name for name in NAMES if name != "checkenvironment"]
 EARLIER = b"an earlier result"

@@ -140,7 +140,7 @@ def test_the_api_reads_one_layer_and_writes_another(project, cube):
 
 
 def test_a_failure_half_way_or_a_cancel_leaves_the_geopackage_as_it_was(project, cube):
-    before = project.read_bytes()
+    before, kept = project.read_bytes(), ["other-new.csv", "project-new.gpkg"]
     with pytest.raises(api.LandThermError, match="has a raster called dem"), Job("test") as job:  # noqa: PT012
         for name in ("roads", "dem"):
             TableOutput(f"{project}|layername={name}", job).write(ROWS)
@@ -149,7 +149,7 @@ def test_a_failure_half_way_or_a_cancel_leaves_the_geopackage_as_it_was(project,
     log.progressChanged.connect(lambda percent: percent == 100 and log.cancel())
     with pytest.raises(QgsProcessingException, match="Cancelled"):
         run("zonalseries", log, INPUT=[cube], ZONES=f"{project}|layername=zones", OUTPUT=saved(project, "roads"))
-    assert (project.read_bytes(), files_here()) == (before, ["cube.tif", "dem.tif", "project.gpkg"])
+    assert (project.read_bytes(), files_here()) == (before, ["cube.tif", "dem.tif", *kept, "project.gpkg"])
 
 
 def test_a_geopackage_that_another_program_is_writing(project, monkeypatch):
