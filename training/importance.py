@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import torch
 
+from .batch import Batch
 from .networks import Network
-from .samples import Batch
 
 
 @torch.no_grad()

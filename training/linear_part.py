@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ..processing.core.inference.card import Card
-from .samples import Batch
+from .batch import Batch
 
 
 class LinearPart(nn.Module):

@@ -15,12 +15,12 @@ from ..processing.core.errors import InputError
 from ..processing.core.inference.card import Card, Channel, Region
 from ..processing.core.inference.offers import described
 from . import loop
+from .batch import Batch
 from .export import export
 from .networks import make_network
 from .networks.dnn import ByRegion, Dnn
 from .recipe import Recipe, StationData, temperature_units
 from .run import Outcome, Workshop
-from .samples import Batch
 from .station_scores import baseline_predictions, score_stations
 from .stations import FOLDS, area_of_stations, read_rows, select_predictors
 

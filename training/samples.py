@@ -1,7 +1,7 @@
 """Draws batches of windows from records, through the features that inference uses."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -13,27 +13,13 @@ from ..processing.core.inference.card import Card, Channel, Sequencing
 from ..processing.core.inference.features import Windows, steps_around
 from ..processing.core.inference.normals import Design
 from ..processing.core.inference.runners import arrange
+from .batch import Batch
 from .recipe import Schedule, temperature_units
 from .records import TRAIN, VALIDATION, Record
 
 _MOST_NORMALS = 4_000_000
 _CROP = 32
 _CELLS_FOR_EACH_ORIGIN = 8
-
-
-@dataclass(frozen=True)
-class Batch:
-    """`truth`, `offset` and `factor` hold every input over the horizon, as samples by leads by inputs."""
-
-    window: torch.Tensor
-    truth: torch.Tensor
-    """In the network's units, with NaN for what is unknown or belongs to another part."""
-    offset: torch.Tensor
-    factor: torch.Tensor
-    """A physical value is offset + factor x the network's."""
-
-    def to(self, device: torch.device) -> "Batch":
-        return Batch(*(tensor.to(device) for tensor in vars(self).values()))
 
 
 def measured(channels: Sequence[Channel], time: Sequencing, records: Sequence[Record]) -> tuple[Channel, ...]:

@@ -15,7 +15,7 @@ from ...processing.core.inference.card import Card
 from ...processing.core.structured import build
 
 if TYPE_CHECKING:
-    from ..samples import Batch
+    from ..batch import Batch
 
 
 class Network(nn.Module):

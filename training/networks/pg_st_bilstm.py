@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from ...processing.core.inference.card import Card
+from ..batch import Batch
 from ..linear_part import least_squares
-from ..samples import Batch
 from . import Network, mean_square, silent
 from .lstm import RecurrentStack
 

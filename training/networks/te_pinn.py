@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from ...processing.core.inference.card import Card
 from ...processing.core.inference.wiring import centimetres
+from ..batch import Batch
 from ..linear_part import LinearPart
-from ..samples import Batch
 from ..soil_physics import FreeEnergy, heat_residual
 from . import Network, mean_square, silent
 

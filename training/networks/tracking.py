@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ...processing.core.inference.card import Card
-from ..samples import Batch
+from ..batch import Batch
 from . import Network, mean_square, silent
 from .lstm import RecurrentStack
 
