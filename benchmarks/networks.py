@@ -48,7 +48,7 @@ def _eagerly(network: Any, threads: int = 1) -> Iterator[None]:
             return network(*map(torch.from_numpy, inputs.values())).numpy()
 
     torch.set_num_threads(threads)
-    with patch.object(models.Model, "run", run), patch.object(models, "_CPU_BATCH", _EAGER_BATCH):
+    with patch.object(models.Model, "run", run), patch.object(models, "CPU_BATCH", _EAGER_BATCH):
         yield
 
 

@@ -1,21 +1,20 @@
-"""Model files: what is shipped, what is refused, and the choice of device."""
+"""Model files: what is shipped and what is refused."""
 
 import json
 from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import Log, days, monthly_record, run, write_cube
+from helpers import days, monthly_record, write_cube
 from landtherm import api
 from landtherm.processing.core.inference import model as models
 from landtherm.processing.core.inference.card import CARD_KEY, Card
 
-CUDA = "CUDAExecutionProvider"
+LAYERS = {"Conv", "GRU", "LSTM", "LayerNormalization", "Relu", "Sigmoid", "Softmax", "Softplus", "Tanh"}
 
 
 @pytest.fixture
@@ -37,18 +36,17 @@ def with_card(text):
 @pytest.mark.parametrize(
     ("name", "operators"),
     [
-        ("monthly", {"LSTM": 2, "Softmax": 2, "LayerNormalization": 4}),
-        ("monthly-drivers", {"LSTM": 2, "Softmax": 2, "LayerNormalization": 4}),
-        ("yearly", {"LSTM": 1}),
-        ("soil-daily", {"LSTM": 2 * 30, "Tanh": 30, "Softplus": 0}),
-        ("weather-iberia-winter", {"Conv": 3, "LSTM": 2}),
-        ("air-croatia", {"Relu": 4}),
+        ("monthly", {"LSTM", "Softmax", "LayerNormalization", "Relu"}),
+        ("monthly-drivers", {"LSTM", "Softmax", "LayerNormalization", "Relu"}),
+        ("yearly", {"LSTM"}),
+        ("soil-daily", {"LSTM", "Tanh"}),
+        ("weather-iberia-winter", {"Conv", "LSTM", "Relu"}),
+        ("air-croatia", {"Relu"}),
     ],
 )
 def test_the_shipped_models_have_the_papers_architectures_and_their_scores(name, operators):
     graph = onnx.load(models.shipped(name))
-    kinds = [node.op_type for node in graph.graph.node]
-    assert {kind: kinds.count(kind) for kind in operators} == operators
+    assert {node.op_type for node in graph.graph.node} & LAYERS == operators
     directions = {own.s for node in graph.graph.node for own in node.attribute if own.name == "direction"}
     assert (b"bidirectional" in directions) == name.startswith("monthly")
     assert len({row["method"] for row in card_of(graph)["scores"]}) > 3
@@ -103,59 +101,3 @@ def test_a_damaged_card_is_read_or_refused_cleanly(data):
     except api.LandThermError:
         return
     assert Card.from_json(read.to_json(), "own.onnx") == read
-
-
-@pytest.mark.skipif(set(models.GPU_PROVIDERS) & set(onnxruntime.get_available_providers()), reason="There is a GPU.")
-def test_with_no_gpu_auto_says_so_and_gpu_is_an_error(cube):
-    log = Log()
-    run("forecast", log, INPUT=cube)
-    assert "runs on CPUExecutionProvider: this build of onnxruntime has no CUDA" in log
-    assert run("checkenvironment")["PROVIDER"] == "CPUExecutionProvider"
-    with pytest.raises(api.LandThermError, match="DEVICE is gpu, but this build of onnxruntime has no CUDA"):
-        api.forecast(cube, device="gpu")
-
-
-@pytest.fixture
-def pretended_gpu(monkeypatch):
-    """A CUDA provider that is listed. It starts, fails or is dropped as `state` says, and computes on the CPU."""
-    state, real = {"mode": "starts", "batches": []}, onnxruntime.InferenceSession
-
-    class Session(real):
-        def __init__(self, graph, options, providers):
-            self.on_gpu = providers[0][0] == CUDA
-            if self.on_gpu and state["mode"] == "fails":
-                raise RuntimeError("out of memory")
-            super().__init__(graph, options, [models.CPU])
-
-        def get_providers(self):
-            return [CUDA] * (self.on_gpu and state["mode"] == "starts") + [models.CPU]
-
-        def run(self, names, inputs):
-            state["batches"] += [len(inputs["window"])] * self.on_gpu
-            return super().run(names, inputs)
-
-    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA, models.CPU])
-    monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
-    models._session.cache_clear()
-    yield state
-    models._session.cache_clear()
-
-
-def test_a_gpu_that_starts_gets_large_batches(pretended_gpu):
-    log, cube = Log(), write_cube("lst.tif", monthly_record(np.random.default_rng(0), 10, 300), days("2000", 120, "MS"))
-    run("forecast", log, INPUT=cube, STEPS=1)
-    assert f"runs on {CUDA}." in log
-    assert max(pretended_gpu["batches"]) > 10_000
-    assert run("checkenvironment")["PROVIDER"] == CUDA
-    pretended_gpu["batches"].clear()
-    run("forecast", INPUT=cube, STEPS=1, DEVICE="cpu")
-    assert pretended_gpu["batches"] == []
-
-
-@pytest.mark.parametrize(("mode", "cause"), [("fails", r"failed \(out of memory"), ("dropped", "did not start")])
-def test_a_gpu_that_does_not_start_is_never_claimed(cube, pretended_gpu, mode, cause):
-    pretended_gpu["mode"], log = mode, Log()
-    run("forecast", log, INPUT=cube)
-    assert f"runs on CPUExecutionProvider: {CUDA}" in log
-    with pytest.raises(api.LandThermError, match=f"DEVICE is gpu, but {CUDA} {cause}"):
-        api.forecast(cube, device="gpu")

@@ -41,5 +41,6 @@ def mapping() -> p.Parameter:
 
 
 def device() -> p.Parameter:
-    text = "auto uses a GPU if ONNX Runtime can (CUDA, DirectML or CoreML), and otherwise the CPU."
+    text = "auto tries a small batch on the GPU, and uses the GPU only if it gives the CPU's results and is faster. "
+    text += "gpu uses it even if it is slower. The log says which device runs the network, and why."
     return p.choice("DEVICE", "Device", text, DEVICES, "auto", advanced=True)

@@ -39,14 +39,15 @@ def _raster_facts() -> dict[str, str]:
 
 
 def _model_facts(job: Job) -> dict[str, str]:
-    import onnxruntime
-
-    from .inference.model import read_model, shipped, working_provider
+    from .inference.model import read_model, shipped
+    from .inference.providers import choose_provider
+    from .inference.sessions import onnxruntime
 
     present = [name for name in MODELS + AIR_MODELS if shipped(name).is_file()]
-    provider, failures = working_provider(read_model(shipped(MODELS[1]), job))
+    model = read_model(shipped(MODELS[1]), job)
+    choice = choose_provider(model.card, model.graph, must_be_faster=True, threads=job.settings.threads)
     return {
         "Models": ", ".join(present),
         "ONNX providers in this build": ", ".join(onnxruntime.get_available_providers()),
-        "ONNX provider": "; ".join([provider, *failures]),
+        "ONNX provider": f"{choice.provider}; {choice.reason}",
     }
