@@ -16,11 +16,11 @@ from landtherm.processing.core.inference.card import Card
 from landtherm.processing.core.inference.model import read_model
 from landtherm.processing.core.job import Job
 from landtherm.training import loop
+from landtherm.training.batch import Batch
 from landtherm.training.cli import main
 from landtherm.training.export import export
 from landtherm.training.networks import make_network
 from landtherm.training.recipe_file import read_runs, shipped_recipe
-from landtherm.training.samples import Batch
 
 MONTHS = days("1990", 360, "MS")
 SMALL = {
@@ -168,6 +168,22 @@ def test_onnx_equals_pytorch_for_one_sample_and_ten_thousand(name):
             expected = network(window).numpy()
         assert np.abs(model.run(window=window.numpy()) - expected).max() < 1e-4
     assert expected.std() > 0.01
+
+
+class Capped(torch.nn.Module):
+    """Its answer is cut at a length that only a batch larger than those of the export's probes reaches."""
+
+    def forward(self, window):
+        return window[:15] * 2
+
+    def example(self, samples):
+        return {"window": torch.randn(samples, 2, 1)}
+
+
+def test_a_graph_that_simplifying_would_change_is_kept_as_it_is(caplog):
+    model = export(Capped(), untrained("yearly")[1])
+    assert "cannot be simplified" in caplog.text
+    assert model.run(window=np.ones((40, 2, 1), "f4")).tolist() == [[[2], [2]]] * 15
 
 
 def test_a_pasted_recipe_with_no_break_spaces_says_so(capsys):

@@ -15,6 +15,7 @@ from ..processing.core.inference.model import Model
 from .networks import Network
 from .networks.dnn import ByRegion
 from .packing import pack_small_lstms
+from .portable import make_portable
 
 OPSET = 17
 TOLERANCE = 1e-4
@@ -41,11 +42,17 @@ def export(network: Network | ByRegion, card: Card) -> Model:
         )
         example = network.example(5)
         expected = network(*example.values()).numpy()
-    model = with_card(Model(card, file.getvalue()), card)
-    found = model.run(**{name: tensor.numpy() for name, tensor in example.items()})
+    with torch.random.fork_rng(devices=[]):
+        graph = make_portable(onnx.load_from_string(file.getvalue()), lambda samples: _arrays(network.example(samples)))
+    model = with_card(Model(card, graph.SerializeToString()), card)
+    found = model.run(**_arrays(example))
     if not np.allclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE):
         raise LandThermError(f"The exported network differs from PyTorch's by {np.abs(found - expected).max():.2g}.")
     return model
+
+
+def _arrays(tensors: dict[str, torch.Tensor]) -> dict[str, np.ndarray]:
+    return {name: tensor.numpy() for name, tensor in tensors.items()}
 
 
 def with_card(model: Model, card: Card) -> Model:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from ...processing.core.cube.quantity import PRECIPITATION, is_temperature
 from ...processing.core.inference.card import Card
-from ..samples import Batch
+from ..batch import Batch
 from . import Network, mean_square, silent
 from .lstm import RecurrentStack
 
@@ -82,5 +82,6 @@ class CnnLstm(Network):
         return losses
 
     def example(self, samples: int) -> dict[str, Tensor]:
-        side = 2 * self.halo + samples
-        return {"window": torch.randn(samples, self.window + self.horizon, self.features, side, side + 1)}
+        # The export tells the axes apart by their lengths, so these must vary independently.
+        sides = (2 * self.halo + 1 + rest for rest in (3 * samples % 7, 5 * samples % 11))
+        return {"window": torch.randn(samples, self.window + self.horizon, self.features, *sides)}
