@@ -4,6 +4,7 @@ Further arguments go to pytest. It needs micromamba, and Wine for `windows`. The
 .platforms/ or the folder that LANDTHERM_PLATFORMS names, and again when their recipe changes.
 """
 
+import fcntl
 import filecmp
 import os
 import re
@@ -162,4 +163,8 @@ def on_oldest(arguments: Sequence[str]) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not {"windows": on_windows, "oldest": on_oldest}[sys.argv[1]](sys.argv[2:]))
+    HOME.mkdir(parents=True, exist_ok=True)
+    with (HOME / f"{sys.argv[1]}.lock").open("w") as lock:
+        # Another checkout may be using the same environments.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        sys.exit(not {"windows": on_windows, "oldest": on_oldest}[sys.argv[1]](sys.argv[2:]))

@@ -43,6 +43,8 @@ def pytest_runtest_makereport(item, call):
     report, error = (yield), call.excinfo and call.excinfo.value
     if isinstance(error, ModuleNotFoundError) and stand_ins.is_absent(error.name):
         report.outcome, report.longrepr = "skipped", (str(item.path), 0, f"needs {error.name}")
+    # pytest-xdist cannot send numpy's numbers.
+    report.user_properties = [(name, str(value)) for name, value in report.user_properties]
     if call.when == "call":
         if report.passed and not stand_ins.USED_THE_API and (listed := item.config.getoption("record_passed")):
             with listed.open("a", encoding="utf-8") as file:
