@@ -1,5 +1,7 @@
 """Uneven steps, other calendars and dates far from today."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +104,25 @@ def test_a_single_scene_keeps_its_time_of_day():
 def test_a_years_twelve_bands_are_its_months():
     cube = api.open_cube(write_tif("daymet_v4_tmax_monavg_na_2015.tif", np.full((12, 1, 1), 20.5)))
     assert list(cube.time.dt.month) == list(range(1, 13))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a_LT05_L1TP_013032_19850901_20161004_01_T1_B6", "a_LT05_L1TP_013032_19851003_20161002_01_T1_B6"],
+        ["green_1985-09-01_1985-09-30_mean", "green_1985-10-03_1985-10-31_mean"],
+    ],
+)
+def test_a_second_date_in_a_name_makes_no_new_variable(names):
+    assert api.open_cube([write_tif(f"{name}.tif", [1.5]) for name in names]).time.dt.month.values.tolist() == [9, 10]
+
+
+def test_terras_local_midnights():
+    stamps = pd.date_range("1995", periods=9, freq="MS", tz="CET").tz_convert(None)
+    made = dataset({"v": (np.ones(9), {})}, stamps).assign_attrs(created_by="R packages ncdf4 and terra")
+    assert api.open_cube(made).time.dt.month.values.tolist() == list(range(1, 10))
+
+
+def test_years_with_a_thousands_separator():
+    Path("ee-chart.csv").write_text('year,area\n"1,999",6.5\n"2,000",7.5\n"2,001",8.5\n')
+    assert api.read_series("ee-chart.csv").date.dt.year.tolist() == [1999, 2000, 2001]

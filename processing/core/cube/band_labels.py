@@ -15,7 +15,10 @@ from .dates import find_date
 from .gdal_io import Reader
 
 # Parts of a name that tell tiles or numbered files apart, not variables.
-_COPY_MARKS = re.compile(r"_aid\d+|-\d{10}-\d{10}|h\d\dv\d\d|\d{13}|^\d+_|_(?=[a-f]*\d)[0-9a-f]{8}$|[ _]?\(\d+\)$")
+_COPY_MARKS = re.compile(
+    r"_aid\d+|-\d{10}-\d{10}|h\d\dv\d\d|L[CTEOM]0\d_L1[A-Z]{2}_\d{6}_+\d\d_(T\d|RT)|"
+    r"\d{13}|^\d+_|_(?=[a-f]*\d)[0-9a-f]{8}$|[ _]?\(\d+\)$"
+)
 _SERIAL_NUMBER = re.compile(r"(?<=^[A-Za-z])\d+$|(^|[_ -])\d+$")
 _NASA_PREFIX = re.compile(r"^(M[OYC]D|VNP|VJ[12])\d\d[A-Z]\d[DN]?([._]+0\d\d)?")
 _UNNAMED_BAND = re.compile(r"(band|b|layer|lyr|x)?[ _.]?\d*", re.IGNORECASE)
@@ -134,6 +137,9 @@ def file_variable(stem: str) -> str:
     if known := catalogue.variable_in(stem):
         return known
     date = find_date(stem)
+    # A second date ends the period, or says when the file was made.
+    while date and (further := find_date(date.rest)) and further.step == date.step:
+        date = further
     rest = _COPY_MARKS.sub("", date.rest if date else stem)
     return _unnumbered(catalogue.plain(_NASA_PREFIX.sub("", rest))) or "value"
 

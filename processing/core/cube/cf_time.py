@@ -35,6 +35,8 @@ def read_dates(dataset: xr.Dataset, time: str | None, name: str) -> AxisDates:
         dates = _of_axis(dataset, dataset[time])
     except (ValueError, OverflowError, TypeError) as error:
         raise InputError(f"Cannot read the dates of {name}: {error}.") from error
+    if dates.stamps is not None and dates.ends is None and "terra" in str(dataset.attrs.get("created_by")):
+        dates = dates._replace(stamps=_at_local_midnight(dates.stamps))
     if dates.stamps is None or len(dates.stamps) < 2 or not _has_invented_days(dataset[time]):
         return dates
     gap = np.median(np.diff(dates.stamps))
@@ -45,6 +47,13 @@ def read_dates(dataset: xr.Dataset, time: str | None, name: str) -> AxisDates:
     starts = dates.stamps if starts is None else starts
     ends = np.minimum(starts + gap * 11 // 10, steps.month_start(steps.month_index(starts) + 1))
     return AxisDates(starts, np.minimum(ends, np.append(starts[1:], ends[-1])), IRREGULAR)
+
+
+def _at_local_midnight(stamps: np.ndarray) -> np.ndarray:
+    """R's terra writes a local date as its midnight in UTC, which east of Greenwich is on the day before."""
+    days = steps.floor(stamps, "D")
+    are_evenings = (stamps - days > 12 * steps.HOUR).all() and len(np.unique(days)) == len(days) > 1
+    return days + DAY if are_evenings else stamps
 
 
 def _scalar_time(dataset: xr.Dataset) -> str | None:

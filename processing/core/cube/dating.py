@@ -8,7 +8,7 @@ from ..choices import month_numbers
 from ..errors import InputError, listing
 from ..products.catalogue import Product
 from . import steps
-from .dates import NUMBERED_PART, find_years
+from .dates import NUMBERED_PART, find_date, find_years
 from .layer import Layer
 from .quantity import Decision
 from .steps import DAY, HOUR, IRREGULAR, MONTHS_IN
@@ -37,6 +37,12 @@ def number_bands(layers: Sequence[Layer], first: np.datetime64, step: str) -> No
 def date_bands(layers: Sequence[Layer], product: Product | None, step: str | None) -> tuple[Timeline, Decision]:
     """The step of every band of every layer, in the layers' order: unsorted, and with any repeats."""
     if undated := [layer.path.name for layer in layers if layer.stamps is None]:
+        if layers[0].stamps is None and layers[0].count > 1 and find_date(layers[0].path.stem):
+            raise InputError(
+                f"{undated[0]} has one date in its name, but {layers[0].count:,} bands with no dates or names of "
+                "their own. If they are steps in time, give FIRST_DATE and STEP in Build cube. If they are "
+                "variables, save the one that you need as a file of its own."
+            )
         raise InputError(
             f"{listing(undated, 3)}: the bands have no dates, in their descriptions or in the file's name. "
             "Give the date of the first band and the step (FIRST_DATE and STEP in Build cube), "

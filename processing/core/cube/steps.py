@@ -145,7 +145,10 @@ def _mark_parts_of_month(stamps: np.ndarray, gaps: np.ndarray, step: str) -> boo
 
 def require_an_hour(hours: float) -> None:
     if hours < 0.99:
-        raise InputError(f"The steps are {hours * 60:.0f} minutes long, and the shortest that can be read is an hour.")
+        raise InputError(
+            f"The steps are {hours * 60:.0f} minutes long, and the shortest that can be read is an hour. "
+            "Use the hourly, daily or monthly form of these data."
+        )
 
 
 def _keep_their_place_in_the_month(stamps: np.ndarray) -> bool:

@@ -19,6 +19,10 @@ quality_rules:
     bits: 8
     good: {text: "pixel reliability 0 or 1", allow: {0-7: [0, 1]}}
     best: {text: "pixel reliability 0", allow: {0-7: [0]}}
+  viirs_reliability: &viirs_reliability_rule  # Twelve ranks, from excellent (0) through marginal (3) to cloud.
+    bits: 8
+    good: {text: "pixel reliability 0 to 3", allow: {0-7: [0, 1, 2, 3]}}
+    best: {text: "pixel reliability 0 or 1", allow: {0-7: [0, 1]}}
   vi_quality: &vi_quality_rule  # Stands in where the reliability layer was not downloaded.
     bits: 16
     good: {text: "VI quality 0 or 1, no snow", allow: {0-1: [0, 1], 14-14: [0]}}
@@ -48,7 +52,9 @@ templates:
   - &lst {standard_name: surface_temperature, units: K, scale: 0.02, fill: 0, valid: [7500, 65535], largest: 400}
   - &vi
     {units: "1", scale: 0.0001, fill: -3000, valid: [-2000, 10000], largest: 2,
-     quality: {"(.*_)?pixel_reliability|SummaryQA": *reliability_rule, "(.*_)?VI_Quality|DetailedQA": *vi_quality_rule}}
+     quality: {".*_pixel_reliability|SummaryQA": *reliability_rule, pixel_reliability: *viirs_reliability_rule,
+               "(.*_)?VI_Quality|DetailedQA": *vi_quality_rule}}
+  - &viirs_vi {<<: *vi, fill: -15000, valid: [-10000, 10000], quality: {"(.*_)?pixel_reliability": *viirs_reliability_rule}}
   - &reflectance {<<: *vi, standard_name: surface_bidirectional_reflectance, fill: -1000, valid: [0, 10000]}
   - &albedo
     {standard_name: surface_albedo, units: "1", scale: 0.001, fill: 32767, valid: [0, 32766], largest: 2,
@@ -162,7 +168,7 @@ loose_model_inputs:
 # Layer names that are recognised inside a longer file name.
 names_in_files:
   - LST_(Day|Night)_(6km_Aggregated_from_1km|1km|1KM|6km|CMG)|LST_1KM|QC_(Day|Night)|QC$
-  - (250m|500m|1_km|CMG_0_05_Deg)_(16_days|monthly|Monthly)_(NDVI|EVI|VI_Quality|pixel_reliability|(red|NIR|blue|MIR)_reflectance)
+  - (250m|500_?m|1_km|CMG_0_05_Deg)_(16_days|monthly|Monthly)_(NDVI|EVI2?|VI_Quality|pixel_reliability|(red|NIR|blue|MIR)_reflectance)
   - Albedo_[BW]SA_shortwave|BRDF_Albedo_Band_Mandatory_Quality_shortwave
   - S[TR]_B\d+|QA_PIXEL
 
@@ -335,3 +341,16 @@ products:
   GHS-POP: {<<: *population, match: "GHS_POP_E\\d{4}_GLOBE", credit: European Commission JRC}
   GPW: {<<: *population, match: "gpw_v4\\w*_count_", credit: CIESIN}
   LandScan: {<<: *population, match: "landscan-global-\\d{4}", credit: Oak Ridge National Laboratory}
+  # VIIRS's 16-day composites overlap: one begins every 8 days.
+  VNP13A1: &viirs_indices
+    step: 8-day
+    platform: Suomi-NPP
+    credit: NASA LP DAAC
+    variables:
+      - {<<: *viirs_vi, names: "(.*_(days|monthly)_)?NDVI", standard_name: normalized_difference_vegetation_index}
+      - {<<: *viirs_vi, names: "(.*_(days|monthly)_)?EVI", standard_name: enhanced_vegetation_index}
+  VNP13A2: *viirs_indices
+  VNP13A3: {<<: *viirs_indices, step: month}
+  VJ113A1: {<<: *viirs_indices, platform: NOAA-20}
+  VJ113A2: {<<: *viirs_indices, platform: NOAA-20}
+  VJ113A3: {<<: *viirs_indices, platform: NOAA-20, step: month}

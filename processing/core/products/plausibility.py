@@ -47,7 +47,7 @@ class Sample:
 
     def describe(self) -> str:
         low, _, high = (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in self.percentiles)
-        return f"are near {low}" if low == high else f"run from {low} to {high}"
+        return f"are near {low}" if low == high else f"lie mostly between {low} and {high}"
 
 
 def to_celsius(units: str) -> tuple[float, float]:

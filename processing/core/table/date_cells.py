@@ -23,6 +23,8 @@ _YEAR_LAST = re.compile(
     re.IGNORECASE,
 )
 _MONTH_AND_YEAR = re.compile(r"([^\W\d]{3,})\.?[- ](\d\d)")
+GROUPED_YEAR = re.compile(r"(1,[89]|2,[01])\d\d")
+"""As Earth Engine's charts write years."""
 _ISO = re.compile(r"(1[5-9]|2[0-3])\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 _COMPACT_TIME = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])[0-3]\d([01]\d|2[0-3])([0-5]\d)?")
 _MILLISECONDS = re.compile(r"-?(\d{11,13}(\.0)?|\d\.\d+E\+?1[0-2])", re.IGNORECASE)
@@ -78,6 +80,8 @@ def dates(column: pd.Series, where: str) -> tuple[np.ndarray, str | None]:
         # The usual spelling, a hundred times quicker. A date such as 2001-02-30 goes on to get its message.
         with suppress(ValueError):
             return np.array([*spelt, "NaT"], "datetime64[s]")[codes], None
+    if all(map(GROUPED_YEAR.fullmatch, spelt)):
+        spelt = [text.replace(",", "") for text in spelt]
     if (counted := _since_1970(spelt, str(column.name))) is not None:
         return counted[codes], None
     rows = column.index[np.unique(codes, return_index=True)[1][int((codes < 0).any()) :]]

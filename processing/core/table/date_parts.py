@@ -8,7 +8,7 @@ import pandas as pd
 from ..cube import steps
 from ..errors import InputError
 from . import cells
-from .date_cells import TIME_OF_DAY, full_years, minutes_of_day
+from .date_cells import GROUPED_YEAR, TIME_OF_DAY, full_years, minutes_of_day
 from .field_names import PARTS, SUMMARIES, key, month_number, names_position
 from .table import Table
 
@@ -81,6 +81,8 @@ def _names_months(table: Table, field: str) -> bool:
 def _part_of(text: str, part: str) -> float:
     if part == "month" and (number := month_number(text) or (key(text) in SUMMARIES and WHOLE_YEAR)):
         return number
+    if part == "year" and GROUPED_YEAR.fullmatch(text):
+        return float(text.replace(",", ""))
     if part == "year" and is_year_span(text):
         return float(text[:4])
     return (
