@@ -23,8 +23,9 @@ _SMALL_BYTES = 2**20
 
 # The library frees its list of open files with the last of them, even while another thread adds to it. QGIS draws
 # NetCDF layers on threads that do not take our lock, so this empty file stays open to keep the list alive.
+# Its name is its own, because version 4.10 takes two open files of one name to have one format.
 with NETCDF_LOCK:
-    _KEPT_OPEN = netCDF4.Dataset(os.devnull, "w", memory=1024, format="NETCDF3_CLASSIC")
+    _KEPT_OPEN = netCDF4.Dataset("landtherm-kept-open", "w", memory=1024, format="NETCDF3_CLASSIC")
 
 
 def signature(path: Path) -> bytes:
