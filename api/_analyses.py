@@ -108,6 +108,7 @@ def geodetector(
     variable: str | None = None,
     start: Any = None,
     end: Any = None,
+    drift: str = "auto",
     report: File | None = None,
     **search: Any,
 ) -> Detection:
@@ -119,7 +120,7 @@ def geodetector(
     with job_for("geodetector", locals()) as job:
         return detect_in_rasters(
             target,
-            Reading(variable, start, end),
+            Reading(variable, start, end, drift=drift),
             Search(**search),
             job,
             factors=factors,

@@ -14,13 +14,14 @@ from ..processing.core.prepare import aggregate as _aggregate
 from ..processing.core.prepare import anomalies as _anomalies
 from ..processing.core.prepare import build, fillgaps, indices, sample
 from ..processing.core.prepare import describe as _describe
+from ..processing.core.prepare import join_records as _join_records
 from ._calls import File, Months, Rows, Source, job_for
 
 
 def open_cube(source: Source, **reading: Any) -> xr.DataArray:
     """Opens files or a folder as a lazy cube in physical units.
 
-    `reading` takes `variable`, `start`, `end`, `product`, `quality`, `units`, `first_date` and `step`,
+    `reading` takes `variable`, `start`, `end`, `product`, `quality`, `units`, `first_date`, `step` and `drift`,
     here and in every function that reads a cube.
     """
     with job_for("opencube", locals()) as job:
@@ -64,6 +65,23 @@ def build_cube(
             source, Reading(**reading), job, reference=reference, mask=mask, resampling=resampling
         )
         build.build_cube(cube, result, shares, job)
+    return cube_result(result)
+
+
+def join_records(
+    source: Source,
+    continuation: Source,
+    output: File | None = None,
+    *,
+    continuation_variable: str | None = None,
+    **reading: Any,
+) -> xr.DataArray:
+    """Continues one sensor's cube with another's, less their offset in each cell and calendar month."""
+    with job_for("joinrecords", locals()) as job:
+        result = Output(output, job)
+        _join_records.join_records(
+            source, continuation, Reading(**reading), result, job, continuation_variable=continuation_variable
+        )
     return cube_result(result)
 
 
@@ -172,7 +190,7 @@ def albedo(
     return cube_result(result)
 
 
-def sample_data(folder: File, *, seed: int = 0, drivers: bool = False) -> dict[str, Path]:
+def sample_data(folder: File, *, seed: int = 0, drivers: bool = False, drift: bool = False) -> dict[str, Path]:
     """Writes synthetic MODIS-like files with a known trend, and returns their paths."""
     with job_for("sampledata", locals()) as job:
-        return sample.write_sample_data(Path(folder), job, seed=seed, drivers=drivers)
+        return sample.write_sample_data(Path(folder), job, seed=seed, drivers=drivers, drift=drift)

@@ -24,8 +24,8 @@ from ._calls import File, Rows, Source, job_for
 def read_series(table: Rows, **fields: Any) -> pd.DataFrame:
     """A long or wide table as rows of `zone`, `date` and its values.
 
-    `fields` takes `value_field`, `zone_field`, `date_field`, `units`, `start` and `end`, here and wherever series are
-    read. Temperatures come back in °C and precipitation in mm where their unit is known.
+    `fields` takes `value_field`, `zone_field`, `date_field`, `units`, `start`, `end` and `drift`, here and wherever
+    series are read. Temperatures come back in °C and precipitation in mm where their unit is known.
     """
     with job_for("readseries", locals()) as job:
         found = series.read_series(read_table(table, job), Fields(**fields), job)
@@ -66,7 +66,9 @@ def sample_stations(
     """Cubes and static rasters at each station, beside its observations averaged over each step."""
     with job_for("samplestations", locals()) as job:
         result, chosen = TableOutput(output, job), Fields(**fields)
-        opened = open_cubes(cubes, job, Reading(variable, chosen.start, chosen.end, allow_undated=True))
+        opened = open_cubes(
+            cubes, job, Reading(variable, chosen.start, chosen.end, allow_undated=True, drift=chosen.drift)
+        )
         return sampling.sample_stations(
             opened,
             stations,

@@ -9,6 +9,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 from cubes import cubes
 from desktop import desktop
+from drift import drift
 from drivers import drivers
 from layouts import layouts
 from networks import forecast, networks
@@ -21,6 +22,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         trend,
+        drift,
         cubes,
         zones,
         agreement,

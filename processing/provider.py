@@ -25,6 +25,7 @@ from .algorithms.geodetector import GeoDetector
 from .algorithms.geodetectortable import GeoDetectorTable
 from .algorithms.installdependencies import InstallDependencies
 from .algorithms.interpolatestations import InterpolateStations
+from .algorithms.joinrecords import JoinRecords
 from .algorithms.options import OPTIONS
 from .algorithms.projecttrend import ProjectTrend
 from .algorithms.sampledata import SampleData
@@ -43,6 +44,7 @@ TOOLS = (
     SampleData,
     Describe,
     BuildCube,
+    JoinRecords,
     Aggregate,
     FillGaps,
     Anomalies,

@@ -1,5 +1,6 @@
 """Writes processing/chains/*.model3. `make docs` runs it."""
 
+from functools import cached_property
 from typing import Any
 
 from qgis import core
@@ -7,8 +8,9 @@ from qgis.core import Qgis
 from qgis.core import QgsProcessingModelChildParameterSource as Source
 from qgis.PyQt.QtCore import QPointF
 
+from landtherm.processing.algorithms.parameters import drift as drift_parameter
 from landtherm.processing.chain import CHAINS
-from landtherm.processing.core.choices import MONTHS, PERIODS
+from landtherm.processing.core.choices import DRIFT_RULES, MONTHS, PERIODS
 from landtherm.processing.provider import Provider
 
 KINDS = Qgis.ProcessingSourceType
@@ -44,6 +46,8 @@ class Builder:
         child.setChildId(name or tool)
         child.setDescription(child.algorithm().displayName())
         child.setPosition(QPointF(470 + 40 * count, 70 + 170 * count))
+        if child.algorithm().parameterDefinition("DRIFT"):
+            given["DRIFT"] = self.drift
         for parameter, value in given.items():
             sources = value if isinstance(value, list) else [value]
             child.addParameterSources(
@@ -79,6 +83,13 @@ class Builder:
         layers = self.layers("LAYERS", "Or loaded layers", "Dated rasters in the project.", optional=True)
         variable = self.text("VARIABLE", "Variable", "Needed only if the files hold several, such as day and night.")
         return self.step("buildcube", INPUT=[files, layers], FOLDER=folder, VARIABLE=variable)
+
+    @cached_property
+    def drift(self) -> Source:
+        """One answer serves every step that has the parameter."""
+        rule = core.QgsProcessingParameterEnum("DRIFT", "Orbit drift", DRIFT_RULES, False, "auto", False, True)
+        rule.setFlags(rule.flags() | Qgis.ProcessingParameterFlag.Advanced)
+        return self.ask(rule, drift_parameter().help())
 
     def zones(self, *, optional: bool = False) -> tuple[Source, Source]:
         zones = core.QgsProcessingParameterFeatureSource("ZONES", "Zones", [KINDS.VectorPolygon], optional=optional)

@@ -156,6 +156,7 @@ def examples(plugin, tmp_path_factory):
         "sampledata": {"DRIVERS": True},
         "describe": {"INPUT": [cube]},
         "buildcube": {"INPUT": [cube]},
+        "joinrecords": {"INPUT": run("buildcube", INPUT=[cube], END="2006")["OUTPUT"], "CONTINUATION": cube},
         "aggregate": {"INPUT": cube},
         "trend": {"INPUT": cube, "REPORT": "TEMPORARY_OUTPUT"},
         "exportmap": {"INPUT": run("trend", INPUT=cube)["OUTPUT"]},

@@ -76,7 +76,7 @@ class BuildCube(Tool):
                 QUALITIES,
                 "good",
             ),
-            *p.date_range(),
+            *p.period(),
             p.raster("REFERENCE", "Reference grid", "Put the cube on this raster's grid.", optional=True),
             p.areas("MASK", "Mask", "Keep the cells that these polygons touch, or where this raster is not zero."),
             p.choice(

@@ -27,6 +27,7 @@ class Describe(Tool):
             p.folder("FOLDER", "Or a folder", "Every raster in this folder and its subfolders."),
             p.string("VARIABLE", "Variable", "One variable or field to describe. By default, all the main ones."),
             *reading_overrides(),
+            p.drift(),
             p.file_output("Description", "A page with a section for each variable.", "HTML files (*.html)"),
         ]
 

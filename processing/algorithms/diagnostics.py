@@ -29,7 +29,7 @@ class Diagnostics(Tool):
             *p.series_table(),
             table_units(),
             *p.table_drivers(),
-            *p.date_range(),
+            *p.period(),
             p.alpha("Significance level", "The sentences call a result clear when its p is below this."),
             *(p.table_output(name, label, text) for name, (label, text) in _TABLES.items()),
             p.report("The correlations by zone and season, and each zone's results for the whole year."),

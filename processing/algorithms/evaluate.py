@@ -41,7 +41,7 @@ class Evaluate(Tool):
                 advanced=True,
             ),
             table_units("an observed table"),
-            *p.date_range(),
+            *p.period(),
             p.table_output(
                 "OUTPUT",
                 "Scores",

@@ -39,7 +39,7 @@ class Forecast(Tool):
             ),
             *model_parameters(MODELS),
             outside_area(),
-            *p.date_range(),
+            *p.period(),
             p.number(
                 "MEMBERS",
                 "Ensemble members",

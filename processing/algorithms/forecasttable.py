@@ -23,7 +23,7 @@ class ForecastTable(Tool):
             table_units(),
             *p.table_drivers(),
             *model_parameters(TABLE_MODELS),
-            *p.date_range(),
+            *p.period(),
             p.table_output(
                 "OUTPUT",
                 "Forecast",

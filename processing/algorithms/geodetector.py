@@ -41,7 +41,7 @@ class GeoDetector(Tool):
             p.areas("REGIONS", "Regions", "Polygons or a class raster. Each region is also analysed alone."),
             p.field("REGION_FIELD", "Region name field", "By default, the field called region or zone.", "REGIONS"),
             p.months("Cubes are averaged over these months."),
-            *p.date_range(),
+            *p.period(),
             *detector_parameters(),
         ]
 

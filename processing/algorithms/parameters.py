@@ -23,7 +23,7 @@ from qgis.core import (
     QgsProcessingParameterVectorDestination,
 )
 
-from ..core.choices import GAP_RULES, MONTHS
+from ..core.choices import DRIFT_RULES, GAP_RULES, MONTHS
 
 Parameter: TypeAlias = QgsProcessingParameterDefinition
 
@@ -239,8 +239,22 @@ def date_range() -> list[Parameter]:
     ]
 
 
+def drift() -> Parameter:
+    text = (
+        "For the surface temperature of Terra and Aqua since 2022, and of Landsat 7 since 2018. auto corrects it "
+        "where the download allows, and ends trends where the correction stops helping. exclude keeps trends to the "
+        "stable years, and keep uses every year; neither corrects anything. A cube always keeps all its steps."
+    )
+    return choice("DRIFT", "Orbit drift", text, DRIFT_RULES, "auto", advanced=True)
+
+
+def period() -> list[Parameter]:
+    """Which dates count, for every tool that may read a satellite's surface temperature."""
+    return [*date_range(), drift()]
+
+
 def reading() -> list[Parameter]:
-    return [variable(), *date_range()]
+    return [variable(), *period()]
 
 
 def cube_output(label: str, name: str = "OUTPUT", text: str = "") -> Parameter:

@@ -4,7 +4,7 @@ from qgis.core import QgsProcessingOutputFile, QgsProcessingOutputRasterLayer, Q
 
 from ..core.job import Job
 from . import parameters as p
-from .tool import PREPARE, Tool, Values
+from .tool import PREPARE, Tool, Values, options
 
 
 class SampleData(Tool):
@@ -21,6 +21,11 @@ class SampleData(Tool):
     def declare(self) -> list[Any]:
         return [
             p.boolean("DRIVERS", "Also NDVI, rain, soil moisture and zones", "For trying the zonal and driver tools."),
+            p.boolean(
+                "DRIFT",
+                "Day and night through 2026, with orbit drift",
+                "Adds the night layer and the view times, and the false cooling by day that Terra's drift causes.",
+            ),
             p.number("SEED", "Random seed", "The same seed gives the same files.", 0, 0, 10**9, advanced=True),
             p.folder_output("Folder", "Where to write the files. Their names begin with SYNTHETIC."),
             QgsProcessingOutputFile("LST", "Land surface temperature"),
@@ -34,4 +39,4 @@ class SampleData(Tool):
     def execute(self, values: Values, job: Job) -> Values:
         from ..core.prepare.sample import write_sample_data
 
-        return write_sample_data(values["OUTPUT"], job, seed=values["SEED"], drivers=values["DRIVERS"])
+        return write_sample_data(values["OUTPUT"], job, **options(values, "SEED", "DRIVERS", "DRIFT"))

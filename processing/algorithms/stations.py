@@ -18,6 +18,6 @@ def station_parameters(*, optional: bool = False) -> list[p.Parameter]:
         ),
         *p.series_fields("OBSERVATIONS"),
         table_units("the observations"),
-        *p.date_range(),
+        *p.period(),
         p.min_coverage("A station needs observations for this share of a step."),
     ]

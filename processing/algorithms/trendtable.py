@@ -48,7 +48,7 @@ class TrendTable(Tool):
                 "By default, the field named like the table's zone field.",
                 "ZONES",
             ),
-            *p.date_range(),
+            *p.period(),
             *p.trend_limits("zone"),
             p.table_output("OUTPUT", "Trends", "A row for each zone and season: all, DJF, MAM, JJA and SON."),
             p.report("The slopes by season, and each series with its line and limits."),

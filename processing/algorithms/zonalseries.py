@@ -39,7 +39,7 @@ class ZonalSeries(Tool):
                 ["mean"],
             ),
             p.variables(),
-            *p.date_range(),
+            *p.period(),
             p.gap_rule("anomaly allows for which cells are missing; plain averages whatever values there are."),
             p.table_output("OUTPUT", "Series table", "zone, date, each variable's mean, and its other statistics."),
         ]

@@ -6,6 +6,7 @@ from .errors import InputError
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 QUALITIES = ("any", "good", "best")
+DRIFT_RULES = ("auto", "exclude", "keep")
 STEPS = ("auto", "day", "week", "8-day", "16-day", "pentad", "month", "season", "year", "dekad", "hour")
 PERIODS = ("week", "month", "season", "year")
 PERIOD_STATISTICS = ("auto", "mean", "sum", "min", "max")

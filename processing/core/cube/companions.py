@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -48,13 +49,18 @@ def _companions(selection: Selection, pattern: str, job: Job) -> list[Layer]:
     """The layers named like `pattern`: among those given or, failing that, in files beside them."""
     if given := [layer for layer in selection.others if catalogue.matches(pattern, layer.variable)]:
         return given
+    return layers_beside(selection, partial(catalogue.matches, pattern), job)
+
+
+def layers_beside(selection: Selection, is_wanted: Callable[[str], bool], job: Job) -> list[Layer]:
+    """Where each date is a file: the same product's files of the wanted variable, for the same dates."""
     single = [layer for layer in selection.layers if isinstance(layer, GdalLayer) and layer.count == 1]
     stamps = {layer.stamps[0] for layer in single if layer.stamps is not None}
     beside = [
         file
         for folder in {layer.path.parent for layer in single}
         for file in filter(files.is_raster, folder.iterdir())
-        if catalogue.matches(pattern, file_variable(file.stem))
+        if is_wanted(file_variable(file.stem))
         and catalogue.product_in(file.name) in (selection.product, None)
         and (date := find_date(file.stem))
         and date.stamp in stamps

@@ -1,8 +1,8 @@
 """What a cube's values measure."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 CELSIUS = "degC"
@@ -36,14 +36,33 @@ class Quantity:
     """The method, where some values were filled in rather than observed."""
     origin: str = ""
     """Where the values are a forecast: the last step that it was made from."""
+    overpass: str = ""
+    """`day` or `night`, for a satellite's surface temperature."""
+    drift: str = ""
+    """`corrected` or `uncorrected` where the record reaches into a drifted orbit, and `none` where it only seems to."""
+    drift_from: str = ""
+    """The first drifted year."""
+    drifted_dates: str = ""
+    """The drifted scenes, where a sound satellite's lie between them."""
+    drift_correction: str = ""
+    """A curve of what was added on average, by year."""
+    yearly_noise: str = ""
+    """The standard deviation of yearly means, against which a correction's error is weighed."""
+    shared_errors: str = ""
+    """Curves of the standard errors that many steps share, and that do not average out: a correction's or a join's."""
+    drift_rule: str = field(default="auto", compare=False)
+    """This run's DRIFT."""
     may_be_classes: bool = field(default=False, compare=False)
     """A few whole numbers of which nothing is known: they must not be averaged in space unless the user says so."""
     reasons: tuple[Decision, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, Any]) -> "Quantity":
-        stated: dict[str, Any] = {name: str(tags[name]) for name in _TAGS if name in tags}
-        return cls(**stated)
+        return cls("").with_tags(tags, _TAGS)
+
+    def with_tags(self, tags: Mapping[str, Any], names: Iterable[str]) -> "Quantity":
+        stated: dict[str, Any] = {name: str(tags[name]) for name in names if name in tags}
+        return replace(self, **stated)
 
     @property
     def tags(self) -> dict[str, str]:

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..choices import QUALITIES, STEPS, choose
+from ..choices import DRIFT_RULES, QUALITIES, STEPS, choose
+from ..drift.decision import with_drift_handled
+from ..drift.state import drifted_steps
 from ..errors import InputError
 from ..job import Job
 from ..products import catalogue
@@ -18,6 +20,7 @@ from .companions import attach_climatology, attach_quality
 from .cube import Cube, Subset
 from .dates import parse_bound
 from .decoding import DecodedLayer
+from .drift_reading import RasterSurroundings, marked_quantity
 from .grid import Grid, Window, same_crs
 from .layer import Layer
 from .mosaic import Mosaic
@@ -42,10 +45,12 @@ class Reading:
     step: str = "auto"
     allow_undated: bool = False
     """Takes a single map without a date, such as elevation."""
+    drift: str = "auto"
 
     def __post_init__(self) -> None:
         choose("PRODUCT", self.product, ["auto", *catalogue.products()])
         choose("QUALITY", self.quality, QUALITIES)
+        choose("DRIFT", self.drift, DRIFT_RULES)
         choose("STEP", self.step, STEPS)
         if self.first_date and self.step == "auto":
             raise InputError("FIRST_DATE needs a STEP.")
@@ -64,7 +69,8 @@ def open_cube(
 def cube_of(
     name: str, selection: Selection, reading: Reading, job: Job, *, onto: Grid | None = None, resampling: str = "auto"
 ) -> Cube:
-    cube = between(_assemble(name, selection, reading, job, onto, resampling), reading)
+    whole = _assemble(name, selection, reading, job, onto, resampling)
+    cube = between(_with_drift_handled(whole, selection, reading, job), reading)
     when = "no date" if cube.timeline.is_undated else cube.timeline.describe()
     units = f" in {cube.quantity.units_label}" if cube.quantity.units_label else ""
     job.info(
@@ -73,6 +79,24 @@ def cube_of(
     if not cube.grid.crs:
         job.warn(f"{name} has no coordinate reference system.")
     return cube
+
+
+def _with_drift_handled(cube: Cube, selection: Selection, reading: Reading, job: Job) -> Cube:
+    """It comes before START and END, because the correction learns from the stable years."""
+
+    def assemble(companion: Selection, resampling: str) -> Cube:
+        is_temperature = companion.entry is not None or companion.layers[0].is_ours
+        options = reading if is_temperature else replace(reading, units=None)
+        found = _assemble(companion.layers[0].path.name, companion, options, job, None, resampling)
+        if found.grid.matches(cube.grid):
+            return found
+        return _assemble(found.name, companion, options, job, cube.grid, resampling)
+
+    quantity = replace(marked_quantity(cube, selection), drift_rule=reading.drift)
+    cube.quantity = quantity
+    if not drifted_steps(between(cube, reading).timeline, quantity).any():
+        return cube
+    return with_drift_handled(cube, RasterSurroundings(cube, selection, assemble, job), job)
 
 
 def _as_list(source: Any) -> list[Any]:

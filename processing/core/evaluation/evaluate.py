@@ -42,6 +42,7 @@ class Comparison:
     polygon_field: str | None = None
     stations: Any = None
     station_field: str | None = None
+    drift: str = "auto"
 
 
 def evaluate(
@@ -54,7 +55,7 @@ def evaluate(
         raise InputError("PREDICTED must be one or more cubes, or one or more tables, and not both.")
     if kinds.pop():
         cubes = [
-            open_preferring(source, job, Reading(None, given.start, given.end), given.variable or "")
+            open_preferring(source, job, Reading(None, given.start, given.end, drift=given.drift), given.variable or "")
             for source in sources
         ]
         found = [
@@ -85,7 +86,7 @@ def evaluate(
 
 
 def _against_cube(cubes: list[Cube], source: Any, given: Comparison, job: Job) -> Tallies:
-    reading = Reading(given.variable)
+    reading = Reading(given.variable, drift=given.drift)
     observed = (
         open_cube(source, job, reading)
         if given.variable
@@ -98,7 +99,9 @@ def _against_cube(cubes: list[Cube], source: Any, given: Comparison, job: Job) -
 
 
 def _observations(table: Table, field: str | None, given: Comparison, job: Job) -> Series:
-    return read_series(table, Fields(field, given.zone_field, given.date_field, units=given.units), job)
+    return read_series(
+        table, Fields(field, given.zone_field, given.date_field, units=given.units, drift=given.drift), job
+    )
 
 
 def _against_stations(cubes: list[Cube], source: Any, given: Comparison, job: Job) -> Tallies:
@@ -110,7 +113,9 @@ def _against_stations(cubes: list[Cube], source: Any, given: Comparison, job: Jo
 
 def _against_table(tables: list[Table], table: Table, given: Comparison, job: Job) -> list[Tallies]:
     if not all(map(is_forecast_table, tables)):
-        fields = Fields(given.value_field, given.zone_field, given.date_field, given.start, given.end, given.units)
+        fields = Fields(
+            given.value_field, given.zone_field, given.date_field, given.start, given.end, given.units, given.drift
+        )
         predictions = [plain_series(own, given.predicted_field, fields, job) for own in tables]
         return [
             tally_series(

@@ -54,7 +54,7 @@ def detect_in_rasters(
     target.require_numbers()
     # A single map, such as one year's land cover, serves whatever the target's dates.
     given, declared = (
-        _open_factors(sources, variables, job)
+        _open_factors(sources, variables, reading.drift, job)
         for sources, variables in ((factors, factor_variables), (categorical, categorical_variables))
     )
     cubes, chosen_months = [target, *given, *declared], month_numbers(months)
@@ -71,9 +71,9 @@ def detect_in_rasters(
         return _detect_in_maps(target, maps, codes, areas, search, page, job)
 
 
-def _open_factors(sources: Any, variables: str | Sequence[str] | None, job: Job) -> list[Cube]:
+def _open_factors(sources: Any, variables: str | Sequence[str] | None, drift: str, job: Job) -> list[Cube]:
     names = variables if variables is None or isinstance(variables, str) else ",".join(variables)
-    reading = Reading(variable=names, allow_undated=True)
+    reading = Reading(variable=names, allow_undated=True, drift=drift)
     return [] if sources is None else open_cubes(sources, job, reading, every_variable=True)
 
 

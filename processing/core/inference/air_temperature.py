@@ -54,6 +54,7 @@ class AirRequest:
     variable: str | None = None
     start: Any = None
     end: Any = None
+    drift: str = "auto"
     stations: Any = None
     station_field: str | None = None
     observations: Any = None
@@ -132,9 +133,8 @@ def _retrieval(sources: Any, request: AirRequest, job: Job) -> Retrieval:
 
 def _predictors(card: Card, needed: set[str], sources: Any, request: AirRequest, job: Job) -> dict[str, Cube]:
     """By the model's names, the longest first, on their shared dates. Beside cubes, one map holds for all."""
-    cubes = open_cubes(
-        sources, job, Reading(request.variable, request.start, request.end, allow_undated=True), every_variable=True
-    )
+    reading = Reading(request.variable, request.start, request.end, allow_undated=True, drift=request.drift)
+    cubes = open_cubes(sources, job, reading, every_variable=True)
     offers = [
         Offer(described(replace(cube.quantity, variable=name)), partial(cubes.__getitem__, index))
         for index, (cube, name) in enumerate(zip(cubes, column_names(cubes), strict=True))
@@ -164,7 +164,9 @@ def _residuals(retrieval: Retrieval, request: AirRequest, job: Job) -> Cube:
     places, source = (
         (request.observations, None) if request.stations is None else (request.stations, request.observations)
     )
-    fields = Fields(request.value_field, request.zone_field, request.date_field, units=request.units)
+    fields = Fields(
+        request.value_field, request.zone_field, request.date_field, units=request.units, drift=request.drift
+    )
     stations, observations = read_observers(
         read_table(places, job), source, fields, request.station_field, retrieval.grid.crs, job
     )

@@ -22,6 +22,8 @@ class Axis:
     known: int
     """How many of the steps are in the record. The rest are its future."""
     step: str
+    last_fitted: int | None = None
+    """The last step that normals are fitted to, where orbit drift spoils the later ones."""
 
     @classmethod
     def of(cls, record: Timeline, step: str, ahead: int) -> "Axis":

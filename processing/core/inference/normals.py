@@ -19,6 +19,7 @@ class Design:
 
     def __init__(self, axis: Axis, time: Sequencing) -> None:
         self.months, self.years = axis.months, axis.timeline.decimal_years
+        self.last_fitted = axis.last_fitted
         self.about_trend, self.lookback = time.trend, _MEMORY_STEPS[axis.step]
         self.fewest = max(_SHARE_OF_HISTORY * time.history * axis.steps_a_year, 3)
         self.trend_years = TREND_YEARS - 1.5 / STEPS_A_YEAR[axis.step]
@@ -39,7 +40,7 @@ class Design:
             self.terms,
             self.columns,
             self.months,
-            origins,
+            origins if self.last_fitted is None else np.minimum(origins, self.last_fitted),
             self.about_trend,
             self.trend_years,
             self.fewest,

@@ -14,7 +14,7 @@ from ..products import catalogue
 from ..table.recognition import recognise
 from ..table.series import Fields, Series, read_series
 from ..table.table import Table
-from ..table.unit_columns import SUFFIX
+from ..table.unit_columns import RECORD_SUFFIX, SUFFIX
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def beside_in_table(table: Table, fields: Fields, job: Job) -> list[Offer]:
             False,
         )
         for field in table.fields
-        if table.frame[field].notna().any() and not field.endswith(("_valid", "_std", SUFFIX))
+        if table.frame[field].notna().any() and not field.endswith(("_valid", "_std", SUFFIX, RECORD_SUFFIX))
     ]
 
 

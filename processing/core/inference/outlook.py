@@ -67,6 +67,8 @@ class Outlook:
     fallback: bool
     comparable: tuple[bool, ...]
     """For each of the model's inputs, whether it is in the units that it was trained in."""
+    line_errors: np.ndarray
+    """By lead, the standard error that a drift correction or a join gives the first target's trend line."""
 
     @property
     def origins(self) -> np.ndarray:
@@ -110,6 +112,10 @@ class Outlook:
 
         forecast = pick(ahead.predictions, backtest.method)[:, 0]
         reach = self._scaled_limits(backtest, history, tile, forecast.shape[1]) * ahead.spread[:, 0]
+        if self.line_errors.any():
+            reach[0] = np.hypot(
+                reach[0], special.ndtri((1 + self.level) / 2) * self.line_errors[: reach.shape[1], None]
+            )
         lowest = np.array(self.forecaster.wiring.lowest, np.float32)[:, None, None]
         values = np.stack([forecast, np.maximum(forecast - reach, lowest), forecast + reach])[:, :, self.leads - 1]
         result.values[..., tile.places] = values

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from ..cube.dates import parse_bound
 from ..cube.grid import Grid
 from ..cube.quantity import CELSIUS, DEGREES, Quantity
 from ..cube.timeline import Timeline, month_names
+from ..drift.curves import parse_curves
+from ..drift.period import trend_period
 from ..errors import InputError, listing
 from ..job import File, Job
 from .axis import Axis, model_step
@@ -77,7 +79,9 @@ class Plan:
             not channel.is_unit_free or (channel.units != "1" and channel.units == units[int(weights.argmax())] != "")
             for channel, weights in zip(card.inputs, self.binding.inward, strict=True)
         )
-        return Outlook(forecaster, self.leads, request.level, request.fallback, comparable)
+        return Outlook(
+            forecaster, self.leads, request.level, request.fallback, comparable, _line_errors(self.axis, quantities[0])
+        )
 
 
 def plan_forecast(
@@ -104,8 +108,37 @@ def plan_forecast(
         job.warn(f"The model {card.name} does not use {listing(unused)}.")
     if card.caution:
         job.warn(f"{card.name}: {card.caution}")
-    axis, leads = _look_ahead(card, _up_to_origin(card, record, request.origin, name), request.steps, name, job)
+    record = _up_to_origin(card, record, request.origin, name)
+    axis, leads = _look_ahead(card, record, request.steps, name, job)
+    axis = _without_drift(axis, card, record, given[0].quantity, name, job)
     return Plan(on_device(model, request.device, job), binding, axis, leads, request)
+
+
+def _without_drift(axis: Axis, card: Card, record: Timeline, quantity: Quantity, name: str, job: Job) -> Axis:
+    """Ends the normal and its trend line where a trend would end. The network still starts from the latest steps."""
+    period = trend_period(record, quantity)
+    unbroken = int(np.count_nonzero(period.kept == np.arange(len(period.kept))))
+    years, history = record.decimal_years, card.sequencing.history
+    if unbroken < len(record) and (not unbroken or years[unbroken] - years[0] < 0.95 * history):
+        if np.ptp(years) + 1 < TREND_YEARS:
+            job.warn(f"{name} has too few years before its orbit drifted, so the forecast includes the drift.")
+            return axis
+        raise InputError(f"The model {card.name} needs {history} years before the orbit drifted. {period.explanation}")
+    period.announce(job)
+    if unbroken == len(record):
+        return axis
+    return replace(axis, last_fitted=int(np.searchsorted(axis.timeline.starts, record.starts[unbroken - 1])))
+
+
+def _line_errors(axis: Axis, quantity: Quantity) -> np.ndarray:
+    """The standard error that a drift correction or a join gives the trend line, at each step after the record."""
+    years = axis.timeline.decimal_years - axis.timeline.decimal_years[0]
+    fitted = slice(axis.known if axis.last_fitted is None else axis.last_fitted + 1)
+    squares = np.zeros(len(years) - axis.known)
+    for curve in parse_curves(quantity.shared_errors):
+        line = np.polyfit(years[fitted], curve.at(axis.timeline.decimal_years[fitted]), 1)
+        squares += np.polyval(line, years[axis.known :]) ** 2
+    return np.sqrt(squares)
 
 
 def _pick_model(record: Timeline, name: str, given: list[Offer], mapping: Mapping[str, str], job: Job) -> Model:

@@ -8,6 +8,7 @@ from ..cube.cube import Cube, DerivedCube, Raster
 from ..cube.grid import Window
 from ..cube.quantity import CELSIUS, Quantity
 from ..cube.tally import Tally
+from ..drift.state import inherit_drift
 from ..errors import InputError
 from .model import Model
 from .regions import RegionMap, blended_shares, region_by_rule
@@ -30,7 +31,8 @@ class Retrieval(DerivedCube):
         super().__init__(next(iter(rasters.values())))
         self.model, self.rasters, self.scenes, self.regions = model, rasters, scenes, regions
         self.blend = blend * (len(model.card.regions) > 1)
-        self.quantity = Quantity("air_temperature", "air_temperature", CELSIUS, credit=self.quantity.credit)
+        air = Quantity("air_temperature", "air_temperature", CELSIUS, credit=self.quantity.credit)
+        self.quantity = inherit_drift(air, [cube.quantity for cube in rasters.values()])
         self.weight = sum(cube.weight for cube in rasters.values()) + 2 * len(model.card.predictors) + 4
 
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:

@@ -6,9 +6,11 @@ import numpy as np
 
 from ..choices import ANOMALY_KINDS, choose
 from ..cube.cube import Cube
+from ..cube.sampled_cells import sample_cells, sample_windows
 from ..cube.sink import Header
 from ..cube.steps import MONTHS_IN
 from ..cube.writer import Output, map_series
+from ..drift.state import rescaled
 from ..errors import InputError
 from ..job import Job
 from ..kernels import slabs
@@ -39,6 +41,8 @@ def anomalies(
     )
     if method == "standardised":
         quantity = replace(quantity, units="1", cell_method="mean")
+        if quantity.shared_errors:
+            quantity = rescaled(quantity, 1 / _usual_deviation(cube, baseline, cycle, job))
     header = Header.of_cube(cube.grid, cube.timeline, quantity)
     header = replace(header, tags={**header.tags, "baseline": f"{first}-{last}"})
     steps = slice(baseline[0], baseline[-1] + 1)
@@ -47,6 +51,12 @@ def anomalies(
     compute = _Departures(cycle, pooled, steps, baseline_years, cycle.index(cube.timeline), method == "standardised")
     map_series(job, cube, compute, [(header, output)])
     job.info(f"Anomalies are against {first} to {last}.")
+
+
+def _usual_deviation(cube: Cube, baseline: np.ndarray, cycle: Cycle, job: Job) -> float:
+    sample = sample_cells(cube, sample_windows(cube, baseline), baseline, job)
+    deviations = cycle.deviations(sample - cycle.means(sample)[cycle.of_band])
+    return float(np.nanmedian(deviations)) if np.isfinite(deviations).any() else 1.0
 
 
 @dataclass(frozen=True)

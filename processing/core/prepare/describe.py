@@ -99,7 +99,7 @@ def _raster_variables(sources: list[Any], reading: Reading, job: Job) -> tuple[l
 
 def _table_variables(table: Table, reading: Reading, job: Job) -> tuple[list[_Variable], list[str]]:
     def examine(field: str | None) -> list[Decision]:
-        series = read_series(table, Fields(field, units=reading.units), job)
+        series = read_series(table, Fields(field, units=reading.units, drift=reading.drift), job)
         zones = Decision("Series", f"{len(series.zones):,}: {listing(series.zones, 6)}", "")
         reasons = [reason for reason in series.reasons if reason.topic != "Variable"]
         period = Decision("Period", series.timeline.describe(), "")

@@ -67,9 +67,13 @@ class Product:
 
 @cache
 def _document() -> dict[str, Any]:
-    """tables.yaml continues catalogue.yaml, and may use its anchors."""
+    """The other files continue catalogue.yaml, and may use its anchors."""
     text = "\n".join(path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.yaml")))
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # nosec B506: both loaders are safe
+
+
+def section(name: str) -> dict[str, Any]:
+    return _document()[name]
 
 
 def products(section: str = "products") -> dict[str, Product]:

@@ -12,6 +12,7 @@ from ..job import Job
 from ..stats.trend import FEWEST_YEARS, TrendFitter
 from ..stats.trend_map import TrendMap
 from ..stats.trend_summary import UNTESTED
+from .drift_section import add_drift_section
 from .figures import BLUE, DIVERGING, GREY, ORANGE, add_legend, chart, literal, map_figure
 from .page import Page
 
@@ -35,6 +36,7 @@ def write_trend_report(result: TrendMap, path: Path, job: Job) -> None:
         "A cell that is not significant may still be changing: its record is too short or too noisy to tell. "
         "Swings of climate that last decades can read as a trend, however significant."
     )
+    add_drift_section(page, summary, result.compared)
     page.heading("The area as a whole")
     page.figure(
         _yearly_means(result),

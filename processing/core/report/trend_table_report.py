@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from ..choices import ALL
 from ..job import Job
 from ..stats.trend_table import ZoneTrends
+from .drift_section import add_drift_section
 from .figures import BLUE, DIVERGING, ORANGE, heat_map, panels, shortened
 from .page import Page
 
@@ -24,6 +25,7 @@ def write_trend_table_report(found: ZoneTrends, path: Path, job: Job) -> None:
     table = found.table[found.table.zone.isin(zones)]
     page.figure(_by_season(table, zones, summary.rate_label), f"* marks a significant slope. {summary.method_line}")
     whole = table[table.season == ALL].set_index("zone").loc[zones]
+    add_drift_section(page, summary, found.compared)
     page.heading("Each series")
     for start in range(0, len(zones), _ZONES_IN_A_FIGURE):
         job.check_cancelled()

@@ -15,6 +15,7 @@ from ..cube.projection import to_cells
 from ..cube.reader import open_cube
 from ..cube.runner import run_tasks
 from ..cube.tally import Tally
+from ..drift.period import trend_period
 from ..errors import InputError
 from ..job import Job, Silence
 from .trend import FEWEST_YEARS, TrendFitter
@@ -80,17 +81,22 @@ def _read(cube: Cube, window: Window, job: Job) -> np.ndarray:
 
 def _with_trend(cube: Cube, values: np.ndarray) -> tuple[pd.DataFrame, str]:
     rows, too_few = pd.DataFrame({"value": values}, cube.timeline.starts), "Too few years for a trend."
-    if len(set(cube.timeline.years)) < FEWEST_YEARS:
+    period = trend_period(cube.timeline, cube.quantity)
+    used = cube.timeline[period.kept]
+    if len(set(used.years)) < FEWEST_YEARS:
         return rows, too_few
-    fitter = TrendFitter(cube.timeline, cube.quantity, cube.name, test="autocorrelated", alpha=0.05)
-    found = fitter(values[:, None])
+    fitter = TrendFitter(used, cube.quantity, cube.name, test="autocorrelated", alpha=0.05)
+    found = fitter(values[period.kept, None])
     fields = {name: float(field[0]) for name, field in found.fields.items()}
     if np.isnan(fields["slope"]):
         return rows, too_few
-    rows["deseasonalised"] = found.departures[0] + fields["level"]
+    rows["deseasonalised"] = pd.Series(found.departures[0] + fields["level"], used.starts)
     verdict = f"{fields['slope']:+.2g} {rate_label(cube.quantity, cube.timeline.step)}"
     for limit in ("",) if cube.quantity.origin else ("", "_low", "_high"):
-        rows[f"trend{limit}"] = fields["level"] + fields[f"slope{limit}"] * (fitter.t - fitter.t_middle) / 10
+        line = fields["level"] + fields[f"slope{limit}"] * (fitter.t - fitter.t_middle) / 10
+        rows[f"trend{limit}"] = pd.Series(line, used.starts)
+    if period.note:
+        verdict += f"\n{period.label(used)}"
     if cube.quantity.origin:
         return rows, f"{verdict}, in a forecast"
     return rows, f"{verdict}\n95%: {fields['slope_low']:+.2g} to {fields['slope_high']:+.2g}; p = {fields['p']:.2g}"

@@ -8,6 +8,7 @@ from scipy import special
 from ..choices import TESTS, choose, require_between
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
+from ..drift.curves import parse_curves, slope_errors
 from ..errors import InputError
 from ..kernels import by_cell, kernel
 from ..prepare.climatology import Cycle
@@ -80,9 +81,33 @@ class TrendFitter:
         self.middle_in_years = self.t_middle + 1 - (phases.min() + phases.max()) / 2
         freedom = np.maximum(np.arange(self.year_count + 1) - 2, 1)
         self.student, self.normal = (-special.stdtrit(count, alpha / 2) for count in (freedom, freedom * np.inf))
+        self.shared_errors, self.decimal_years = parse_curves(quantity.shared_errors), timeline.decimal_years
 
     def __call__(self, values: np.ndarray) -> Trends:
         """Fits steps by series, with NaN for gaps."""
+        trends = self._fit_as_exact(values)
+        if self.shared_errors:
+            self._allow_for_shared_errors(trends.fields, values)
+        return trends
+
+    def _allow_for_shared_errors(self, fields: dict[str, np.ndarray], values: np.ndarray) -> None:
+        """Adds the error that a drift correction or a join gives the slope to the error that the test found."""
+        errors = 10 * slope_errors(self.shared_errors, self.decimal_years, np.isfinite(values).T)
+        slopes, reach = fields["slope"], self.normal[0] * errors
+        fields["slope_low"] = slopes - np.hypot(slopes - fields["slope_low"], reach)
+        fields["slope_high"] = slopes + np.hypot(fields["slope_high"] - slopes, reach)
+        fields["z"], fields["shared_error"] = weakened(fields["z"], slopes, errors), errors
+        fields["p"] = np.maximum(fields["p"], self._p(fields, self._uses_student(self.is_yearly)))
+
+    def _uses_student(self, is_yearly: bool) -> bool:
+        return self.test == "autocorrelated" and (not is_yearly or self.is_filled)
+
+    @staticmethod
+    def _p(fields: dict[str, np.ndarray], uses_student: bool) -> np.ndarray:
+        tail = -np.abs(fields["z"])
+        return 2 * (special.stdtr(fields["years"] - 2, tail) if uses_student else special.ndtr(tail))
+
+    def _fit_as_exact(self, values: np.ndarray) -> Trends:
         series = by_cell(values)
         by_year = np.zeros(len(series), bool)
         if self.is_yearly:
@@ -126,7 +151,7 @@ class TrendFitter:
     ) -> dict[str, np.ndarray]:
         """A series whose variance `inflation` is not finite is skipped."""
         is_yearly = not slots.any() and bool(np.diff(years).all())
-        uses_student = self.test == "autocorrelated" and (not is_yearly or self.is_filled)
+        uses_student = self._uses_student(is_yearly)
         critical, test = self.student if uses_student else self.normal, TESTS.index(self.test)
         rows = sen_kernel.fit_trends(
             series, t, t_middle, years, slots, is_yearly, inflation, test, self.min_years, critical
@@ -134,9 +159,14 @@ class TrendFitter:
         fields = dict(zip(sen_kernel.ROWS, rows, strict=True))
         for name in ("slope", "slope_low", "slope_high"):
             fields[name] *= 10
-        tail = -np.abs(fields["z"])
-        fields["p"] = 2 * (special.stdtr(fields["years"] - 2, tail) if uses_student else special.ndtr(tail))
+        fields["p"] = self._p(fields, uses_student)
         return fields
+
+
+def weakened(z: np.ndarray, slopes: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """A test's z implies a standard error, slope / z. This is z with a further, independent error."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.where(errors * z == 0, z, z / np.hypot(1, z * errors / slopes))
 
 
 def _standard_errors(series: np.ndarray, years: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from ..cube.overview import Overview
 from ..cube.projection import cell_areas
 from ..cube.quantity import Quantity
 from ..cube.runner import map_bands, map_blocks
+from ..cube.sampled_cells import sample_cells, sample_windows
 from ..cube.scratch import Scratch
 from ..cube.sink import Header
 from ..cube.tally import Tally
@@ -27,6 +28,7 @@ from .caveats import warn_about_record
 from .false_discovery import fdr_threshold
 from .trend import EFFORT, TrendFitter
 from .trend_summary import BANDS, TEST_BANDS, TrendSummary
+from .usable_steps import ComparedSlope, compare_slopes, usable_part
 
 _P, _SIGNIFICANT = BANDS.index("p"), BANDS.index("significant")
 
@@ -44,6 +46,8 @@ class TrendMap:
     significant: np.ndarray
     mean_departures: np.ndarray
     """For each step, the area-weighted mean of the cells' departures from their own cycle and level."""
+    compared: list[ComparedSlope]
+    """Empty unless the record has orbit drift."""
 
 
 def map_trend(
@@ -59,7 +63,8 @@ def map_trend(
 ) -> TrendSummary:
     page = job.draft_if(report)
     cube.require_numbers()
-    cube = cube.in_months(month_numbers(months))
+    whole = cube.in_months(month_numbers(months))
+    cube, period = usable_part(whole, job)
     fitter = TrendFitter(cube.timeline, cube.quantity, cube.name, test=test, alpha=alpha, min_years=min_years)
     warn_about_record(cube.timeline, cube.quantity, test, job)
     results = Scratch(cube.grid, len(BANDS), job)
@@ -86,6 +91,7 @@ def map_trend(
     discoveries = sum(int(np.count_nonzero(batch <= threshold)) for batch in p_values())
     counts = sums.cells, discoveries, sums.by_year
     summary = TrendSummary.of(cube.quantity, cube.timeline, test, alpha, slopes[slopes == slopes], counts)
+    summary = summary.with_drift(period, cube.timeline)
 
     with job.phase(0.97, 1), output.open(Header(cube.grid, BANDS, summary.tags)) as write:
         map_bands(job, _Marked(results, threshold), write)
@@ -97,7 +103,12 @@ def map_trend(
         with np.errstate(invalid="ignore"):
             mean_departures = sums.departures / sums.weights
         significant = _overview(results, _P) <= threshold
-        result = TrendMap(summary, cube.timeline, cube.quantity, cube.grid, slopes, significant, mean_departures)
+        compared = []
+        if period.note:
+            sample = sample_cells(whole, sample_windows(whole, whole.bands), whole.bands, job)
+            compared = compare_slopes(sample, whole.timeline, whole.quantity, period)
+        maps = slopes, significant, mean_departures
+        result = TrendMap(summary, cube.timeline, cube.quantity, cube.grid, *maps, compared)
         with job.accessory("report", page):
             write_trend_report(result, page, job)
     return summary

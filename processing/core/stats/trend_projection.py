@@ -15,6 +15,7 @@ from ..kernels import slabs
 from .caveats import warn_about_record
 from .trend import EFFORT, TrendFitter
 from .trend_units import level_label
+from .usable_steps import usable_part
 
 BANDS = ("level", "level_low", "level_high", "change", "change_low", "change_high")
 
@@ -32,7 +33,7 @@ def project_trend(
     """The mid-period level, plus Sen's slope times the time since mid-period."""
     require_between("YEAR", year, 1, 2500)
     cube.require_numbers()
-    cube = cube.in_months(month_numbers(months))
+    cube, period = usable_part(cube.in_months(month_numbers(months)), job)
     timeline = cube.timeline
     fitter = TrendFitter(timeline, cube.quantity, cube.name, test="autocorrelated", alpha=alpha, min_years=min_years)
     warn_about_record(timeline, cube.quantity, fitter.test, job)
@@ -41,7 +42,7 @@ def project_trend(
     years_on = year + (times - timeline.years)[first_of_each_slot].mean() - (times[0] + times[-1]) / 2
     if abs(years_on) > 1.5 * fitter.year_count:
         job.warn(f"{year} is further from the record than the record is long. The trend may not hold that far.")
-    tags = cube.quantity.tags | {"year": str(year), "period": timeline.period_label, "alpha": str(alpha)}
+    tags = cube.quantity.tags | {"year": str(year), "period": period.label(timeline), "alpha": str(alpha)}
     tags["step"], units = timeline.step, level_label(cube.quantity, timeline.step)
     counts: list[int] = []
     map_series(

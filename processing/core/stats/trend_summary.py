@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from ..cube.quantity import Quantity
@@ -11,6 +11,7 @@ from .trend_units import rate_label
 
 if TYPE_CHECKING:
     from ..cube.timeline import Timeline
+    from ..drift.period import TrendPeriod
 
 BANDS = ("slope", "slope_low", "slope_high", "p", "significant", "tau", "z", "level", "n")
 UNTESTED = "none"
@@ -45,6 +46,8 @@ class TrendSummary:
     places: str = "cells"
     by_year: int = 0
     """How many of the cells were fitted by their yearly means."""
+    drift_note: str = ""
+    """What was done about orbit drift, in full sentences."""
 
     @classmethod
     def of(
@@ -66,6 +69,9 @@ class TrendSummary:
         test = UNTESTED if quantity.origin else test
         labels = quantity.variable, rate_label(quantity, timeline.step), timeline.period_label
         return cls(*labels, test, alpha, *counts[:2], median, limit, source, places, counts[2])
+
+    def with_drift(self, period: "TrendPeriod", used: "Timeline") -> "TrendSummary":
+        return replace(self, period=period.label(used), drift_note=period.explanation)
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, str], name: str) -> "TrendSummary":

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from ..choices import ALL, TABLE_TESTS, TESTS, choose
 from ..errors import InputError, listing
@@ -19,8 +20,9 @@ from ..zones.polygons import dissolve, polygons_only
 from .caveats import warn_about_record
 from .change_point import pettitt
 from .false_discovery import fdr_threshold
-from .trend import FEWEST_YEARS, TrendFitter
+from .trend import FEWEST_YEARS, TrendFitter, weakened
 from .trend_summary import BANDS, TEST_BANDS, TrendSummary
+from .usable_steps import ComparedSlope, compare_slopes, usable_period
 
 _VARIANTS = {
     "yue-wang": "yue_wang_modification_test",
@@ -37,6 +39,8 @@ class ZoneTrends:
     """Of the whole year."""
     series: Series
     """The series less their seasonal cycles, about their own levels."""
+    compared: list[ComparedSlope]
+    """Empty unless the record has orbit drift."""
     geometry: np.ndarray | None = None
     """Each row's polygon."""
     crs: str = ""
@@ -77,7 +81,10 @@ def _zone_trends(
     quantity = series.quantity
     if reference_zone:
         series = _less_reference(series, str(reference_zone))
-        quantity = replace(quantity, variable=f"{quantity.variable} minus {reference_zone}")
+        quantity = replace(quantity, variable=f"{quantity.variable} minus {reference_zone}", drift_correction="")
+    period = usable_period(series.timeline, quantity, series.name, job)
+    compared = compare_slopes(series.values, series.timeline, quantity, period) if period.note else []
+    series = series.keep_steps(period.kept)
     tables, seasons = [], series.seasons()
     for season, part in job.each(list(seasons.items()), [len(part.timeline) for part in seasons.values()]):
         if season != ALL and len(set(part.timeline.years)) < (min_years or FEWEST_YEARS):
@@ -103,9 +110,10 @@ def _zone_trends(
         table[untested] = table[untested].iloc[:0].reindex(table.index)
     counts = int(whole.p.count()), int(whole.significant.sum()), fitted_by_year
     summary = TrendSummary.of(quantity, series.timeline, test, alpha, whole.slope.dropna(), counts, "zones")
+    summary = summary.with_drift(period, series.timeline)
     job.info(summary.method_line)
     job.info(summary.headline)
-    return ZoneTrends(table, summary, deseasonalised)
+    return ZoneTrends(table, summary, deseasonalised, compared)
 
 
 def _less_reference(series: Series, reference: str) -> Series:
@@ -141,6 +149,9 @@ def _fit(
             job.progress(zone / len(table))
             values = series.values[:, zone] if fitter.is_yearly or kernel_test == "seasonal" else levelled[:, zone]
             found = _variant(test, yearly_means[zone] if by_year[zone] else values, fitter)
+            if found and fitter.shared_errors:
+                found[0] = float(weakened(np.array(found[0]), table.slope[zone], table.shared_error[zone]))
+                found[1] = 2 * special.ndtr(-abs(found[0]))
             table.loc[zone, ["z", "p", "tau"] if found else ["uncorrected"]] = found or 1.0
 
     tested = table.p.notna()

@@ -41,7 +41,9 @@ def read_table(source: Any, job: Job) -> Table:
         return _of_frame(source)
     if callable(source):
         job.reads([source.path])
-        return source()
+        table = source()
+        table.path = Path(source.path) if source.path else None
+        return table
     file, _, layer = str(Path(source)).partition("|layername=")
     path, layer = Path(file), (source.variable or "") if isinstance(source, Address) else layer
     job.reads([path])
@@ -56,6 +58,7 @@ def read_table(source: Any, job: Job) -> Table:
         raise InputError(f"{path.name} has no rows.")
     if table.sheet:
         job.info(f"Opened the sheet {table.sheet} of {path.name}.")
+    table.path = path
     return table
 
 

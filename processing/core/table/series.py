@@ -7,14 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..choices import ALL, SEASONS
+from ..choices import ALL, DRIFT_RULES, SEASONS, choose
+from ..cube.cube import Cube
 from ..cube.dates import parse_bound
 from ..cube.quantity import Decision, Quantity
-from ..cube.timeline import Timeline
+from ..cube.timeline import UNDATED, Timeline
+from ..drift.decision import with_drift_handled
+from ..drift.satellites import overpass_in, possible_satellites
+from ..drift.state import drifted_steps, inherit_drift, marked
+from ..drift.view_times import is_view_time
 from ..errors import InputError, listing
 from ..job import Job
 from . import field_names
 from .decoding import as_amounts
+from .drift_reading import RowOfZones, TableSurroundings
 from .layout import NAMELESS, Layout, Variable, find_layout, is_known_variable
 from .pivot import Records, pivot
 from .table import Table
@@ -63,6 +69,10 @@ class Fields:
     start: Any = None
     end: Any = None
     units: str | None = None
+    drift: str = "auto"
+
+    def __post_init__(self) -> None:
+        choose("DRIFT", self.drift, DRIFT_RULES)
 
     def found_in(self, table: Table) -> "Fields":
         """A further table may call its zones and dates by the usual names instead of the main table's."""
@@ -92,6 +102,46 @@ def _layout(table: Table, fields: Fields) -> Layout:
 
 
 def _series_of(layout: Layout, fields: Fields, job: Job) -> Series:
+    table, series = layout.table, _whole_series(layout, fields, job)
+    timeline, quantity = series.timeline, series.quantity
+    kept = timeline.between(parse_bound("START", fields.start), parse_bound("END", fields.end, is_end=True))
+    if not len(kept):
+        raise InputError(f"{table.name} has no dates between START and END. It has {timeline.describe()}.")
+    if possible_satellites(quantity) and not quantity.overpass:
+        quantity = replace(quantity, overpass=overpass_in(quantity.variable, quantity.product, table.name))
+    series = replace(series, quantity=replace(marked(quantity, timeline), drift_rule=fields.drift))
+    if len(layout.variables) == 1 and drifted_steps(timeline[kept], series.quantity).any():
+        series = _with_drift_handled(series, layout, fields, job)
+    series = series.keep_steps(kept)
+    if table.next_sheet:
+        job.warn(
+            f"{table.name} has several sheets, and only the sheet {table.sheet} is read. To read another, load it as "
+            "a layer, or write |layername= and the sheet's name after the file's path."
+        )
+    source = f"{table.name}, sheet {table.sheet}" if table.sheet else table.name
+    job.info(f"{source}: {series.variable}, {len(series.zones):,} series, {series.timeline.describe()}.")
+    return series
+
+
+def _with_drift_handled(series: Series, layout: Layout, fields: Fields, job: Job) -> Series:
+    def read(table: Table, variable: str | None) -> Cube:
+        units = None if is_view_time(variable or "", series.quantity.overpass) else fields.units
+        chosen = replace(fields.found_in(table), value_field=variable, units=units)
+        found = _whole_series(_layout(table, chosen), chosen, job)
+        values = pd.DataFrame(found.values, columns=found.zones).reindex(columns=series.zones).to_numpy()
+        return RowOfZones(found.name, found.timeline, values, found.quantity)
+
+    def offered(table: Table) -> list[str]:
+        return [*table.fields, *value_fields(table, fields.found_in(table))]
+
+    given = RowOfZones(series.name, series.timeline, series.values, series.quantity)
+    surroundings = TableSurroundings(layout, series.zones, series.quantity.overpass, read, offered, job)
+    cube = with_drift_handled(given, surroundings, job)
+    values = series.values if cube is given else series.values + np.nan_to_num(cube.load() - given.load())[:, 0]
+    return replace(series, values=values, quantity=cube.quantity, reasons=(*series.reasons, cube.quantity.reasons[-1]))
+
+
+def _whole_series(layout: Layout, fields: Fields, job: Job) -> Series:
     table, zones = layout.table, layout.zones
     if len(layout.variables) == 1:
         variable = layout.variables[0].name
@@ -115,19 +165,7 @@ def _series_of(layout: Layout, fields: Fields, job: Job) -> Series:
         *quantity.reasons,
     )
     zone_field = zones.fields[0] if len(zones.fields) == 1 else None
-    series = Series(table.name, variable, names, timeline, values, quantity, zone_field, reasons)
-    kept = timeline.between(parse_bound("START", fields.start), parse_bound("END", fields.end, is_end=True))
-    if not len(kept):
-        raise InputError(f"{table.name} has no dates between START and END. It has {timeline.describe()}.")
-    series = series.keep_steps(kept)
-    if table.next_sheet:
-        job.warn(
-            f"{table.name} has several sheets, and only the sheet {table.sheet} is read. To read another, load it as "
-            "a layer, or write |layername= and the sheet's name after the file's path."
-        )
-    source = f"{table.name}, sheet {table.sheet}" if table.sheet else table.name
-    job.info(f"{source}: {variable}, {len(series.zones):,} series, {series.timeline.describe()}.")
-    return series
+    return Series(table.name, variable, names, timeline, values, quantity, zone_field, reasons)
 
 
 def _require_one_place(layout: Layout) -> None:
@@ -199,7 +237,10 @@ def _read_as_zones(layout: Layout, units: str | None, job: Job) -> tuple[Records
     parts, steps, quantities = zip(*(_read_variable(layout, option, units, job) for option in variables), strict=True)
     records = Records(*map(np.concatenate, zip(*parts, strict=True)))
     zones = names.repeat([len(part.zones) for part in parts])
-    return records._replace(zones=zones), steps[0], _shared_quantity(label, names, quantities)
+    last_day = Timeline.of(np.fmax.reduce(np.append(records.stamps, UNDATED), keepdims=True), "day")
+    quantities = tuple(marked(quantity, last_day) for quantity in quantities)
+    shared = inherit_drift(_shared_quantity(label, names, quantities), quantities)
+    return records._replace(zones=zones), steps[0], shared
 
 
 def _shared_quantity(label: str, names: np.ndarray, quantities: tuple[Quantity, ...]) -> Quantity:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,8 @@ class Table:
     """Its name, in a workbook that has several."""
     next_sheet: "Callable[[], Table | None] | None" = None
     """Reads the next table of a workbook, where the user named no sheet."""
+    path: Path | None = None
+    """The file that it was read from."""
     _dates: dict[str, tuple[np.ndarray, str | None]] = dataclasses.field(default_factory=dict, init=False)
 
     def __len__(self) -> int:

@@ -16,7 +16,7 @@ from .decoding import FieldFacts, decode
 from .given_units import is_temperature_unit, is_water_unit, units_for
 from .recognition import Recognised, recognise
 from .table import Table
-from .unit_columns import units_field
+from .unit_columns import units_field, with_record
 
 _DEGREE_DAYS = r"(?i)(.*_)?(deg(ree)?_?days?|[ghc]dd\d*)(_.*)?"
 
@@ -45,7 +45,7 @@ def read_values(
             f"{table.name}: the rows of {field} are in different units: {listing(sorted(distinct))}. "
             "Keep the rows of one variable, or correct their units."
         )
-    quantity = _masked_by_quality(values, quantities[0], table, found, job)
+    quantity = with_record(_masked_by_quality(values, quantities[0], table, found, job), table, field)
     is_forecast = catalogue.matches(r"(?i)(.*_)?forecast(_.*)?", field)
     return values, replace(quantity, origin="unknown" * is_forecast)
 
