@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
-from harness import HERE, print_table, seconds
+from harness import HERE, print_table, run_command, seconds
 
 from landtherm import api
 
 sys.path.append(str(HERE.parent / "tests"))
 cases = import_module("drift_cases")
 DATA = Path(os.environ.get("LANDTHERM_DATA", HERE.parent / "../shared/data"))
+_BUDGET = {"LANDTHERM_MEMORY_MB": "128"}
 _SCORES = ["ends in", "mean error", "RMS error", "trendless with p < 0.05", "interval holds the truth"]
 
 
@@ -31,8 +32,9 @@ def drift(folder: Path) -> None:
     print_table("Terra minus Aqua by day in Iran, less its 2003-2020 mean, K", ["DRIFT", "2022", "2023", "2024"], rows)
     print_table("Trends of 8-day downloads, °C a decade", ["overpass", "input", *_SCORES], _trend_rows(stations))
     print_table("Trends across a join, °C a decade", ["overlap, years", "record", *_SCORES], _join_rows())
-    header = ["steps", "cells", "reading both layers, s", "reading one, corrected, s", "ratio"]
-    print_table("Cost", header, _cost_rows(folder, stations))
+    header = ["steps", "cells", "layers", "reading them, s", "reading the day, corrected, s", "ratio"]
+    header += ["peak MB, keep", "peak MB, auto"]
+    print_table("Cost, and memory with a budget of 128 MB", header, _cost_rows(folder, stations))
 
 
 def _station_rows(stations: dict) -> Iterator[list]:
@@ -62,15 +64,18 @@ def _join_rows() -> Iterator[list]:
 
 
 def _cost_rows(folder: Path, stations: dict) -> Iterator[list]:
-    station = next(iter(stations.values()))
+    station, day = next(iter(stations.values())), "LST_Day_1km"
     for step, side in (("month", 500), ("8-day", 250)):
         dates = cases.dates_of(step)
-        layers = cases.drifting_layers(station, "Terra", np.random.default_rng(0), 2 * side, dates)
-        rows = cases.as_download(layers, dates, station[0], "MOD11C3" if step == "month" else "MOD11A2")
-        download = rows[["LST_Day_1km", "LST_Night_1km"]].isel(lat=np.arange(side) % 2)
-        packing = {name: {"zlib": True, "complevel": 1, "chunksizes": (1, side, side)} for name in download}
-        path = folder / f"{step}.nc"
-        download.assign_coords(lat=station[0] - np.arange(side) * 0.01).to_netcdf(path, encoding=packing)
-        plain = sum(seconds(api.build_cube, path, variable=name, drift="keep") for name in download)
-        corrected = seconds(api.build_cube, path, variable="LST_Day_1km")
-        yield [len(dates), f"{side**2:,}", plain, corrected, corrected / plain]
+        layers = cases.drifting_layers(station, "Terra", np.random.default_rng(0), 2 * side, dates, swath=0.5)
+        rows = cases.as_download(layers, dates, station[0], "MOD11A2")
+        for names in ([day, "LST_Night_1km"], [day, "LST_Night_1km", "Day_view_time"]):
+            download = rows[names].isel(lat=np.arange(side) % 2).assign_coords(lat=station[0] - np.arange(side) * 0.01)
+            path = folder / f"{step} {len(names)}.nc"
+            packing = {"zlib": True, "complevel": 1, "chunksizes": (1, side, side)}
+            download.to_netcdf(path, encoding=dict.fromkeys(names, packing))
+            plain = sum(seconds(api.build_cube, path, variable=name, step=step, drift="keep") for name in names)
+            corrected = seconds(api.build_cube, path, variable=day, step=step)
+            given = {"INPUT": [path], "VARIABLE": day, "STEP": step, "OUTPUT": folder / "cube.tif"}
+            peaks = [run_command("buildcube", _BUDGET, **given, DRIFT=rule) for rule in ("keep", "auto")]
+            yield [len(dates), f"{side**2:,}", len(names), plain, corrected, corrected / plain, *peaks]

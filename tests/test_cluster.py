@@ -43,6 +43,17 @@ def test_every_tool_gives_what_threads_give(name, examples, cluster, monkeypatch
     assert "Running on 2 workers" in log
 
 
+def test_drift_is_corrected_and_records_are_joined_on_the_workers(cluster, monkeypatch):
+    sample = run("sampledata", DRIFT=True)["LST"]
+    earlier = run("buildcube", INPUT=[sample], VARIABLE="LST_Day_1km", START="2016", END="2021")["OUTPUT"]
+    parameters = {"INPUT": earlier, "CONTINUATION": sample, "START": "2019", "END": "2023"}
+    expected, log = run("joinrecords", **parameters), Log()
+    monkeypatch.setenv("LANDTHERM_SCHEDULER", cluster.scheduler_address)
+    same(run("joinrecords", log, **parameters), expected)
+    assert "Running on 2 workers" in log
+    assert Result(expected).tags["drift"] == "corrected"
+
+
 @pytest.fixture
 def striped(monkeypatch):
     """Many blocks, and a layout that is first copied to a temporary file."""

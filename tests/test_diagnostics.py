@@ -118,7 +118,12 @@ def test_driver_tables_must_line_up(frame):
 def test_iranian_night_lst_straight_from_earth_engine(data):
     paths = [next(data.glob(f"iran*/{pattern}")) for pattern in ("MOD21C3*Night*", "MOD13A3*", "GPM*")]
     outputs = run(
-        "diagnostics", INPUT=paths[0], ZONE_FIELD="St_Name", DRIVER_TABLES=paths[1:], CORRELATIONS="TEMPORARY_OUTPUT"
+        "diagnostics",
+        INPUT=paths[0],
+        ZONE_FIELD="St_Name",
+        DRIFT="keep",
+        DRIVER_TABLES=paths[1:],
+        CORRELATIONS="TEMPORARY_OUTPUT",
     )
     table = table_of(outputs, "CORRELATIONS")
     lst, ndvi = (

@@ -136,6 +136,14 @@ def test_series_tables_carry_what_was_done(corrected, name):
         assert (found.n, found.slope) == (21 * 12, pytest.approx(exact.slope))
         assert found.slope_high > exact.slope_high
         assert abs(found.z) < abs(exact.z)
+        assert found.change_p > exact.change_p or exact.change_p == 1
+
+
+def test_uncorrected_years_do_not_leak_into_the_stable_ones(terra):
+    for tool in (api.fill_gaps, api.anomalies):
+        assert np.array_equal(tool(terra[[DAY]])[STABLE], tool(terra[[DAY]], end=2021), equal_nan=True)
+    described = api.diagnostics(api.zonal_series(terra[[DAY]], write_zones(ZONE))).descriptive
+    assert described.n.max() == STABLE.sum()
 
 
 def test_files_of_the_last_release_keep_to_the_stable_years(terra):

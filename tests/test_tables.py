@@ -174,14 +174,14 @@ def test_a_csv_loaded_as_a_layer(provider):
 
 def test_earth_engine_export(data):
     path = data / "iran-caspian-monthly-2000-2024/MOD21C3_Monthly_LSTNight_2000_2024.csv"
-    table = api.read_series(path, zone_field="St_Name")
+    table = api.read_series(path, zone_field="St_Name", drift="keep")
     expected = (
         pd.read_csv(path, na_values=[-999])
         .drop_duplicates(["St_Name", "date"])
         .pivot(index="date", columns="St_Name", values="mean")
     )
     np.testing.assert_allclose(table.pivot(index="date", columns="zone", values="mean"), expected)
-    pd.testing.assert_frame_equal(api.read_series(path), table)
+    pd.testing.assert_frame_equal(api.read_series(path, drift="keep"), table)
 
 
 def test_real_wide_and_station_tables(data):

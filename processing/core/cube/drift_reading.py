@@ -25,13 +25,14 @@ from .layer import Layer
 from .projection import transform
 from .quantity import Quantity
 from .selection import Selection, offers
+from .timeline import Timeline
 
 _PRODUCTION_TIME = re.compile(r"\d{13}")
 _LANDSAT_7 = "Landsat 7"
 
 
-def marked_quantity(cube: Cube, selection: Selection) -> Quantity:
-    """The cube's quantity, with what its layers say about the overpass and its drift."""
+def marked_quantity(cube: Cube, selection: Selection, wanted: Timeline) -> Quantity:
+    """The cube's quantity, with what its layers say about the overpass, and about drift in the `wanted` steps."""
     quantity, layers = cube.quantity, selection.layers
     if cube.timeline.is_undated:
         return quantity
@@ -41,7 +42,7 @@ def marked_quantity(cube: Cube, selection: Selection) -> Quantity:
         quantity = quantity if layers[0].is_ours else _with_landsat_7_scenes(quantity, layers)
     if possible_satellites(quantity) and not quantity.overpass:
         quantity = replace(quantity, overpass=_overpass_of(selection))
-    return marked(quantity, cube.timeline)
+    return marked(quantity, wanted)
 
 
 def _overpass_of(selection: Selection) -> str:

@@ -92,9 +92,9 @@ def _with_drift_handled(cube: Cube, selection: Selection, reading: Reading, job:
             return found
         return _assemble(found.name, companion, options, job, cube.grid, resampling)
 
-    quantity = replace(marked_quantity(cube, selection), drift_rule=reading.drift)
-    cube.quantity = quantity
-    if not drifted_steps(between(cube, reading).timeline, quantity).any():
+    wanted = between(cube, reading).timeline
+    cube.quantity = replace(marked_quantity(cube, selection, wanted), drift_rule=reading.drift)
+    if not drifted_steps(wanted, cube.quantity).any():
         return cube
     return with_drift_handled(cube, RasterSurroundings(cube, selection, assemble, job), job)
 

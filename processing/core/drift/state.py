@@ -49,6 +49,12 @@ def drifted_steps(timeline: Timeline, quantity: Quantity) -> np.ndarray:
     return np.searchsorted(dates, timeline.ends) > np.searchsorted(dates, timeline.starts.astype("M8[D]"))
 
 
+def steps_before_false_values(timeline: Timeline, quantity: Quantity) -> int:
+    """How many steps come before the first with uncorrected drift: all of them, if there is none or DRIFT is keep."""
+    is_false = drifted_steps(timeline, quantity) & (quantity.drift == UNCORRECTED) & (quantity.drift_rule != "keep")
+    return int(np.append(is_false, True).argmax())
+
+
 def inherit_drift(quantity: Quantity, sources: Sequence[Quantity]) -> Quantity:
     """A temperature that is made from several has the worst state of them, and all their errors."""
     errors = " | ".join(dict.fromkeys(filter(None, (source.shared_errors for source in sources))))

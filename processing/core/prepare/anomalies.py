@@ -10,7 +10,7 @@ from ..cube.sampled_cells import sample_cells, sample_windows
 from ..cube.sink import Header
 from ..cube.steps import MONTHS_IN
 from ..cube.writer import Output, map_series
-from ..drift.state import rescaled
+from ..drift.state import rescaled, steps_before_false_values
 from ..errors import InputError
 from ..job import Job
 from ..kernels import slabs
@@ -24,6 +24,9 @@ def anomalies(
     choose("METHOD", method, ANOMALY_KINDS)
     cube.require_numbers()
     years = cube.timeline.years
+    sound = years[: steps_before_false_values(cube.timeline, cube.quantity)]
+    if not baseline_end and len(sound) < len(years) and len(set(sound[sound >= (baseline_start or 0)])) >= 2:
+        baseline_end = int(sound[-1])
     baseline = np.flatnonzero((years >= (baseline_start or years[0])) & (years <= (baseline_end or years[-1])))
     if len(set(years[baseline])) < 2:
         raise InputError(

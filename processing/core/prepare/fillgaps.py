@@ -1,7 +1,8 @@
 """Removes outliers from a cube and fills its gaps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from ..choices import FILL_METHODS, OUTLIER_RULES, choose, require_between
 from ..cube.cube import Cube
 from ..cube.quantity import Quantity
 from ..cube.sink import Header
+from ..cube.timeline import Timeline
 from ..cube.writer import Output, map_series
+from ..drift.state import steps_before_false_values
 from ..job import Job
 from ..kernels import slabs
 from ..stats.quantiles import quantiles
@@ -43,20 +46,28 @@ def fill_gaps(
     if not cycle.has_enough_years:
         method = "linear" if method == "seasonal" else method
         job.info(f"A climatology needs {FEWEST_YEARS} years, so the {method} method works on the values themselves.")
-    fitted = SeasonalCycle.of(cube.timeline)
-    if cube.quantity.lowest == 0:
-        fitted = fitted.without_trend()  # One slope for the whole year would put rain into the dry season.
-    filler = _Filler(
-        method=method,
-        outliers=outliers,
-        threshold=threshold,
-        max_gap=max_gap or len(cube),
-        halo=radius if method == "nearest" else 0,
-        years=cube.timeline.decimal_years,
-        cycle=fitted if cycle.has_enough_years else None,
-        plain_cycle=cycle if cycle.has_enough_years else None,
-        lowest=cube.quantity.lowest,
-    )
+    halo, lowest = radius if method == "nearest" else 0, cube.quantity.lowest
+
+    def filler_for(timeline: Timeline) -> _Filler:
+        fitted = SeasonalCycle.of(timeline)
+        if lowest == 0:
+            fitted = fitted.without_trend()  # One slope for the whole year would put rain into the dry season.
+        return _Filler(
+            method=method,
+            outliers=outliers,
+            threshold=threshold,
+            max_gap=max_gap or len(cube),
+            halo=halo,
+            years=timeline.decimal_years,
+            cycle=fitted if cycle.has_enough_years else None,
+            plain_cycle=Cycle.of(timeline) if cycle.has_enough_years else None,
+            lowest=lowest,
+        )
+
+    filler: Callable[[np.ndarray], list[np.ndarray]] = filler_for(cube.timeline)
+    sound = cube.timeline[: steps_before_false_values(cube.timeline, cube.quantity)]
+    if 0 < len(sound) < len(cube) and Cycle.of(sound).has_enough_years:
+        filler = partial(_fill_stable_years_apart, filler, filler_for(sound))
     counts = np.zeros(3, np.int64)
 
     def count(_: object, results: Sequence[np.ndarray]) -> None:
@@ -66,8 +77,18 @@ def fill_gaps(
         Header.of_cube(cube.grid, cube.timeline, quantity)
         for quantity in (replace(cube.quantity, gaps_filled=method), Quantity("filled", units="1"))
     ]
-    map_series(job, cube, filler, [(headers[0], output), (headers[1], flags)], count, filler.halo)
+    map_series(job, cube, filler, [(headers[0], output), (headers[1], flags)], count, halo)
     job.info("Kept {:,} observed values, filled {:,} gaps and removed {:,} outliers.".format(*counts))
+
+
+def _fill_stable_years_apart(
+    whole: Callable[[np.ndarray], list[np.ndarray]], stable: "_Filler", block: np.ndarray
+) -> list[np.ndarray]:
+    """Keeps uncorrected orbit drift out of the years that a trend will use."""
+    early, results = stable(block[: len(stable.years)].copy()), whole(block)
+    for result, part in zip(results, early, strict=True):
+        result[: len(part)] = part
+    return results
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,12 @@ def add_drift_section(page: Page, summary: TrendSummary, compared: Sequence[Comp
     page.heading("Orbit drift")
     page.paragraph(summary.drift_note)
     places = "the zones" if summary.places == "zones" else "a sample of the cells"
-    caption = f"Each slope is the mean over {places}."
-    if len(compared) == 3:
-        caption += " The raw one is estimated by taking the average correction out again."
     page.table(
         ["", *(row.label + " (used here)" * row.is_used for row in compared)],
         [
             [f"Slope, {summary.rate_label}", *(f"{row.slope:+.2f}" for row in compared)],
             ["Years", *(row.period for row in compared)],
         ],
-        caption,
     )
+    estimate = " The raw one is estimated by taking the average correction out again." * (len(compared) == 3)
+    page.paragraph(f"Each slope is the mean over {places}.{estimate}")

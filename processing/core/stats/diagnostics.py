@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..choices import require_between
+from ..drift.period import trend_period
 from ..errors import InputError, listing
 from ..job import File, Job
 from ..prepare.climatology import FEWEST_YEARS, Cycle
@@ -46,6 +47,13 @@ def diagnose(
     require_between("ALPHA", alpha, 1e-6, 0.5)
     table = read_table(source, job)
     target = read_series(table, fields, job)
+    period = trend_period(target.timeline, target.quantity)
+    if len(set(target.timeline.years[period.kept])) >= FEWEST_YEARS:
+        target = target.keep_steps(period.kept)
+        if period.note:
+            job.info(f"The diagnostics use the years that a trend would: {period.label(target.timeline)}.")
+    elif period.note:
+        job.warn(f"{target.name} has too few years before its orbit drifted, so the results include the drift.")
     others = read_drivers(table, fields, drivers, driver_tables, job)
     if len(target.zones) > MOST_ZONES or len(others) > MOST_DRIVERS:
         raise InputError(

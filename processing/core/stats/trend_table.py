@@ -159,7 +159,8 @@ def _fit(
     table["n"] = np.isfinite(series.values).sum(axis=0)
     # Yearly means are close to independent, as the test assumes.
     yearly = pd.DataFrame(series.values if fitter.is_yearly else levelled).groupby(series.timeline.years).mean()
-    last_before, u, p = pettitt(yearly.to_numpy())
+    middles = pd.Series(fitter.decimal_years).groupby(series.timeline.years).mean().to_numpy()
+    last_before, u, p = pettitt(yearly.to_numpy(), [curve.at(middles) for curve in fitter.shared_errors])
     changes = pd.DataFrame({"change_year": pd.array(yearly.index[last_before], "Int64"), "change_u": u, "change_p": p})
     notes = np.select(
         [~tested, table.uncorrected == 1],

@@ -109,7 +109,7 @@ def _series_of(layout: Layout, fields: Fields, job: Job) -> Series:
         raise InputError(f"{table.name} has no dates between START and END. It has {timeline.describe()}.")
     if possible_satellites(quantity) and not quantity.overpass:
         quantity = replace(quantity, overpass=overpass_in(quantity.variable, quantity.product, table.name))
-    series = replace(series, quantity=replace(marked(quantity, timeline), drift_rule=fields.drift))
+    series = replace(series, quantity=replace(marked(quantity, timeline[kept]), drift_rule=fields.drift))
     if len(layout.variables) == 1 and drifted_steps(timeline[kept], series.quantity).any():
         series = _with_drift_handled(series, layout, fields, job)
     series = series.keep_steps(kept)
