@@ -28,7 +28,8 @@ REQUIREMENTS = [item for item in REQUIREMENTS if not item.startswith("torch")]
 TEST_TOOLS = ["hypothesis", "openpyxl", "psutil", "pytest", "pytest-xdist"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CONDA", "PROJ", "GDAL"))}
-CLEAN["ORT_DISABLE_TELEMETRY"] = "1"
+# The workers of pytest-xdist already fill the cores.
+CLEAN |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 # No build of QGIS 3.40 has Python 3.10 or an old GDAL, so it takes two environments to reach every lower bound.
 OLDEST_PYTHON = ["python=3.10", "gdal=3.4.1", "numpy=1.24", "pip"]

@@ -21,7 +21,12 @@ from landtherm.processing.core.errors import LandThermError
 
 HAS_QGIS = importlib.util.find_spec("qgis") is not None
 ABSENT = {name for name in ("osgeo", "osgeo_utils", "torch") if not importlib.util.find_spec(name)}
-ABSENT |= set() if HAS_QGIS else {"qgis", "processing"}
+if "torch" in ABSENT:
+    ABSENT.add("landtherm.training")
+if not HAS_QGIS:
+    ABSENT |= {"qgis", "processing", "landtherm.plugin", "landtherm.processing.provider"}
+needs_qgis = pytest.mark.skipif(not HAS_QGIS, reason="needs QGIS")
+"""For a test of something that only the toolbox does, such as writing a style."""
 USED_THE_API = []
 """Filled when the current test has run a tool without QGIS."""
 _TABLE_TOOLS = ("zonalseries", "samplestations", "trendtable", "forecasttable", "evaluate")
@@ -35,6 +40,8 @@ class _Skipping(type):
 
     def __call__(cls, *_, **__):
         pytest.skip("needs QGIS, its GDAL or PyTorch", allow_module_level=True)
+
+    __iter__ = __call__
 
 
 class _Signal(list):
@@ -74,13 +81,13 @@ class _Finder:
 
 
 def is_absent(module):
-    return (module or "").partition(".")[0] in ABSENT
+    return any(f"{module}.".startswith(f"{name}.") for name in ABSENT)
 
 
 @contextmanager
 def importable():
     """Only while test files are imported, so that LandTherm and the libraries see what is really installed."""
-    sys.meta_path.append(finder := _Finder())
+    sys.meta_path.insert(0, finder := _Finder())
     try:
         yield
     finally:
@@ -114,7 +121,7 @@ def run_through_api(tool, parameters, log):
     USED_THE_API.append(tool)
     function = next((getattr(api, name) for name in api.__all__ if name.replace("_", "") == tool), None)
     names = list(inspect.signature(function).parameters) if function else []
-    if "output" not in names:
+    if "output" not in names or "SCORES" in parameters:
         pytest.skip("needs QGIS")
     arguments = {}
     for name, value in parameters.items():
@@ -124,10 +131,10 @@ def run_through_api(tool, parameters, log):
             value = str(Path(tempfile.mkdtemp(), name + suffix * (name != "OTHERS")))
         elif isinstance(value, str) and re.match(r"\w\w+:", value) and name == "OUTPUT":
             pytest.skip("needs QGIS")
-        arguments[names[0] if name == "INPUT" else name.lower()] = value
+        arguments[{"INPUT": names[0], "FOLDER": names[0], "CLASSES": "zones"}.get(name, name.lower())] = value
     with patch.object(job, "Feedback", lambda: _Relay(log)):
         function(**arguments)
-    return _Results({name: arguments[name.lower()] for name in parameters if name != "INPUT"})
+    return _Results({name: arguments[name.lower()] for name in parameters if name.lower() in arguments})
 
 
 class _Results(dict):

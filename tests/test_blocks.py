@@ -1,6 +1,5 @@
 """The block runner and the writer: no result depends on the blocks, and a failed run loses nothing."""
 
-import resource
 import signal
 from pathlib import Path
 
@@ -140,6 +139,7 @@ def test_running_out_of_room_is_an_error(values, name, room):
     api.build_cube(cube, name)
     size = Path(name).stat().st_size
     Path(name).unlink()
+    resource = pytest.importorskip("resource")
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(size * room), limits[1]))
     try:

@@ -44,7 +44,7 @@ def test_buffalo_quality_levels(buffalo, quality, count):
 
 
 def test_the_cube_format():
-    cube = build(appeears([15000], [0]))
+    cube = build(appeears([15000], [0]), QUALITY="good")
     profile = {"dtype": "float32", "interleave": "band", "blockxsize": 128, "blockysize": 128, "compress": "zstd"}
     assert cube.profile.items() >= profile.items()
     assert np.isnan(cube.profile["nodata"])

@@ -13,6 +13,7 @@ from qgis.core import QgsProcessingModelAlgorithm, QgsProject, QgsRasterLayer, Q
 
 from helpers import Result, dataset, days, monthly_record, plain, write_nc, write_tif, write_zones
 from landtherm.processing.chain import chain_files
+from stand_ins import needs_qgis
 
 OUTPUTS = {
     "chaintrendmap": {"trend": "trend.tif", "map": "map.pdf", "report": "report.html"},
@@ -124,6 +125,7 @@ def test_in_processing(inputs, name, way):
 
 
 @pytest.mark.parametrize("name", OUTPUTS)
+@needs_qgis
 def test_in_qgis_process(inputs, name):
     """One output is temporary, and so is gone when the process ends."""
     subprocess.run(["qgis_process", "plugins", "enable", "landtherm"], check=False)

@@ -3,7 +3,6 @@
 import gzip
 import http.server
 import shutil
-import subprocess
 import tarfile
 import threading
 import zipfile
@@ -66,6 +65,7 @@ def viirs():
 
 
 def zarr(version):
+    pytest.importorskip("zarr", minversion=str(version))
     cds().drop_vars("expver").to_zarr("era5.zarr", zarr_format=version, consolidated=False)
     return Path("era5.zarr").absolute()
 
@@ -94,7 +94,7 @@ def bil():
 
 
 def stacked(*files):
-    subprocess.run(["gdalbuildvrt", "-q", "-separate", "stack.vrt", *files], check=True)
+    gdal.BuildVRT("stack.vrt", list(map(str, files)), separate=True)
     return Path("stack.vrt").absolute()
 
 
@@ -200,14 +200,14 @@ def test_a_mask_band():
 
 
 def test_a_geotiff_that_gdal_made_from_netcdf_keeps_its_dates():
-    gdal.Translate("out.tif", f'NETCDF:"{write_nc("era5.nc", cds(days("2020", 3, "MS")))}":t2m').Close()
+    gdal.Translate("out.tif", f'NETCDF:"{write_nc("era5.nc", cds(days("2020", 3, "MS")))}":t2m')
     cube = Result(run("buildcube", INPUT=[Path("out.tif")]))
     assert (cube.names, cube.values[2]) == (days("2020", 3, "MS"), pytest.approx(CELSIUS, abs=1e-3))
 
 
 def test_the_sources_of_a_vrt_are_never_replaced():
     files = [write_tif(f"lst_{year}.tif", [20.5]) for year in range(2001, 2006)]
-    gdal.Translate("outer.vrt", str(stacked(*files)), format="VRT").Close()
+    gdal.Translate("outer.vrt", str(stacked(*files)), format="VRT")
     with pytest.raises(api.LandThermError, match="is an input"):
         api.build_cube("outer.vrt", files[0], first_date="2001", step="year")
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pandas.offsets import MonthEnd
 
 from helpers import days, eight_days
 from landtherm.processing.core.cube import steps
@@ -75,7 +76,7 @@ def test_no_name_breaks_the_parser(name):
         (days("2001-01-03", 9, "7D"), "week"),
         (eight_days(2003, 2004), "8-day"),
         (eight_days(2003, 2004)[1::2], "16-day"),
-        (days("2001", 9, "ME"), "month"),
+        (days("2001", 9, MonthEnd()), "month"),
         (days("2000-12", 9, "3MS"), "season"),
         (days("2001", 9, "YE"), "year"),
         (days("2001", 9, "YS-JUL"), "month"),

@@ -6,6 +6,7 @@ import pytest
 from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
+from pandas.offsets import MonthEnd
 
 from helpers import Log, Result, dataset, days, run, write_cube, write_nc, write_tif
 from landtherm import api
@@ -218,9 +219,9 @@ def test_monthly_era5_rain_as_daily_means_totals_or_unclear():
         return dataset({"tp": ([metres] * 2, {"units": "m"})}, days("2021-04", 2, frequency))
 
     assert first(rain(0.003, "MS"))[0] == pytest.approx(90)
-    assert first(rain(0.09, "ME"))[0] == pytest.approx(90)
+    assert first(rain(0.09, MonthEnd()))[0] == pytest.approx(90)
     with pytest.raises(api.LandThermError, match="total, the mean of its days"):
-        api.build_cube(rain(0.003, "ME"))
+        api.build_cube(rain(0.003, MonthEnd()))
 
 
 def test_a_band_that_differs_between_landsats_is_not_mixed():

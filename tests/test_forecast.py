@@ -230,7 +230,7 @@ def test_a_forecasts_trend_has_a_slope_and_no_p(record):
     joined = run("buildcube", INPUT=[Path(future), run("buildcube", INPUT=[Path("lst.tif")])["OUTPUT"]])["OUTPUT"]
     for cube in (future, run("aggregate", INPUT=future, PERIOD="year")["OUTPUT"], joined):
         results = run("trend", INPUT=cube, REPORT="TEMPORARY_OUTPUT")
-        assert Result(results)["slope"].mean() == pytest.approx(api.trend("lst.tif").slope.mean(), abs=0.06)
+        assert Result(results)["slope"].mean() == pytest.approx(float(api.trend("lst.tif").slope.mean()), abs=0.06)
         assert np.isnan([Result(results)[name] for name in ("p", "significant", "slope_low")]).all()
     assert Path(run("exportmap", INPUT=results["OUTPUT"])["OUTPUT"]).exists()
     table = api.forecast_table(long_frame(record, MONTHS), steps=180).forecast

@@ -45,7 +45,7 @@ def project():
     gdal.Translate(str(path), str(write_tif("dem.tif", np.ones((2, 2), "f4"))), creationOptions=["RASTER_TABLE=dem"])
     for name in ("zones", "roads"):
         gpd.GeoDataFrame({"zone": [name]}, geometry=[BOX], crs=4326).to_file(path, layer=name)
-    layer_of(path, "zones").saveStyleToDatabaseV2("mine", "", True, "")
+    layer_of(path, "zones").saveStyleToDatabase("mine", "", True, "")
     return path
 
 

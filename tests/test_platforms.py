@@ -30,6 +30,7 @@ from landtherm.processing.core.cube import netcdf_io
 from landtherm.processing.core.cube.grid import Window
 from landtherm.processing.core.cube.osgeo_reader import OsgeoReader
 from landtherm.processing.core.job import Job
+from stand_ins import needs_qgis
 
 FOLDER = Path("José 测试")
 # The first cell's first months and the slopes of the record below, as Linux gives them.
@@ -145,6 +146,7 @@ def test_a_failed_report_leaves_the_result(tool, examples, monkeypatch):
     assert (output.stat().st_size > 100, Path("report.html").exists()) == (True, False)
 
 
+@needs_qgis
 def test_a_failed_style_leaves_the_raster(monkeypatch):
     from landtherm.processing.presentation import styles
 

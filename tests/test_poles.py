@@ -32,7 +32,8 @@ def field(longitude, latitude):
 
 def cube_on(crs, west, north, size, shape):
     place = Affine(size, 0, west, 0, -size, north)
-    x, y = place @ (np.indices(shape)[::-1] + 0.5)
+    rows, columns = np.indices(shape) + 0.5
+    x, y = place.c + place.a * columns, place.f + place.e * rows
     values = field(*pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(x, y))
     return write_cube("cube.tif", values[None], ["2000"], "1", crs=crs, transform=place)
 

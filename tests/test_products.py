@@ -112,6 +112,7 @@ def test_real_hdf_granules_equal_gdals_reading(data, product, variable, layer, f
     assert (cube.names[0], cube.ends[0], cube.crs.to_dict()["proj"]) == (*span, "sinu")
 
 
+@pytest.mark.skipif(not (gdal_layers.has_driver("HDF4") or gdal_layers.reads_hdf4()), reason="needs HDF4")
 def test_an_open_choice_lists_the_variables(data):
     with pytest.raises(QgsProcessingException, match=r"one of: LST_Day_1km, LST_Night_1km\."):
         run("buildcube", INPUT=list((data / "modis-hdf-granules").glob("MOD11A1*")))
@@ -127,6 +128,7 @@ def test_hdf4_without_its_driver_says_what_to_do(monkeypatch):
         api.open_cube("MOD11A2.A2020001.hdf")
 
 
+@pytest.mark.skipif(not gdal_layers.has_driver("HDF4"), reason="compares with rasterio's HDF4 driver")
 def test_qgiss_gdal_reads_the_granules_that_rasterios_cannot(data, monkeypatch):
     def read(path):
         return api.open_cube(path, variable=gdal_layers.gdal_layers(path)[0].variable).load()

@@ -14,6 +14,7 @@ from shapely import box
 
 from helpers import run, table_of, write_cube, write_zones
 from landtherm import api
+from stand_ins import needs_qgis
 
 CLEAN = """zone,date,lst
 Kabul,2001-01-01,1.5
@@ -156,6 +157,7 @@ def test_names_stay_text_and_our_tables_read_back(suffix):
 
 
 @pytest.mark.parametrize("times", [["2000-01-01", "2000-01-02"], ["2000-01-01T03:00", "2000-01-01T06:00"]])
+@needs_qgis
 def test_qgis_reads_a_geopackages_dates_and_gaps(times):
     cube, zones = write_cube("v.tif", [1.5, np.nan], times), write_zones({"7": box(10, 49, 11, 50)})
     layer = QgsVectorLayer(run("zonalseries", INPUT=[cube], ZONES=zones, OUTPUT=Path('the "series".gpkg'))["OUTPUT"])

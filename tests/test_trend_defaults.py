@@ -15,6 +15,7 @@ from landtherm.processing.core.job import Job, Silence
 from landtherm.processing.core.stats.cell import inspect_cell
 from landtherm.processing.core.stats.trend import TrendFitter
 from landtherm.processing.core.stats.trend_units import rate_label
+from stand_ins import needs_qgis
 
 LST, RAIN = Quantity("lst", units="degC"), Quantity("rain", PRECIPITATION, "mm", "sum")
 FREQUENCIES = {"6-hour": "6h", "month": "MS", "year": "YS"}
@@ -145,6 +146,7 @@ def test_the_label_of_a_total_gives_its_period(step, label):
     assert rate_label(LST, step) == "°C per decade"
 
 
+@needs_qgis
 def test_every_tool_gives_the_trend_of_rain_with_its_period():
     timeline, log, label = timeline_of(20, "month"), Log(), "mm a month per decade"
     values = rain(timeline, 0.3, cells=3)

@@ -16,7 +16,7 @@ from pathlib import Path
 from . import packages
 from .errors import LandThermError
 from .job import Job, writing
-from .pip_process import CONFLICT, InstallError, Python
+from .pip_process import Python
 
 _PROJ_VARIABLES = ("PROJ_DATA", "PROJ_LIB")
 # QGIS's compiled parts are built against these, so a second copy would break it.
@@ -148,7 +148,7 @@ def _installed(path: list[str]) -> dict[str, importlib.metadata.Distribution]:
 
 
 def _resolve(wanted: Sequence[str], python: Python) -> dict[str, str]:
-    """The packages that are here keep their versions, except those that are too old for what is wanted."""
+    """Of the packages that LandTherm imports, those that are new enough keep their versions."""
     here = _installed(sys.path)
 
     def plan(free: Collection[str], limits: Sequence[str]) -> dict[str, str]:
@@ -164,14 +164,11 @@ def _resolve(wanted: Sequence[str], python: Python) -> dict[str, str]:
         items = json.loads(report.read_text(encoding="utf-8"))["install"]
         return {item["metadata"]["name"]: item["metadata"]["version"] for item in items}
 
-    free = set(map(_key, wanted))
-    try:
-        return plan(free, _limits_on(free, here))
-    except InstallError as error:
-        if error.cause != CONFLICT:
-            raise
-    free |= set(map(_key, plan(here, [])))
-    return plan(free, _limits_on(free, here))
+    # Pinning their small helpers too would have pip try every old release, for minutes, when one is too old.
+    kept = {package.name for package in packages.NEEDED} - set(map(_key, wanted))
+    versions = plan(here.keys() - kept, [])
+    replaced = here.keys() & set(map(_key, versions))
+    return plan(here.keys() - kept, limits) if (limits := _limits_on(replaced, here)) else versions
 
 
 def _limits_on(names: Collection[str], here: dict[str, importlib.metadata.Distribution]) -> list[str]:
@@ -181,5 +178,5 @@ def _limits_on(names: Collection[str], here: dict[str, importlib.metadata.Distri
         for name, package in here.items()
         if name not in names
         for requirement in package.requires or ()
-        if _key(requirement) in names and _key(requirement) in here and not re.search(r"extra\b|@", requirement)
+        if _key(requirement) in names and not re.search(r"extra\b|@", requirement)
     ]

@@ -25,7 +25,7 @@ NEEDED = (
     Package("affine", "affine", "2.4.0"),
     Package("arch", "arch", "6.3.0"),
     Package("cftime", "cftime", "1.6.2"),
-    Package("charset-normalizer", "charset_normalizer", "3.0.1"),
+    Package("charset-normalizer", "charset_normalizer", "3.3.2"),
     Package("cloudpickle", "cloudpickle", "3.0.0"),
     Package("dask", "dask", "2024.8.0"),
     Package("jinja2", "jinja2", "3.0.3"),
@@ -40,10 +40,10 @@ NEEDED = (
     Package("pyproj", "pyproj", "3.4.1"),
     Package("pyyaml", "yaml", "6.0"),
     Package("rasterio", "rasterio", "1.4.1", "1.6"),
-    Package("scipy", "scipy", "1.10.1"),
+    Package("scipy", "scipy", "1.11.4"),
     Package("shapely", "shapely", "2.0.3"),
     Package("statsmodels", "statsmodels", "0.14.1"),
-    Package("xarray", "xarray", "2024.7.0"),
+    Package("xarray", "xarray", "2025.1.2"),
     Package("zarr", "zarr", "2.18.2"),
 )
 CLUSTER = Package("distributed", "distributed", "2024.8.0")

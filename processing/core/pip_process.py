@@ -16,7 +16,6 @@ from .packages import Package, is_missing, is_too_old
 # The first with --dry-run and --report.
 _PIP = Package("pip", "pip", "22.2")
 _INSTALL = ("-m", "pip", "install", "--disable-pip-version-check", "--no-input", "--only-binary", ":all:")
-CONFLICT = "The packages that are needed do not suit those that came with this QGIS. A newer QGIS should help."
 UNSIGNED_SIGN = "different Team IDs"
 UNSIGNED = (
     "macOS lets this QGIS load only libraries that QGIS's team has signed, and PyPI's are not. Install QGIS from "
@@ -34,16 +33,19 @@ _CAUSES = (
         "PyPI cannot be reached. Check the network. If you use a proxy, set HTTPS_PROXY to its address.",
     ),
     ("Permission denied|Access is denied", "A folder cannot be written."),
-    ("ResolutionImpossible", CONFLICT),
+    (
+        "ResolutionImpossible",
+        "The packages do not suit those that came with this QGIS. Upgrade QGIS.",
+    ),
     ("No matching distribution", "PyPI has no build of a package for this Python and this kind of computer."),
 )
 
 
 class InstallError(LandThermError):
     def __init__(self, output: str) -> None:
-        self.cause = next((cause for sign, cause in _CAUSES if re.search(sign, output, re.DOTALL)), "")
+        cause = next((cause for sign, cause in _CAUSES if re.search(sign, output, re.DOTALL)), "")
         last_lines = "\n".join(output.splitlines()[-12:])
-        super().__init__(" ".join(filter(None, ["Nothing was installed.", self.cause, f"The details:\n{last_lines}"])))
+        super().__init__(" ".join(filter(None, ["Nothing was installed.", cause, f"The details:\n{last_lines}"])))
 
 
 class Python:

@@ -20,7 +20,7 @@ _MOST_POINTS, _GROUPS_IN_A_BLOCK = 20_000, 16
 
 
 def anova_p(q: np.ndarray | float, classes: np.ndarray | int, rows: int) -> np.ndarray:
-    return special.betaincc((classes - 1) / 2, (rows - classes) / 2, np.clip(q, 0, 1))
+    return special.betainc((rows - classes) / 2, (classes - 1) / 2, 1 - np.clip(q, 0, 1))
 
 
 def _share_reaching(null: np.ndarray, observed: float) -> float:
