@@ -34,6 +34,9 @@ CLEAN |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELE
 # No build of QGIS 3.40 has Python 3.10 or an old GDAL, so it takes two environments to reach every lower bound.
 OLDEST_PYTHON = ["python=3.10", "gdal=3.4.1", "numpy=1.24", "pip"]
 OLDEST_QGIS = ["qgis=3.40", "libgdal-hdf4", "numpy=1.24", "pytorch-cpu=2.5", "libopenblas", "pip"]
+# Inside QGIS's program these end up calling its PROJ, which their old wheels do not suit. So they are left as a user
+# has them: QGIS's own pyproj, and the newest rasterio.
+USE_QGIS_PROJ = ("pyproj", "rasterio")
 WINDOWS_PYTHON = "3.12"
 # With Wine's own C runtime, numpy aborts.
 WINE_LIBRARIES = "winedbg.exe,mscoree,mshtml=d;ucrtbase,msvcp140,msvcp140_1,vcruntime140,vcruntime140_1=n,b"
@@ -127,6 +130,9 @@ def oldest_environment(name: str, conda_packages: Sequence[str], tools: Sequence
     folder = HOME / name
     folder.mkdir(parents=True, exist_ok=True)
     wanted = [re.sub(",.*", "", item).replace(">=", "==") for item in REQUIREMENTS]
+    if conda_packages is OLDEST_QGIS:
+        wanted = [item for item in wanted if not item.startswith(USE_QGIS_PROJ)]
+        wanted += [item for item in REQUIREMENTS if item.startswith(USE_QGIS_PROJ)]
     with is_stale(folder / "conda.recipe", conda_packages) as must_build:
         if must_build:
             (folder / "pip.recipe").unlink(missing_ok=True)

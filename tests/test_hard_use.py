@@ -33,7 +33,9 @@ def call(name, examples):
 
 
 def contents():
-    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+    """Without the statistics that QGIS 3.40 saves beside any raster that it opens."""
+    paths = [path for path in Path().rglob("*") if not path.name.endswith(".aux.xml")]
+    return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
 def fails(name, call, message, log=None):
