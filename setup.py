@@ -2,5 +2,5 @@
 
 from setuptools import find_packages, setup
 
-found = find_packages(include=["api*", "processing*", "training*"])
+found = find_packages(include=["api*", "processing*", "training*"], exclude=["*.algorithms*", "*.presentation*"])
 setup(packages=["landtherm", "landtherm.models_onnx", *(f"landtherm.{name}" for name in found)])

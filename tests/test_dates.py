@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pandas.offsets import MonthEnd
+from pandas.tseries.offsets import MonthEnd
 
 from helpers import days, eight_days
 from landtherm.processing.core.cube import steps

@@ -6,7 +6,7 @@ import pytest
 from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
-from pandas.offsets import MonthEnd
+from pandas.tseries.offsets import MonthEnd
 
 from helpers import Log, Result, dataset, days, run, write_cube, write_nc, write_tif
 from landtherm import api
