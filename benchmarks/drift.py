@@ -3,13 +3,14 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
-from harness import HERE, print_table, run_command, seconds
+from harness import HERE, print_table, run_command
 
 from landtherm import api
 
@@ -63,6 +64,16 @@ def _join_rows() -> Iterator[list]:
     yield ["", "end to end, with no offsets", *_formatted(cases.scores([api.trend(pasted, drift="keep")]))]
 
 
+def _reading_time(path: Path, variable: str, step: str, rule: str) -> float:
+    """Processor seconds over all threads, the best of three, which other work on the machine disturbs little."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        api.build_cube(path, variable=variable, step=step, drift=rule)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
 def _cost_rows(folder: Path, stations: dict) -> Iterator[list]:
     station, day = next(iter(stations.values())), "LST_Day_1km"
     for step, side in (("month", 500), ("8-day", 250)):
@@ -74,8 +85,8 @@ def _cost_rows(folder: Path, stations: dict) -> Iterator[list]:
             path = folder / f"{step} {len(names)}.nc"
             packing = {"zlib": True, "complevel": 1, "chunksizes": (1, side, side)}
             download.to_netcdf(path, encoding=dict.fromkeys(names, packing))
-            plain = sum(seconds(api.build_cube, path, variable=name, step=step, drift="keep") for name in names)
-            corrected = seconds(api.build_cube, path, variable=day, step=step)
+            plain = sum(_reading_time(path, name, step, "keep") for name in names)
+            corrected = _reading_time(path, day, step, "auto")
             given = {"INPUT": [path], "VARIABLE": day, "STEP": step, "OUTPUT": folder / "cube.tif"}
             peaks = [run_command("buildcube", _BUDGET, **given, DRIFT=rule) for rule in ("keep", "auto")]
             yield [len(dates), f"{side**2:,}", len(names), plain, corrected, corrected / plain, *peaks]

@@ -206,6 +206,20 @@ def test_the_night_is_found_in_files_beside_the_days(terra):
     assert found.drift == "corrected"
 
 
+@pytest.mark.parametrize("latitude", [-45.0, 0.0, 80.0])
+def test_the_correction_follows_the_sun_on_a_projected_grid(latitude):
+    place = {"crs": "+proj=sinu +R=6371007.181", "transform": Affine(926.6, 0, 0, 0, -926.6, latitude * 111195)}
+    dates = cases.dates_of("month", 2019)
+    for product, value in (("MOD21A1N", 14000), ("MOD21A1D", 14500)):
+        bands = [f"{date:%Y_%m_%d}_LST_1KM" for date in dates]
+        path = write_tif(f"{product}.tif", np.full((len(dates), 1, 2), value, "uint16"), bands, **place)
+    added = (api.build_cube(path, step="month") - (290 - 273.15)).sel(time="2026").values[:, 0, 0]
+    assert (added > -0.5).all()
+    assert added.max() < 10
+    # Mornings warm most steeply in winter, for the same difference between day and night, but not in the polar night.
+    assert {-45: added[5] > added[11] + 1, 0: np.ptp(added) < 1.5, 80: abs(added[11]) < 0.01}[latitude]
+
+
 def test_a_point_sample_is_corrected_like_the_cube(terra, corrected):
     columns = {f"MOD11C3_061_{name}": terra[name].values[:, 0, 0] * 0.02 for name in (DAY, NIGHT)}
     rows = pd.DataFrame({"ID": "a", "Latitude": float(terra.lat[0]), "Longitude": 0.0, "Date": DATES, **columns})

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..cube.blocks import TILE
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Window
 from ..cube.runner import checkpoint
@@ -29,8 +30,8 @@ ERROR_RATES = {DAY: 0.016, NIGHT: 0.005}
 """The correction's lasting error for each hour of drift, as a share of the place's amplitude."""
 YEARLY_NOISE = 0.6
 """How much the weather moves a yearly mean, in kelvin. A map's cells share theirs, so its own years tell it poorly."""
-# A window's daily cycle costs as much memory as this many bands, so a block should have at least as many.
-_BANDS_IN_A_BLOCK = 48
+# What fitting a window's daily cycle takes for each cell, and a depth of block beside which that is affordable.
+_BYTES_FOR_A_CELL, _BANDS_IN_A_BLOCK = 800, 48
 _BELOW_ANY_VALUE = np.float32(-256)
 
 
@@ -56,6 +57,14 @@ def _means_by_group(rows: Iterable[np.ndarray], groups: np.ndarray, shape: tuple
         return np.where(counts > 0, (sums - _BELOW_ANY_VALUE * gaps) / counts, np.nan)
 
 
+def _affordable_chunk(source: Cube, block_bytes: float) -> tuple[int, int, int]:
+    """Deep and narrow enough that the blocks' daily cycles fit the memory budget."""
+    bands, height, width = source.chunk
+    cells = int(block_bytes / _BYTES_FOR_A_CELL)
+    width = min(width, source.grid.width, max(cells // TILE**2, 1) * TILE)
+    return max(bands, _BANDS_IN_A_BLOCK), min(height, max(cells // width // TILE, 1) * TILE), width
+
+
 @dataclass
 class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -74,7 +83,7 @@ class DriftCorrected(DerivedCube):
         self.overpass, self.months = source.quantity.overpass, _months(self.timeline)
         self.is_drifted = month_index(self.timeline.middles) // 12 + 1970 >= satellite.drifts_from
         self.shifts = satellite.shift(self.timeline.decimal_years)
-        self.chunk = (max(self.chunk[0], _BANDS_IN_A_BLOCK), *self.chunk[1:])
+        self.chunk = _affordable_chunk(source, job.settings.block_bytes)
         self.weight = max(source.weight, other.weight) + 1 + bool(view_times)
         self.most_slots = job.settings.threads + 1
         self.usual_amplitude = np.nan

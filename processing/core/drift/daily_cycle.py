@@ -28,17 +28,20 @@ class Shapes:
         rounded, self.rows = np.unique(np.rint(latitudes * _LATITUDES_A_DEGREE), return_inverse=True)
         harmonics = np.fft.rfft(_sunshine(np.radians(rounded / _LATITUDES_A_DEGREE)))
         harmonics /= 1 + inertia * np.sqrt(1j * np.arange(harmonics.shape[-1]))
-        self.table = np.fft.irfft(harmonics).astype(np.float32)
+        # Three days on end, so that no hour has to be brought round midnight.
+        self.table = np.tile(np.fft.irfft(harmonics).astype(np.float32), 3)
+        self.rises = np.roll(self.table, -1, axis=-1) - self.table
+        self.midnights = (self.rows * self.table.shape[-1] + 24 * _SAMPLES_AN_HOUR).astype(np.int32)
 
     def at(self, month: int, hours: np.ndarray | float) -> np.ndarray:
         """For each place, at one hour of local mean time or at an hour for each."""
-        table = self.table[month]
-        position = np.asarray(hours) * _SAMPLES_AN_HOUR
-        before = np.floor(position).astype(np.intp)
-        weight, count = (position - before).astype(np.float32), table.shape[1]
-        rows = self.rows if position.ndim else slice(None)
-        values = table[rows, before % count] * (1 - weight) + table[rows, (before + 1) % count] * weight
-        return values if position.ndim else values[self.rows]
+        position = np.asarray(hours, np.float32) * np.float32(_SAMPLES_AN_HOUR)
+        before = np.floor(position)
+        if not position.ndim:
+            column = int(before) + 24 * _SAMPLES_AN_HOUR
+            return (self.table[month, :, column] + (position - before) * self.rises[month, :, column]).take(self.rows)
+        index = self.midnights + before.astype(np.intp)
+        return self.table[month].take(index) + (position - before) * self.rises[month].take(index)
 
 
 def _sunshine(latitudes: np.ndarray) -> np.ndarray:
@@ -63,6 +66,8 @@ class DailyCycle:
     amplitudes: np.ndarray
     """The size over the whole year. NaN where day and night were never both seen."""
     stable_hours: np.ndarray | float
+    at_stable_hours: np.ndarray
+    """The blended shape, as months by places."""
 
     @classmethod
     def fit(
@@ -80,25 +85,27 @@ class DailyCycle:
         if view_hours is not None:
             hours[overpass] = view_hours
 
-        def contrasts(shapes: Shapes) -> np.ndarray:
-            return np.stack([shapes.at(month, hours[DAY]) - shapes.at(month, hours[NIGHT]) for month in range(12)])
-
         latitudes, seen = np.nan_to_num(latitudes), np.isfinite(day_less_night)
         ranges = np.fmax(day_less_night, 0)
-        contrast = np.maximum(contrasts(Shapes(latitudes, 1.0)), _LEAST_CONTRAST)
+        plain = Shapes(latitudes, 1.0)
+        contrast = np.stack([plain.at(month, hours[DAY]) - plain.at(month, hours[NIGHT]) for month in range(12)])
+        contrast = np.maximum(contrast, _LEAST_CONTRAST)
         with np.errstate(invalid="ignore"):
             amplitudes = ranges.sum(axis=0) / (contrast * seen).sum(axis=0)
         filled = np.nan_to_num(amplitudes, nan=usual_amplitude)
         ranges = np.where(seen, ranges, filled * contrast)
         dryness = np.clip(2 * filled / DRY_AMPLITUDE - 1, 0, 1)
         moist, dry = Shapes(latitudes, MOIST_INERTIA), Shapes(latitudes, dry_inertia)
-        contrast = np.maximum(contrasts(moist) * (1 - dryness) + contrasts(dry) * dryness, _LEAST_CONTRAST)
-        return cls(moist, dry, dryness, ranges / contrast, amplitudes, hours[overpass])
+        stable = {name: np.stack([_blend(moist, dry, dryness, m, hours[name]) for m in range(12)]) for name in hours}
+        ranges /= np.maximum(stable[DAY] - stable[NIGHT], _LEAST_CONTRAST)
+        return cls(moist, dry, dryness, ranges, amplitudes, hours[overpass], stable[overpass])
 
     def excess(self, month: int, shift: np.ndarray | float) -> np.ndarray:
         """How much warmer each place is `shift` hours after its stable overpass."""
-        moist, dry = (
-            shapes.at(month, self.stable_hours + shift) - shapes.at(month, self.stable_hours)
-            for shapes in (self.moist, self.dry)
-        )
-        return self.sizes[month] * (moist + self.dryness * (dry - moist))
+        shape = _blend(self.moist, self.dry, self.dryness, month, self.stable_hours + shift)
+        return self.sizes[month] * (shape - self.at_stable_hours[month])
+
+
+def _blend(moist: Shapes, dry: Shapes, dryness: np.ndarray, month: int, hours: np.ndarray | float) -> np.ndarray:
+    if_moist = moist.at(month, hours)
+    return if_moist + dryness * (dry.at(month, hours) - if_moist)

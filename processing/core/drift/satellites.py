@@ -13,6 +13,8 @@ from ..products import catalogue
 DAY, NIGHT = "day", "night"
 # Not the "day" of "8-day" or of "days".
 _TIME_OF_DAY = re.compile(r"night|(?<!(?<!\d)8)(?<!(?<!\d)8[-_ ])day(?!s)|(?<=21A1)[DN]", re.IGNORECASE)
+# No drifting satellite lasts longer than this beyond its last known shift.
+_YEARS_AHEAD = 1.5
 _OPPOSITES = {"day": "night", "night": "day", "d": "n", "n": "d"}
 
 
@@ -38,7 +40,7 @@ class Satellite:
         """How many hours later than in the stable years it passes."""
         years, hours = list(self.shifts), list(self.shifts.values())
         last_rate = (hours[-1] - hours[-2]) / (years[-1] - years[-2])
-        return np.interp(decimal_years, years, hours) + last_rate * np.maximum(decimal_years - years[-1], 0)
+        return np.interp(decimal_years, years, hours) + last_rate * np.clip(decimal_years - years[-1], 0, _YEARS_AHEAD)
 
 
 @cache

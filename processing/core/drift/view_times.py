@@ -25,7 +25,8 @@ def is_view_time(name: str, overpass: str) -> bool:
 
 
 def hours_apart(hours: np.ndarray, reference: np.ndarray | float) -> np.ndarray:
-    return (hours - reference + 12) % 24 - 12
+    difference = hours - reference
+    return difference - 24 * np.rint(difference / 24)
 
 
 @dataclass(frozen=True, eq=False)
