@@ -122,6 +122,9 @@ def on_windows(arguments: Sequence[str]) -> bool:
             target = ["--target", site, "--platform", "win_amd64", "--python-version", WINDOWS_PYTHON]
             run(sys.executable, "-m", "pip", "install", "-qq", "--no-compile", "--only-binary=:all:", *target, *wanted)
             run(wine, "winecfg", "-v", "win10", environment=environment)
+    # distributed waits for ever for the coarse ticks of Windows's clock, which Wine's does not have.
+    clock = site / "distributed/metrics.py"
+    clock.write_text(clock.read_text().replace("if WINDOWS", "if False"))
     return pytest([wine, prefix / "python.exe"], copy_checkout(folder), arguments, environment)
 
 

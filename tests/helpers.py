@@ -7,6 +7,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import processing
+import pytest
 import rasterio
 import xarray as xr
 from affine import Affine
@@ -15,6 +16,8 @@ from qgis.core import QgsProcessingFeedback
 from stand_ins import HAS_QGIS, run_through_api
 
 PLACE = Affine(1, 0, 10, 0, -1, 50)
+with rasterio.Env() as _environment:
+    needs_rasterio_hdf4 = pytest.mark.skipif("HDF4" not in _environment.drivers(), reason="reads HDF4 with rasterio")
 
 
 class Log(QgsProcessingFeedback):

@@ -1,7 +1,6 @@
 """MODIS as AppEEARS delivers it, CF NetCDF, and the cube format."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import netCDF4
@@ -10,6 +9,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from affine import Affine
+from osgeo import gdal
 from qgis.core import QgsProcessingException
 
 from helpers import Log, Result, dataset, days, files_here, run, write_cube, write_nc, write_tif
@@ -153,7 +153,7 @@ def test_numbered_files_are_ordered_by_date_or_by_number():
 
 def test_a_vrt_gets_its_dates_from_its_sources():
     files = [write_tif(f"MOD11A2.A2020{day:03}.tif", [15000 + day], dtype="uint16") for day in (9, 1)]
-    subprocess.run(["gdalbuildvrt", "-q", "-separate", "stack.vrt", *files], check=True)
+    gdal.BuildVRT("stack.vrt", list(map(str, files)), separate=True)
     cube = build(Path("stack.vrt"))
     assert (cube.names, cube.flat.tolist()) == (["2020-01-01", "2020-01-09"], pytest.approx([26.87, 27.03]))
 

@@ -7,7 +7,7 @@ import xarray as xr
 from affine import Affine
 from qgis.core import QgsProcessingException
 
-from helpers import Result, dataset, days, run, write_cube, write_tif
+from helpers import Result, dataset, days, needs_rasterio_hdf4, run, write_cube, write_tif
 from landtherm import api
 
 MONTHS = days("2000", 120, "MS")
@@ -110,6 +110,7 @@ def test_unscaled_reflectances_serve_only_for_ratios():
 
 
 @pytest.mark.parametrize("index", ["ndvi", "evi"])
+@needs_rasterio_hdf4
 def test_indices_from_modis_reflectances_equal_nasas(data, index):
     [path] = data.glob("modis-hdf-granules/MOD13A2*")
     difference = api.vegetation_index(path, path, blue=path, index=index) - api.build_cube(path, variable=index.upper())
@@ -129,6 +130,7 @@ def test_albedo_follows_the_noon_sun():
     assert api.albedo(black, white, diffuse_fraction=0.5).item() == pytest.approx(0.2)
 
 
+@needs_rasterio_hdf4
 def test_albedo_from_one_mcd43_granule(data):
     [path] = data.glob("modis-hdf-granules/MCD43A3*")
     black, white = (api.build_cube(path, variable=f"Albedo_{kind}_shortwave") for kind in ("BSA", "WSA"))

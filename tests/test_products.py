@@ -12,7 +12,7 @@ import xarray as xr
 from osgeo import gdal
 from qgis.core import QgsProcessingException
 
-from helpers import Log, Result, dataset, days, run, write_nc, write_tif
+from helpers import Log, Result, dataset, days, needs_rasterio_hdf4, run, write_nc, write_tif
 from landtherm import api
 from landtherm.processing.core.cube import gdal_layers
 
@@ -128,7 +128,7 @@ def test_hdf4_without_its_driver_says_what_to_do(monkeypatch):
         api.open_cube("MOD11A2.A2020001.hdf")
 
 
-@pytest.mark.skipif(not gdal_layers.has_driver("HDF4"), reason="compares with rasterio's HDF4 driver")
+@needs_rasterio_hdf4
 def test_qgiss_gdal_reads_the_granules_that_rasterios_cannot(data, monkeypatch):
     def read(path):
         return api.open_cube(path, variable=gdal_layers.gdal_layers(path)[0].variable).load()
