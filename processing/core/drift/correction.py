@@ -25,7 +25,7 @@ from .view_times import MOST_HOURS_OFF, ViewTimes, hours_apart
 Locate = Callable[[Window], tuple[np.ndarray, np.ndarray]]
 """Gives the longitude and latitude of each cell of a window, row by row."""
 
-FEWEST_STABLE_YEARS, REFERENCE_YEARS = 3, 10
+FEWEST_STABLE_YEARS, REFERENCE_YEARS = 3, 5
 ERROR_RATES = {DAY: 0.016, NIGHT: 0.005}
 """The correction's lasting error for each hour of drift, as a share of the place's amplitude."""
 YEARLY_NOISE = 0.6
