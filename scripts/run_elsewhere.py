@@ -153,7 +153,7 @@ def on_oldest(arguments: Sequence[str]) -> bool:
     results = []
     for name, conda_packages, tools, option in (
         ("oldest-python", OLDEST_PYTHON, TEST_TOOLS, f"--record-passed={done}"),
-        ("oldest-qgis", OLDEST_QGIS, [*TEST_TOOLS, "pytest-qgis"], f"--omit-passed={done}"),
+        ("oldest-qgis", OLDEST_QGIS, [*TEST_TOOLS, "pytest-qgis", "numcodecs<0.16"], f"--omit-passed={done}"),
     ):
         folder = oldest_environment(name, conda_packages, tools)
         prefix, qgis = folder / "conda", folder / "conda/share/qgis/python"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pandas.tseries.offsets import MonthEnd
+from pandas.tseries.offsets import MonthEnd, YearBegin, YearEnd
 
 from helpers import days, eight_days
 from landtherm.processing.core.cube import steps
@@ -78,8 +78,8 @@ def test_no_name_breaks_the_parser(name):
         (eight_days(2003, 2004)[1::2], "16-day"),
         (days("2001", 9, MonthEnd()), "month"),
         (days("2000-12", 9, "3MS"), "season"),
-        (days("2001", 9, "YE"), "year"),
-        (days("2001", 9, "YS-JUL"), "month"),
+        (days("2001", 9, YearEnd()), "year"),
+        (days("2001", 9, YearBegin(month=7)), "month"),
         ([f"2001-{month:02}-{day:02}" for month in (1, 2, 3) for day in range(1, 27, 5)], "pentad"),
         (["2001-01-03", "2001-01-20", "2001-03-01", "2001-03-10"], "irregular"),
     ],

@@ -103,7 +103,7 @@ def test_the_inspector_plots_and_saves_the_clicked_cell(desktop, cube):
         assert saved[column][360:].to_numpy() == pytest.approx(Result(ahead[name]).values[:, 0, 2], abs=1e-5)
     for limit in ("", "_low", "_high"):
         assert saved[f"trend{limit}"][120] - saved[f"trend{limit}"][0] == pytest.approx(
-            trend[f"slope{limit}"][0, 2], abs=1e-5
+            float(trend[f"slope{limit}"][0, 2]), abs=1e-5
         )
     assert QImage("cell.png").width() > 500
     click(inspector, 40)
@@ -176,6 +176,7 @@ def test_html_in_a_title_is_not_applied(cube):
 
 
 def test_the_zip_keeps_the_repositorys_rules():
+    pytest.importorskip("bandit")
     subprocess.run([sys.executable, ROOT / "scripts/make_zip.py", "plugin.zip"], check=True)
     with zipfile.ZipFile("plugin.zip") as archive:
         names = archive.namelist()

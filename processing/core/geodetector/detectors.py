@@ -144,7 +144,10 @@ class _Region:
         shift = max(means @ means - (np.sqrt(counts) @ means) ** 2 / self.rows, 0) / (self.total / (self.rows - 1))
         f = within / between * self.q[index] / max(1 - self.q[index], 1e-300)
         # Far out in either tail the series does not converge, and the answer is plain.
-        p = 1 - special.ncfdtr(between, within, shift, f) if shift < 1e8 else np.nan
+        # Slow to import, but older versions of special.ncfdtr are good to only four decimals.
+        from scipy.stats import ncf
+
+        p = ncf.sf(f, between, within, shift) if shift < 1e8 else np.nan
         return float(f * between < shift + between) if np.isnan(p) else float(p)
 
     def _classes(self, index: int) -> dict[str, list[tuple]]:
