@@ -32,10 +32,10 @@ def _click(cube: Path) -> float:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    from landtherm.processing.core.cube.address import Address
-    from landtherm.processing.core.job import Job
+    from landtherm.processing.core.read.address import Address
     from landtherm.processing.core.report.cell_figure import CellFigure
-    from landtherm.processing.core.stats.cell import inspect_cell
+    from landtherm.processing.core.runtime.job import Job
+    from landtherm.processing.core.trends.cell import inspect_cell
 
     canvas, times = FigureCanvasAgg(Figure((11, 2.5))), []
     plot = CellFigure(canvas.figure)

@@ -14,9 +14,9 @@ from harness import PLACE, make_cube, print_table, run_command, run_tool, second
 
 from landtherm import api
 from landtherm.processing.core.cube.grid import Grid
-from landtherm.processing.core.inference import model as models
-from landtherm.processing.core.inference.card import Card
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.models import model as models
+from landtherm.processing.core.models.card import Card
+from landtherm.processing.core.runtime.job import Job
 from landtherm.training.export import export
 from landtherm.training.networks import make_network
 from landtherm.training.networks.dnn import ByRegion

@@ -25,8 +25,8 @@ from harness import (
 )
 
 from landtherm import api
-from landtherm.processing.core.job import Job
-from landtherm.processing.core.table.writer import TableOutput
+from landtherm.processing.core.runtime.job import Job
+from landtherm.processing.core.write.tables import TableOutput
 
 STEPS = 288
 SIDES = {"small": 50, "usual": 806, "tenfold": 2550}

@@ -10,9 +10,9 @@ from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QMenu
 
-from ..processing.algorithms.tool import ICON
+from ..processing.algorithms.algorithm import ICON
 from ..processing.chain import Chain
-from ..processing.core.packages import unmet
+from ..processing.core.setup.packages import unmet
 from ..processing.presentation.stylers import style_cube
 from ..processing.presentation.tags import own_tags
 from ..processing.presentation.veil import lower_veils

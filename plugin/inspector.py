@@ -14,10 +14,10 @@ from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QPushButton, Q
 from ..processing.algorithms.options import current_settings
 from ..processing.algorithms.sources import raster_address
 from ..processing.core.errors import LandThermError
-from ..processing.core.job import Job, Silence, writing
 from ..processing.core.report.cell_figure import CellFigure
-from ..processing.core.stats.cell import CellSeries, inspect_cell
-from ..processing.core.table.writer import TableOutput
+from ..processing.core.runtime.job import Job, Silence, writing
+from ..processing.core.trends.cell import CellSeries, inspect_cell
+from ..processing.core.write.tables import TableOutput
 from ..processing.presentation.tags import own_tags
 
 _FORMATS = "Table (*.csv);;Picture (*.png);;Vector picture (*.svg);;PDF (*.pdf)"

@@ -5,7 +5,7 @@ from typing import Any
 from qgis.core import QgsApplication
 
 from ..processing.algorithms.options import packages_folder
-from ..processing.core import installer
+from ..processing.core.setup import installer
 from ..processing.provider import Provider
 
 

@@ -9,8 +9,8 @@ from qgis.PyQt.QtWidgets import QMessageBox, QPushButton
 
 from ..processing.algorithms.options import packages_folder
 from ..processing.core.errors import listing
-from ..processing.core.installer import awaits_restart
-from ..processing.core.packages import unmet
+from ..processing.core.setup.installer import awaits_restart
+from ..processing.core.setup.packages import unmet
 
 
 class InstallOffer:

@@ -8,62 +8,17 @@ from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..version import __version__
-from .algorithms.aggregate import Aggregate
-from .algorithms.airtemperature import AirTemperature
-from .algorithms.albedo import Albedo
-from .algorithms.anomalies import Anomalies
-from .algorithms.buildcube import BuildCube
+from .algorithms.algorithm import ICON, Algorithm
 from .algorithms.checkenvironment import CheckEnvironment
-from .algorithms.describe import Describe
-from .algorithms.diagnostics import Diagnostics
-from .algorithms.evaluate import Evaluate
 from .algorithms.exportmap import ExportMap
-from .algorithms.fillgaps import FillGaps
-from .algorithms.forecast import Forecast
-from .algorithms.forecasttable import ForecastTable
-from .algorithms.geodetector import GeoDetector
-from .algorithms.geodetectortable import GeoDetectorTable
 from .algorithms.installdependencies import InstallDependencies
-from .algorithms.interpolatestations import InterpolateStations
-from .algorithms.joinrecords import JoinRecords
 from .algorithms.options import OPTIONS
-from .algorithms.projecttrend import ProjectTrend
-from .algorithms.sampledata import SampleData
-from .algorithms.samplestations import SampleStations
-from .algorithms.tool import ICON
-from .algorithms.trend import Trend
-from .algorithms.trendtable import TrendTable
-from .algorithms.vegetationindex import VegetationIndex
-from .algorithms.zonalseries import ZonalSeries
 from .chain import Chain, chain_files
+from .core.tools import all_tools
 
 _RASTER_FORMATS = {"GTiff": "tif", "netCDF": "nc"}
-TOOLS = (
-    CheckEnvironment,
-    InstallDependencies,
-    SampleData,
-    Describe,
-    BuildCube,
-    JoinRecords,
-    Aggregate,
-    FillGaps,
-    Anomalies,
-    VegetationIndex,
-    Albedo,
-    ZonalSeries,
-    SampleStations,
-    InterpolateStations,
-    Trend,
-    TrendTable,
-    Diagnostics,
-    GeoDetector,
-    GeoDetectorTable,
-    AirTemperature,
-    Forecast,
-    ForecastTable,
-    ProjectTrend,
-    Evaluate,
-    ExportMap,
+TOOLS = sorted(
+    [*all_tools(), CheckEnvironment(), InstallDependencies(), ExportMap()], key=lambda tool: (tool.section, tool.title)
 )
 
 
@@ -118,7 +73,7 @@ class Provider(QgsProcessingProvider):
 
     def loadAlgorithms(self) -> None:
         for tool in TOOLS:
-            self.addAlgorithm(tool())
+            self.addAlgorithm(Algorithm(tool))
         if QgsApplication.processingRegistry().providerById(self.id()):
             self._load_chains()
 

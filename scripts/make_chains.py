@@ -1,5 +1,6 @@
 """Writes processing/chains/*.model3. `make docs` runs it."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,10 +9,9 @@ from qgis.core import Qgis
 from qgis.core import QgsProcessingModelChildParameterSource as Source
 from qgis.PyQt.QtCore import QPointF
 
-from landtherm.processing.algorithms.parameters import drift as drift_parameter
+from landtherm.processing.algorithms.widgets import qgis_parameter
 from landtherm.processing.chain import CHAINS
-from landtherm.processing.core.choices import DRIFT_RULES, MONTHS, PERIODS
-from landtherm.processing.provider import Provider
+from landtherm.processing.provider import TOOLS, Provider
 
 KINDS = Qgis.ProcessingSourceType
 
@@ -39,6 +39,12 @@ class Builder:
         )
         self.help[parameter.name()] = text
         return Source.fromModelParameter(parameter.name())
+
+    def expose(self, tool: str, name: str, **changes: Any) -> Source:
+        """Asks for a tool's parameter, as the tool defines it but for `changes`."""
+        [defined] = [item for kind in TOOLS if kind.id == tool for item in kind.parameters if item.name == name]
+        parameter = replace(defined, **changes)
+        return self.ask(qgis_parameter(parameter), parameter.help)
 
     def step(self, tool: str, outputs: dict[str, str] | None = None, name: str = "", **given: Any) -> Source:
         count = len(self.model.childAlgorithms())
@@ -70,35 +76,23 @@ class Builder:
     def layers(self, name: str, label: str, text: str, *, optional: bool = False) -> Source:
         return self.ask(core.QgsProcessingParameterMultipleLayers(name, label, KINDS.Raster, optional=optional), text)
 
-    def text(self, name: str, label: str, text: str) -> Source:
-        return self.ask(core.QgsProcessingParameterString(name, label, optional=True), text)
-
     def cube(self) -> Source:
         files = self.files("INPUT", "Downloaded files", "GeoTIFF, NetCDF or HDF files, as they came.", optional=True)
-        kind = Qgis.ProcessingFileParameterBehavior.Folder
-        folder = self.ask(
-            core.QgsProcessingParameterFile("FOLDER", "Or a folder of them", kind, optional=True),
-            "With its subfolders.",
-        )
+        folder = self.expose("buildcube", "FOLDER")
         layers = self.layers("LAYERS", "Or loaded layers", "Dated rasters in the project.", optional=True)
-        variable = self.text("VARIABLE", "Variable", "Needed only if the files hold several, such as day and night.")
+        variable = self.expose("buildcube", "VARIABLE")
         return self.step("buildcube", INPUT=[files, layers], FOLDER=folder, VARIABLE=variable)
 
     @cached_property
     def drift(self) -> Source:
         """One answer serves every step that has the parameter."""
-        rule = core.QgsProcessingParameterEnum("DRIFT", "Orbit drift", DRIFT_RULES, False, "auto", False, True)
-        rule.setFlags(rule.flags() | Qgis.ProcessingParameterFlag.Advanced)
-        return self.ask(rule, drift_parameter().help())
+        return self.expose("buildcube", "DRIFT")
 
     def zones(self, *, optional: bool = False) -> tuple[Source, Source]:
-        zones = core.QgsProcessingParameterFeatureSource("ZONES", "Zones", [KINDS.VectorPolygon], optional=optional)
-        field = core.QgsProcessingParameterField("ZONE_FIELD", "Zone name field", None, "ZONES", optional=True)
-        return self.ask(zones, "Polygons, in any coordinate system."), self.ask(field, "The field that names them.")
+        return self.expose("zonalseries", "ZONES", optional=optional), self.expose("zonalseries", "ZONE_FIELD")
 
     def months(self) -> Source:
-        months = core.QgsProcessingParameterEnum("MONTHS", "Only these months", MONTHS, True, None, True, True)
-        return self.ask(months, "By default, the whole year.")
+        return self.expose("trend", "MONTHS")
 
     def save(self, name: str) -> None:
         self.model.setHelpContent(self.help)
@@ -116,7 +110,7 @@ def trend_map() -> None:
     )
     trend = chain.step("trend", {"OUTPUT": "Trend", "REPORT": "Report"}, INPUT=chain.cube(), MONTHS=chain.months())
     zones, field = chain.zones(optional=True)
-    title = chain.text("TITLE", "Map title", "By default, the variable and the period.")
+    title = chain.expose("exportmap", "TITLE", label="Map title")
     chain.step("exportmap", {"OUTPUT": "Map"}, INPUT=trend, ZONES=zones, ZONE_FIELD=field, TITLE=title)
     chain.save("chaintrendmap")
 
@@ -166,12 +160,13 @@ def zone_forecast() -> None:
     )
     months, (zones, field) = chain.step("aggregate", INPUT=chain.cube(), PERIOD="month"), chain.zones()
     series = chain.step("zonalseries", {"OUTPUT": "Series"}, INPUT=months, ZONES=zones, ZONE_FIELD=field)
-    steps = core.QgsProcessingParameterNumber("STEPS", "Months ahead", defaultValue=12, minValue=1)
+    text = "How many months to forecast. 192 is sixteen years."
+    steps = chain.expose("forecasttable", "STEPS", label="Months ahead", help=text, default=12, optional=False)
     chain.step(
         "forecasttable",
         {"OUTPUT": "Forecast", "SKILL": "Skill", "REPORT": "Report"},
         INPUT=series,
-        STEPS=chain.ask(steps, "192 is sixteen years."),
+        STEPS=steps,
     )
     chain.save("chainzoneforecast")
 
@@ -198,17 +193,18 @@ def air_temperature() -> None:
         )
     ]
     outputs = {"OUTPUT": "Air", "APPLICABILITY": "Applicability"}
-    anywhere = core.QgsProcessingParameterBoolean("OUTSIDE_AREA", "Use the model outside Croatia", False)
     air = chain.step(
         "airtemperature",
         outputs,
         INPUT=[*cubes, *maps],
         MAPPING="hrgrid1km_HRdem=#3, hrgrid1km_HRdsea=#4",
-        OUTSIDE_AREA=chain.ask(anywhere, "Its error there is not known."),
+        OUTSIDE_AREA=chain.expose("airtemperature", "OUTSIDE_AREA"),
     )
-    period = core.QgsProcessingParameterEnum("PERIOD", "Period of the means", PERIODS, False, "season", False, True)
     chain.step(
-        "aggregate", {"OUTPUT": "Means"}, INPUT=air, PERIOD=chain.ask(period, "Seasons are DJF, MAM, JJA and SON.")
+        "aggregate",
+        {"OUTPUT": "Means"},
+        INPUT=air,
+        PERIOD=chain.expose("aggregate", "PERIOD", label="Period of the means", default="season"),
     )
     chain.save("chainairtemperature")
 

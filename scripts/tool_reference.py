@@ -27,7 +27,7 @@ def main() -> None:
     provider = Provider()
     QgsApplication.processingRegistry().addProvider(provider)
     chains = [Chain(path) for path in chain_files()]
-    for tool in (*(provider.algorithm(kind.__name__.lower()) for kind in TOOLS), *chains):
+    for tool in (*(provider.algorithm(kind.id) for kind in TOOLS), *chains):
         text = tool.helpContent()["ALG_DESC"] if tool in chains else tool.shortHelpString()
         print(f"\n## {tool.name()}\n\n**{tool.displayName()}.** " + text.replace("\n", "\n\n"))
         print("\n| parameter | default | meaning |\n| --- | --- | --- |")

@@ -89,7 +89,7 @@ def _work_in_a_temporary_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def bad_model():
     """A monthly network that always answers two standard deviations too warm."""
-    from landtherm.processing.core.inference.card import Card, Channel, Sequencing
+    from landtherm.processing.core.models.card import Card, Channel, Sequencing
     from landtherm.training.export import export
     from landtherm.training.networks import make_network
 

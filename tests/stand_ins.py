@@ -16,8 +16,9 @@ from unittest.mock import patch
 
 import pytest
 
-from landtherm.processing.core import job
 from landtherm.processing.core.errors import LandThermError
+from landtherm.processing.core.runtime import job
+from landtherm.processing.core.tools import find_tool
 
 HAS_QGIS = importlib.util.find_spec("qgis") is not None
 ABSENT = {name for name in ("osgeo", "osgeo_utils", "torch") if not importlib.util.find_spec(name)}
@@ -29,7 +30,7 @@ needs_qgis = pytest.mark.skipif(not HAS_QGIS, reason="needs QGIS")
 """For a test of something that only the toolbox does, such as writing a style."""
 USED_THE_API = []
 """Filled when the current test has run a tool without QGIS."""
-_TABLE_TOOLS = ("zonalseries", "samplestations", "trendtable", "forecasttable", "evaluate")
+_SUFFIXES = {"table output": ".gpkg", "report output": ".html", "folder output": ""}
 
 
 class _Skipping(type):
@@ -121,17 +122,15 @@ def run_through_api(tool, parameters, log):
     USED_THE_API.append(tool)
     function = next((getattr(api, name) for name in api.__all__ if name.replace("_", "") == tool), None)
     names = list(inspect.signature(function).parameters) if function else []
-    if "output" not in names or "SCORES" in parameters:
+    if "output" not in names:
         pytest.skip("needs QGIS")
-    arguments = {}
+    arguments, kinds = {}, {parameter.name: parameter.kind for parameter in find_tool(tool).parameters}
     for name, value in parameters.items():
         if isinstance(value, str) and value == "TEMPORARY_OUTPUT":
-            is_table = tool in _TABLE_TOOLS and name in ("OUTPUT", "SKILL")
-            suffix = ".html" if name == "REPORT" or tool == "describe" else ".gpkg" if is_table else ".tif"
-            value = str(Path(tempfile.mkdtemp(), name + suffix * (name != "OTHERS")))
+            value = str(Path(tempfile.mkdtemp(), name + _SUFFIXES.get(kinds[name], ".tif")))
         elif isinstance(value, str) and re.match(r"\w\w+:", value) and name == "OUTPUT":
             pytest.skip("needs QGIS")
-        arguments[{"INPUT": names[0], "FOLDER": names[0], "CLASSES": "zones"}.get(name, name.lower())] = value
+        arguments[names[0] if name == "INPUT" else name.lower()] = value
     with patch.object(job, "Feedback", lambda: _Relay(log)):
         function(**arguments)
     return _Results({name: arguments[name.lower()] for name in parameters if name.lower() in arguments})

@@ -11,9 +11,9 @@ from qgis.core import QgsProcessingException
 
 from helpers import Log, Result, days, run, write_cube, write_tif, write_zones
 from landtherm import api
-from landtherm.processing.core.cube.blocks import Shape
-from landtherm.processing.core.inference.model import read_model
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.models.model import read_model
+from landtherm.processing.core.parallel.blocks import Shape
+from landtherm.processing.core.runtime.job import Job
 from landtherm.training.cli import main
 
 DATES = days("2006", 24, "MS")
@@ -112,7 +112,7 @@ def test_one_date_gaps_applicability_and_the_block_size(world, monkeypatch):
     assert (one.names, np.isnan(one.values[0, 0, 0]), inside[1, 1]) == (DATES[5:6], True, 0)
     assert one.values[0, 2:] == pytest.approx(whole[5, 2:], abs=0.02)
     assert np.nanmean(inside) > 0.9
-    monkeypatch.setattr("landtherm.processing.core.cube.blocks.band_shape", lambda *_, **__: Shape(5, 7, 9))
+    monkeypatch.setattr("landtherm.processing.core.parallel.blocks.band_shape", lambda *_, **__: Shape(5, 7, 9))
     found = api.air_temperature(
         world["tool"]["INPUT"], model_file=world["tool"]["MODEL_FILE"], regions=world["tool"]["REGIONS"]
     )

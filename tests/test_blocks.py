@@ -11,10 +11,10 @@ from qgis.core import QgsProcessingException
 
 from helpers import Log, Result, dataset, days, files_here, run, write_cube, write_nc, write_tif
 from landtherm import api
-from landtherm.processing.core.cube import blocks
 from landtherm.processing.core.cube.cube import Raster
 from landtherm.processing.core.cube.grid import Grid
-from landtherm.processing.core.settings import Settings
+from landtherm.processing.core.parallel import blocks
+from landtherm.processing.core.runtime.settings import Settings
 from landtherm.processing.provider import TOOLS
 
 DATES = days("2000", 120, "MS")
@@ -97,7 +97,7 @@ def test_progress_rises_to_the_end(values):
 
 
 @pytest.mark.parametrize(
-    "tool", sorted({tool().name() for tool in TOOLS} - {"checkenvironment", "installdependencies", "exportmap"})
+    "tool", sorted({tool.id for tool in TOOLS} - {"checkenvironment", "installdependencies", "exportmap"})
 )
 def test_no_progress_bar_goes_back_or_stops_short(examples, tool):
     log, seen = Log(), []

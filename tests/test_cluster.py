@@ -103,7 +103,7 @@ def test_the_api_sends_an_array_in_memory(cluster, monkeypatch):
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(examples, monkeypatch):
-    monkeypatch.setattr("landtherm.processing.core.cube.cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("landtherm.processing.core.parallel.cluster._CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         monkeypatch.setenv("LANDTHERM_SCHEDULER", f"tcp://127.0.0.1:{reserved.getsockname()[1]}")

@@ -30,7 +30,7 @@ from qgis.PyQt.QtWidgets import QDockWidget, QMainWindow, QMenu
 from helpers import Result, days, monthly_record, run, write_cube, write_zones
 from landtherm import api
 from landtherm.plugin.desktop import Desktop
-from landtherm.processing.core import packages
+from landtherm.processing.core.setup import packages
 
 ROOT = Path(__file__).parents[1]
 MONTHS = days("1990", 360, "MS")

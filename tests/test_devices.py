@@ -11,9 +11,9 @@ import torch
 
 from helpers import Log, Result, days, monthly_record, run, write_cube
 from landtherm import api
-from landtherm.processing.core.inference import gpu_process, providers, sessions
-from landtherm.processing.core.inference.gpu_process import GPU
-from landtherm.processing.core.inference.sessions import CPU, CUDA
+from landtherm.processing.core.models import gpu_process, providers, sessions
+from landtherm.processing.core.models.gpu_process import GPU
+from landtherm.processing.core.models.sessions import CPU, CUDA
 
 STAND_IN = """
 import os, runpy, time

@@ -15,8 +15,8 @@ from qgis.core import QgsApplication
 
 from helpers import Log, Result, run, table_of, write_nc, write_tif, write_zones
 from landtherm import api
-from landtherm.processing.core.cube.reader import Reading, open_cube
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.read.cubes.reader import ReadOptions, open_cube
+from landtherm.processing.core.runtime.job import Job
 
 DAY, NIGHT = "LST_Day_1km", "LST_Night_1km"
 DATES = cases.dates_of("month")
@@ -266,7 +266,7 @@ def test_the_forecasts_trend_line_leaves_the_drift_out(terra, corrected):
 
 def test_blocks_and_other_processes_give_the_same_values(terra, corrected):
     with Job("read") as job:
-        cube = pickle.loads(pickle.dumps(open_cube(write_nc("MOD11C3.nc", terra), job, Reading(DAY))))
+        cube = pickle.loads(pickle.dumps(open_cube(write_nc("MOD11C3.nc", terra), job, ReadOptions(DAY))))
     window = cube.grid.whole._replace(column=3, width=5)
     assert np.array_equal(cube.read(window, cube.bands[-7:], None), corrected[-7:, :, 3:8], equal_nan=True)
 

@@ -11,9 +11,9 @@ from sklearn import metrics
 from helpers import days, long_frame, monthly_record, run, table_of, write_cube, write_zones
 from landtherm import api
 from landtherm.processing.core.evaluation import scores
+from landtherm.processing.core.evaluation.dtw import warped_distances
 from landtherm.processing.core.evaluation.extremes import HEATWAVE, extreme_days
-from landtherm.processing.core.evaluation.warping import warped_distances
-from landtherm.processing.core.stats.quantiles import quantiles
+from landtherm.processing.core.summaries.quantiles import quantiles
 
 MONTHS = days("1990", 360, "MS")
 

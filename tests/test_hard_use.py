@@ -18,7 +18,7 @@ from helpers import Log, days, files_here, plain, run
 from landtherm.processing.provider import TOOLS
 
 resource = pytest.importorskip("resource")
-NAMES = [tool.__name__.lower() for tool in TOOLS if tool.__name__ not in ("InstallDependencies", "SampleData")]
+NAMES = [tool.id for tool in TOOLS if tool.id not in ("installdependencies", "sampledata")]
 READERS = [name for name in NAMES if name != "checkenvironment"]
 EARLIER = b"an earlier result"
 

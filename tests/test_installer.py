@@ -16,10 +16,10 @@ import pytest
 
 import landtherm
 from helpers import Log, run
-from landtherm.processing.core import installer, packages, pip_process
 from landtherm.processing.core.errors import CancelledError, LandThermError
-from landtherm.processing.core.job import Feedback, Job
-from landtherm.processing.core.packages import Package
+from landtherm.processing.core.runtime.job import Feedback, Job
+from landtherm.processing.core.setup import installer, packages, pip_process
+from landtherm.processing.core.setup.packages import Package
 
 ROOT = Path(__file__).parents[1]
 

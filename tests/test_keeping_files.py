@@ -18,9 +18,9 @@ from qgis.core import QgsFeature, QgsProcessingException, QgsProject, QgsRasterL
 
 from helpers import Log, days, files_here, plain, run, write_cube, write_tif
 from landtherm import api
-from landtherm.processing.core import geopackage
-from landtherm.processing.core.job import Job
-from landtherm.processing.core.table.writer import TableOutput
+from landtherm.processing.core.runtime import geopackage
+from landtherm.processing.core.runtime.job import Job
+from landtherm.processing.core.write.tables import TableOutput
 
 BOX = shapely.box(10, 49, 12, 50)
 ROWS = pd.DataFrame({"value": [1.5]})

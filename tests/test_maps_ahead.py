@@ -13,9 +13,9 @@ from qgis.core import QgsProcessingException
 
 from helpers import Log, Result, ar1, days, run, write_cube
 from landtherm import api
-from landtherm.processing.core.cube import blocks
-from landtherm.processing.core.inference.model import read_model, shipped
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.models.model import read_model, shipped
+from landtherm.processing.core.parallel import blocks
+from landtherm.processing.core.runtime.job import Job
 from landtherm.training.cli import main
 from landtherm.training.export import export
 from landtherm.training.networks import make_network

@@ -7,10 +7,10 @@ from qgis.core import QgsProcessingException
 from helpers import Log, run
 from landtherm.processing.core.cube.grid import WGS84, Grid
 from landtherm.processing.core.errors import InputError
-from landtherm.processing.core.inference.card import Card, Channel
-from landtherm.processing.core.inference.model import read_model, shipped
-from landtherm.processing.core.inference.model_area import area_around, check_area
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.models.card import Card, Channel
+from landtherm.processing.core.models.model import read_model, shipped
+from landtherm.processing.core.models.model_area import area_around, check_area
+from landtherm.processing.core.runtime.job import Job
 
 
 def is_accepted(card, west, south, east, north, crs=WGS84):

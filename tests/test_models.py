@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from helpers import days, monthly_record, write_cube
 from landtherm import api
-from landtherm.processing.core.inference import model as models
-from landtherm.processing.core.inference.card import CARD_KEY, Card
+from landtherm.processing.core.models import model as models
+from landtherm.processing.core.models.card import CARD_KEY, Card
 
 LAYERS = {"Conv", "GRU", "LSTM", "LayerNormalization", "Relu", "Sigmoid", "Softmax", "Softplus", "Tanh"}
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from helpers import days, monthly_record
 from landtherm.processing.core.cube.steps import seconds
 from landtherm.processing.core.cube.timeline import Timeline
-from landtherm.processing.core.inference.axis import Axis
-from landtherm.processing.core.inference.backtest import Backtest
-from landtherm.processing.core.inference.card import Sequencing
-from landtherm.processing.core.inference.hindcast import Hindcast
-from landtherm.processing.core.inference.normals import Design
+from landtherm.processing.core.forecast.axis import Axis
+from landtherm.processing.core.forecast.backtest import Backtest
+from landtherm.processing.core.forecast.hindcast import Hindcast
+from landtherm.processing.core.forecast.normals import Design
+from landtherm.processing.core.models.card import Sequencing
 
 
 def design_of(step, count, **time):

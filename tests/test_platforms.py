@@ -25,11 +25,12 @@ from qgis.PyQt.QtCore import QEventLoop
 
 from helpers import Log, Result, dataset, days, files_here, plain, run, write_cube, write_nc, write_zones
 from landtherm import api
-from landtherm.processing.core import drafts, system_gdal
-from landtherm.processing.core.cube import netcdf_io
 from landtherm.processing.core.cube.grid import Window
-from landtherm.processing.core.cube.osgeo_reader import OsgeoReader
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.fileio import netcdf_io
+from landtherm.processing.core.read.raster_files.osgeo_reader import OsgeoReader
+from landtherm.processing.core.runtime import drafts
+from landtherm.processing.core.runtime.job import Job
+from landtherm.processing.core.setup import system_gdal
 from stand_ins import needs_qgis
 
 FOLDER = Path("José 测试")

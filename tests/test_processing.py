@@ -32,12 +32,11 @@ from qgis.PyQt.QtGui import QImage
 from helpers import Log, Result, dataset, days, plain, run, table_of, write_cube, write_nc, write_zones
 from landtherm import api
 from landtherm.processing.core.choices import MONTHS, PERIODS
-from landtherm.processing.core.limits import LIMITS
 from landtherm.processing.provider import TOOLS
 from landtherm.version import __version__
 
 ROOT = Path(__file__).parents[1]
-NAMES = [tool.__name__.lower() for tool in TOOLS]
+NAMES = [tool.id for tool in TOOLS]
 
 
 @pytest.fixture(autouse=True)
@@ -215,12 +214,6 @@ def test_only_a_trend_can_be_exported(two_variables):
     for path in (write_cube("cube.tif", [1], ["2000"]), two_variables, *vectors):
         with pytest.raises(QgsProcessingException, match=f"{path.name} is not a trend raster. Give the output of"):
             run("exportmap", INPUT=path)
-
-
-def test_the_api_has_the_toolboxs_limits():
-    algorithms = [QgsApplication.processingRegistry().algorithmById(f"landtherm:{name}") for name in NAMES]
-    numbers = [item for tool in algorithms for item in tool.parameterDefinitions() if item.type() == "number"]
-    assert {(item.name(), (item.minimum(), item.maximum())) for item in numbers} == set(LIMITS.items())
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from qgis.core import QgsProcessingException
 
 from helpers import Log, Result, dataset, days, needs_rasterio_hdf4, run, write_nc, write_tif
 from landtherm import api
-from landtherm.processing.core.cube import gdal_layers
+from landtherm.processing.core.read.raster_files import gdal_layers
 
 MONTHLY_DAYS = "days in month"
 

@@ -10,8 +10,8 @@ import torch
 
 from helpers import Log, Result, ar1, dataset, days, monthly_record, run, table_of, write_cube, write_nc
 from landtherm import api
-from landtherm.processing.core.inference.model import read_model, shipped
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.models.model import read_model, shipped
+from landtherm.processing.core.runtime.job import Job
 from landtherm.training.export import export
 from landtherm.training.networks import make_network
 from landtherm.training.samples import Batch

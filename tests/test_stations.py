@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingException
 
 from helpers import Log, Result, days, run, table_of, write_cube, write_tif
 from landtherm import api
-from landtherm.processing.core.zones import spline
+from landtherm.processing.core.stations import spline
 
 
 def csv(name, **columns):

@@ -15,9 +15,9 @@ from qgis.core import QgsVectorLayer
 
 from helpers import run, table_of
 from landtherm import api
-from landtherm.processing.core.job import Job
-from landtherm.processing.core.table.reader import read_table
-from landtherm.processing.core.table.series import Fields, read_series, value_fields
+from landtherm.processing.core.read.series.series import SeriesOptions, read_series, value_fields
+from landtherm.processing.core.read.table_files.reader import read_table
+from landtherm.processing.core.runtime.job import Job
 
 DAYS = pd.date_range("2003-12-20", "2004-03-05")
 MONTHS = pd.date_range("2001", "2003-12", freq="MS")
@@ -211,9 +211,9 @@ def test_units_notes_variables_and_reasons_are_kept():
     )
     with Job("test") as job:
         table = read_table("t.txt", job)
-        reasons = {found.topic: found.answer for found in read_series(table, Fields("tmax"), job).reasons[:4]}
+        reasons = {found.topic: found.answer for found in read_series(table, SeriesOptions("tmax"), job).reasons[:4]}
     assert (table.units, table.notes) == ({"tmax": "degC", "rain": "mm"}, "Oxford")
-    assert value_fields(table, Fields()) == ["tmax", "rain"]
+    assert value_fields(table, SeriesOptions()) == ["tmax", "rain"]
     assert reasons == {"Dates": "yyyy, mm", "Step": "month", "Zones": "none", "Variable": "tmax"}
 
 

@@ -9,9 +9,9 @@ from shapely import box
 
 from helpers import days, run, table_of, write_cube, write_zones
 from landtherm import api
-from landtherm.processing.core.job import Job
-from landtherm.processing.core.table.table import Table
-from landtherm.processing.core.table.values import read_values
+from landtherm.processing.core.read.series.values import read_values
+from landtherm.processing.core.read.table_files.table import Table
+from landtherm.processing.core.runtime.job import Job
 
 RANDOM = np.random.default_rng(0)
 DAYS = np.arange(730)

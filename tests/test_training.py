@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from helpers import Log, days, long_frame, monthly_record, run, table_of, write_cube
 from landtherm import api
-from landtherm.processing.core.inference.card import Card
-from landtherm.processing.core.inference.model import read_model
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.models.card import Card
+from landtherm.processing.core.models.model import read_model
+from landtherm.processing.core.runtime.job import Job
 from landtherm.training import loop
 from landtherm.training.batch import Batch
 from landtherm.training.cli import main

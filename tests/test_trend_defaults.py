@@ -11,10 +11,10 @@ from helpers import Log, Result, ar1, days, long_frame, run, write_tif
 from landtherm import api
 from landtherm.processing.core.cube.quantity import PRECIPITATION, Quantity
 from landtherm.processing.core.cube.timeline import Timeline
-from landtherm.processing.core.job import Job, Silence
-from landtherm.processing.core.stats.cell import inspect_cell
-from landtherm.processing.core.stats.trend import TrendFitter
-from landtherm.processing.core.stats.trend_units import rate_label
+from landtherm.processing.core.runtime.job import Job, Silence
+from landtherm.processing.core.trends.cell import inspect_cell
+from landtherm.processing.core.trends.trend import TrendFitter
+from landtherm.processing.core.trends.trend_units import rate_label
 from stand_ins import needs_qgis
 
 LST, RAIN = Quantity("lst", units="degC"), Quantity("rain", PRECIPITATION, "mm", "sum")

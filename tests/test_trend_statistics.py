@@ -12,8 +12,8 @@ from helpers import ar1, days
 from landtherm import api
 from landtherm.processing.core.cube.quantity import Quantity
 from landtherm.processing.core.cube.timeline import Timeline
-from landtherm.processing.core.stats.false_discovery import fdr_threshold
-from landtherm.processing.core.stats.trend import TrendFitter
+from landtherm.processing.core.trends.false_discovery import fdr_threshold
+from landtherm.processing.core.trends.trend import TrendFitter
 
 
 def fit(values, step="year", test="original", **options):

@@ -15,12 +15,12 @@ import xarray as xr
 from helpers import Log, ar1, days, long_frame, monthly_record, run, write_cube, write_tif
 from landtherm import api
 from landtherm.processing.core.cube.grid import Grid
-from landtherm.processing.core.inference import providers
-from landtherm.processing.core.inference.card import Card, Channel, Region, Sequencing
-from landtherm.processing.core.inference.gpu_process import GPU
-from landtherm.processing.core.inference.model import SHIPPED, read_model, shipped
-from landtherm.processing.core.inference.sessions import CPU, WEBGPU
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.models import providers
+from landtherm.processing.core.models.card import Card, Channel, Region, Sequencing
+from landtherm.processing.core.models.gpu_process import GPU
+from landtherm.processing.core.models.model import SHIPPED, read_model, shipped
+from landtherm.processing.core.models.sessions import CPU, WEBGPU
+from landtherm.processing.core.runtime.job import Job
 from landtherm.training import export as exporting
 from landtherm.training import networks
 from landtherm.training.gpu_check import main as check_gpu

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 from ..processing.core.errors import InputError
-from ..processing.core.inference.axis import STEPS_A_YEAR
-from ..processing.core.inference.card import Card
-from ..processing.core.inference.features import steps_around
-from ..processing.core.inference.normals import Design
+from ..processing.core.forecast.axis import STEPS_A_YEAR
+from ..processing.core.forecast.features import steps_around
+from ..processing.core.forecast.normals import Design
+from ..processing.core.models.card import Card
 from .recipe import Baseline
 from .records import TEST, TRAIN, VALIDATION, Record
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..processing.core.inference import providers
-from ..processing.core.inference.card import CARD_KEY, Card
-from ..processing.core.inference.gpu_process import GPU
-from ..processing.core.inference.sessions import CPU, cached_session, onnxruntime
+from ..processing.core.models import providers
+from ..processing.core.models.card import CARD_KEY, Card
+from ..processing.core.models.gpu_process import GPU
+from ..processing.core.models.sessions import CPU, cached_session, onnxruntime
 from .checks import FAILED, NOT_CHECKED, ON_THE_CPU, PASSED, Finding, attempt
 
 

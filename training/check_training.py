@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..processing.core.inference.card import Card, Channel
+from ..processing.core.models.card import Card, Channel
 from . import loop
 from .batch import Batch
 from .checks import FAILED, NOT_CHECKED, ON_THE_CPU, PASSED, Finding, attempt

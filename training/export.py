@@ -10,8 +10,8 @@ import onnx
 import torch
 
 from ..processing.core.errors import LandThermError
-from ..processing.core.inference.card import CARD_KEY, Card
-from ..processing.core.inference.model import Model
+from ..processing.core.models.card import CARD_KEY, Card
+from ..processing.core.models.model import Model
 from .networks import Network
 from .networks.dnn import ByRegion
 from .packing import pack_small_lstms

@@ -12,7 +12,7 @@ import torch
 from tqdm import tqdm
 
 from ..processing.core.errors import InputError
-from ..processing.core.job import Job
+from ..processing.core.runtime.job import Job
 from .networks import Network
 from .recipe import Schedule
 

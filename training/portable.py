@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 from onnx import NodeProto, helper, numpy_helper
 
-from ..processing.core.inference.sessions import CPU, Inputs, open_session
+from ..processing.core.models.sessions import CPU, Inputs, open_session
 
 _PROBED_SAMPLES = (2, 3, 7, 12, 13)
 _CHECKED_SAMPLES = (1, 17)

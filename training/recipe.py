@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from ..processing.core.choices import require_between
 from ..processing.core.errors import InputError, listing
-from ..processing.core.inference.card import Box, Channel, Sequencing
-from ..processing.core.table.given_units import is_temperature_unit
+from ..processing.core.models.card import Box, Channel, Sequencing
+from ..processing.core.read.series.given_units import is_temperature_unit
 
 Period = tuple[str, str]
 

@@ -9,8 +9,8 @@ from ..processing.core.cube.dates import parse_bound
 from ..processing.core.cube.grid import Grid
 from ..processing.core.cube.quantity import Quantity
 from ..processing.core.errors import InputError
-from ..processing.core.inference.axis import Axis
-from ..processing.core.inference.card import Box
+from ..processing.core.forecast.axis import Axis
+from ..processing.core.models.card import Box
 from .recipe import Source
 
 UNUSED, TRAIN, VALIDATION, TEST = range(4)

@@ -12,15 +12,15 @@ import torch
 
 from ..processing.core.cube.quantity import CELSIUS, Quantity, is_temperature
 from ..processing.core.errors import InputError
-from ..processing.core.inference.card import Card, Channel, Region
-from ..processing.core.inference.offers import described
+from ..processing.core.models.candidates import described
+from ..processing.core.models.card import Card, Channel, Region
 from . import loop
 from .batch import Batch
 from .export import export
 from .networks import make_network
 from .networks.dnn import ByRegion, Dnn
 from .recipe import Recipe, StationData, temperature_units
-from .run import Outcome, Workshop
+from .run import Outcome, TrainingContext
 from .station_scores import baseline_predictions, score_stations
 from .stations import FOLDS, area_of_stations, read_rows, select_predictors
 
@@ -48,7 +48,7 @@ class _Trainer:
     recipe: Recipe
     data: StationData
     folder: Path
-    workshop: Workshop
+    workshop: TrainingContext
 
     def regional(
         self, rows: pd.DataFrame, stopping: int, regions: list[str], label: str
@@ -120,7 +120,7 @@ class _Trainer:
         return network.cpu().eval()
 
 
-def run_regional(recipe: Recipe, folder: Path, workshop: Workshop) -> Outcome:
+def run_regional(recipe: Recipe, folder: Path, workshop: TrainingContext) -> Outcome:
     """Each fold is tested once, with three folds to train on and one to stop on. The final model tests on none."""
     if not recipe.stations or sum(channel.target for channel in recipe.channels) != 1:
         raise InputError("A static recipe needs stations, and one input that is the target.")

@@ -10,9 +10,9 @@ import torch
 
 from ..processing.core.choices import ALL
 from ..processing.core.errors import InputError
-from ..processing.core.inference.card import Card
-from ..processing.core.inference.model import Model
-from ..processing.core.job import Job
+from ..processing.core.models.card import Card
+from ..processing.core.models.model import Model
+from ..processing.core.runtime.job import Job
 from . import loop
 from .export import export, with_card
 from .importance import importance
@@ -35,7 +35,7 @@ class Outcome:
 
 
 @dataclass(eq=False)
-class Workshop:
+class TrainingContext:
     """What the runs of one recipe file share."""
 
     path: Path
@@ -53,7 +53,7 @@ class Workshop:
         return [replace(self._records[key], fold=recipe.fold) for key in keys]
 
 
-def run_forecaster(recipe: Recipe, folder: Path, workshop: Workshop, earlier: loop.Progress | None) -> Outcome:
+def run_forecaster(recipe: Recipe, folder: Path, workshop: TrainingContext, earlier: loop.Progress | None) -> Outcome:
     records = workshop.records(recipe)
     card = _card(recipe, records)
     torch.manual_seed(recipe.seed)

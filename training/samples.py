@@ -9,10 +9,10 @@ import torch
 from ..processing.core.cube.grid import Window
 from ..processing.core.cube.quantity import CELSIUS
 from ..processing.core.errors import InputError
-from ..processing.core.inference.card import Card, Channel, Sequencing
-from ..processing.core.inference.features import Windows, steps_around
-from ..processing.core.inference.normals import Design
-from ..processing.core.inference.runners import arrange
+from ..processing.core.forecast.features import Windows, steps_around
+from ..processing.core.forecast.normals import Design
+from ..processing.core.models.card import Card, Channel, Sequencing
+from ..processing.core.models.runners import arrange
 from .batch import Batch
 from .recipe import Schedule, temperature_units
 from .records import TRAIN, VALIDATION, Record

@@ -7,10 +7,10 @@ import pandas as pd
 
 from ..processing.core.choices import ALL, SEASONS
 from ..processing.core.evaluation import scores
+from ..processing.core.evaluation.dtw import warped_distances
 from ..processing.core.evaluation.extremes import extreme_days, extreme_kind
-from ..processing.core.evaluation.warping import warped_distances
-from ..processing.core.inference.model import Model
-from ..processing.core.job import Job
+from ..processing.core.models.model import Model
+from ..processing.core.runtime.job import Job
 from .recipe import Scoring
 from .records import TEST, Record
 from .trial import try_out

@@ -7,25 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
-from ..processing.core.cube import blocks, files
-from ..processing.core.cube.blocks import Block
+from ..processing.core.align.formula import Formula
+from ..processing.core.align.regrid import regrid
 from ..processing.core.cube.cube import Cube
-from ..processing.core.cube.formula import Formula
-from ..processing.core.cube.reader import Reading, open_cube
-from ..processing.core.cube.regrid import regrid
-from ..processing.core.cube.runner import map_blocks
-from ..processing.core.cube.several import open_map, open_preferring
 from ..processing.core.cube.timeline import Timeline
-from ..processing.core.cube.writer import Output
 from ..processing.core.errors import InputError
-from ..processing.core.inference.axis import Axis, model_step
-from ..processing.core.inference.card import MOST_STEPS, Channel, Sequencing
-from ..processing.core.inference.offers import described
-from ..processing.core.inference.stack import stack_cubes, stack_series
-from ..processing.core.job import Job
+from ..processing.core.forecast.axis import Axis, model_step
+from ..processing.core.forecast.stack import stack_cubes, stack_series
+from ..processing.core.models.candidates import described
+from ..processing.core.models.card import MOST_STEPS, Channel, Sequencing
+from ..processing.core.parallel import blocks
+from ..processing.core.parallel.blocks import Block
+from ..processing.core.parallel.runner import map_blocks
 from ..processing.core.prepare.aggregate import aggregate
-from ..processing.core.table.reader import read_table
-from ..processing.core.table.series import Fields, Series, read_series
+from ..processing.core.read.cubes.open_many import open_map, open_preferring
+from ..processing.core.read.cubes.reader import ReadOptions, open_cube
+from ..processing.core.read.raster_files import files
+from ..processing.core.read.series.series import Series, SeriesOptions, read_series
+from ..processing.core.read.table_files.reader import read_table
+from ..processing.core.runtime.job import Job
+from ..processing.core.write.rasters import Output
 from .recipe import Place, Recipe, Source, temperature_units
 from .recipe_file import locate
 from .records import Record
@@ -68,7 +69,7 @@ def _cube(paths: list[Path], place: Place, channel: Channel, source: Source, job
     names = [place.variable] if isinstance(place.variable, str) else place.variable
     # A file's only variable will do for a target. In a file that inputs share, a driver is found by its own name.
     needed = None if channel.target or place.file else channel.name
-    cubes = [open_preferring(paths, job, Reading(name or needed, source.start), channel.name) for name in names]
+    cubes = [open_preferring(paths, job, ReadOptions(name or needed, source.start), channel.name) for name in names]
     cube = cubes[0] if len(cubes) == 1 else Formula(cubes, _mean, cubes[0].quantity, job)
     if not source.period or cube.timeline.step == source.period:
         return cube
@@ -95,7 +96,7 @@ def _of_cubes(cubes: list[Cube], source: Source, recipe: Recipe, time: Sequencin
     axis, grid = _axis(cubes[0].timeline, time, cubes[0].name), cubes[0].grid
     stack, wanted = stack_cubes(cubes, axis), np.ones(grid.whole.shape, bool)
     if mask := source.mask:
-        layer = open_map(_files(mask.file or source.file, path), job, Reading(mask.variable or None))
+        layer = open_map(_files(mask.file or source.file, path), job, ReadOptions(mask.variable or None))
         wanted = regrid(layer, grid).load()[0] >= mask.at_least
     cells = np.flatnonzero(wanted | (recipe.kind != "series"))
     if recipe.kind == "series" and len(cells) > source.places:
@@ -132,7 +133,9 @@ def _of_tables(
     series = []
     for own, place, channel in zip(paths, places, channels, strict=True):
         field = str(place.variable) or tables[own[0]].find(channel.name)
-        fields = Fields(field, source.zone_field, source.date_field, source.start, units=temperature_units(channel))
+        fields = SeriesOptions(
+            field, source.zone_field, source.date_field, source.start, units=temperature_units(channel)
+        )
         filled = [file for file in own if len(own) == 1 or not field or tables[file].frame[field].notna().any()]
         series.append(_side_by_side([read_series(tables[file], fields, job) for file in filled]))
     axis = _axis(series[0].timeline, time, series[0].name)

@@ -7,31 +7,31 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..processing.core.air_temperature.regions import region_by_rule
 from ..processing.core.choices import ALL
 from ..processing.core.cube.cube import Cube
 from ..processing.core.cube.grid import WGS84
 from ..processing.core.cube.projection import transform
 from ..processing.core.cube.quantity import CELSIUS
-from ..processing.core.cube.reader import Reading
-from ..processing.core.cube.several import open_cubes
 from ..processing.core.errors import InputError, listing
 from ..processing.core.geodetector.on_tables import detect_in_table
-from ..processing.core.geodetector.strata import Search
-from ..processing.core.inference.card import Box
-from ..processing.core.inference.model_area import area_around
-from ..processing.core.inference.regions import region_by_rule
-from ..processing.core.job import Job, Silence
-from ..processing.core.table.reader import read_table
-from ..processing.core.table.series import Fields
-from ..processing.core.table.table import Table
-from ..processing.core.table.temperatures import errors_by_unit
-from ..processing.core.table.unit_columns import units_field
-from ..processing.core.table.values import read_values
-from ..processing.core.table.writer import TableOutput
+from ..processing.core.geodetector.strata import DiscretizationOptions
+from ..processing.core.models.card import Box
+from ..processing.core.models.model_area import area_around
+from ..processing.core.read.cubes.open_many import open_cubes
+from ..processing.core.read.cubes.reader import ReadOptions
+from ..processing.core.read.series.series import SeriesOptions
+from ..processing.core.read.series.temperatures import errors_by_unit
+from ..processing.core.read.series.unit_columns import units_field
+from ..processing.core.read.series.values import read_values
+from ..processing.core.read.table_files.reader import read_table
+from ..processing.core.read.table_files.table import Table
+from ..processing.core.runtime.job import Job, Silence
+from ..processing.core.stations.sampling import sample_stations, values_at
+from ..processing.core.stations.stations import read_stations
+from ..processing.core.write.tables import TableOutput
 from ..processing.core.zones.areas import open_areas
 from ..processing.core.zones.polygons import dissolve
-from ..processing.core.zones.sampling import sample_stations, values_at
-from ..processing.core.zones.stations import read_stations
 from .recipe import Recipe, StationData, temperature_units
 from .recipe_file import locate
 
@@ -113,12 +113,12 @@ def _regions_on_a_map(table: Table, areas: Table | Cube, field: str | None, job:
 def _sample(recipe: Recipe, data: StationData, path: Path, job: Job) -> Table:
     """What the tool Sample at stations would write."""
     readings = [
-        (locate(own.file, path), Reading(str(own.variable) or None, allow_undated=True)) for own in data.rasters
+        (locate(own.file, path), ReadOptions(str(own.variable) or None, allow_undated=True)) for own in data.rasters
     ]
     cubes = [cube for file, reading in readings for cube in open_cubes(file, job, reading)]
     tables = locate(data.file, path), locate(data.observations or data.file, path)
     [units] = (temperature_units(channel) for channel in recipe.channels if channel.target)
-    fields, nowhere = Fields(data.value_field, data.zone_field, units=units), TableOutput(None, job)
+    fields, nowhere = SeriesOptions(data.value_field, data.zone_field, units=units), TableOutput(None, job)
     rows = sample_stations(cubes, *tables, fields, nowhere, job, station_field=None, min_coverage=0.5, scene_means=True)
     return replace(read_table(rows, job), crs=cubes[0].grid.crs)
 
@@ -157,6 +157,6 @@ def select_predictors(rows: pd.DataFrame, target: str, predictors: list[str]) ->
         if varying:
             with Job("geodetector", feedback=Silence()) as job:
                 fields = {"value_field": target, "categorical": None, "continuous": varying, "region_field": None}
-                factors = detect_in_table(Table("the stations", frame), Search(), job, **fields).factors  # type: ignore[arg-type]
+                factors = detect_in_table(Table("the stations", frame), DiscretizationOptions(), job, **fields).factors  # type: ignore[arg-type]
             found.append(factors[["factor", "q", "selected"]].assign(basis=basis))
     return pd.concat(found)

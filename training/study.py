@@ -11,13 +11,13 @@ import torch
 
 from ..processing.core.choices import ALL
 from ..processing.core.errors import InputError, listing
-from ..processing.core.job import Feedback, Job, writing
-from ..processing.core.table.writer import TableOutput
+from ..processing.core.runtime.job import Feedback, Job, writing
+from ..processing.core.write.tables import TableOutput
 from . import loop
 from .recipe import Recipe
 from .recipe_file import MAIN, locate, read_runs, shipped_recipe
 from .regional import run_regional
-from .run import Outcome, Workshop, run_forecaster
+from .run import Outcome, TrainingContext, run_forecaster
 
 logger = logging.getLogger("landtherm.training")
 
@@ -30,7 +30,7 @@ def run_study(path: Path, out: Path, device: torch.device, *, only: Sequence[str
         raise InputError(f"{path.name} has no run called {listing(only)}. It has: {listing(runs, 40)}.")
     root = out / runs[MAIN].name
     with Job("train", feedback=_Warnings()) as job:
-        workshop = Workshop(path, device, job)
+        workshop = TrainingContext(path, device, job)
         for name in chosen:
             folder = root / _folder_name(name)
             earlier = _earlier_run(runs[name], path, out, device)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..processing.core.cube.runner import run_tasks
-from ..processing.core.inference.backtest import Backtest, origin_count, pick
-from ..processing.core.inference.hindcast import METHODS, Forecaster, Hindcast
-from ..processing.core.inference.model import Model
-from ..processing.core.inference.tiles import Tile, tiles
-from ..processing.core.inference.wiring import Wiring
-from ..processing.core.job import Job
+from ..processing.core.forecast.backtest import Backtest, origin_count, pick
+from ..processing.core.forecast.hindcast import METHODS, Forecaster, Hindcast
+from ..processing.core.forecast.tiles import Tile, tiles
+from ..processing.core.models.channel_weights import ChannelWeights
+from ..processing.core.models.model import Model
+from ..processing.core.parallel.runner import run_tasks
+from ..processing.core.runtime.job import Job
 from . import baselines
 from .recipe import Scoring
 from .records import TEST, Record
@@ -34,7 +34,7 @@ class Trial:
 def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, job: Job) -> Trial:
     card, time = model.card, model.card.sequencing
     lowest = tuple(record.quantities[index].lowest for index in card.targets)
-    forecaster = Forecaster(model, record.axis, Wiring.direct(card, lowest), scoring.members)
+    forecaster = Forecaster(model, record.axis, ChannelWeights.direct(card, lowest), scoring.members)
     origins = record.origins([TEST], time.window)[:: scoring.every]
     steps, tested = origins[:, None] + leads, record.places(TEST)
     shape = (len(card.targets), *steps.shape, len(tested))

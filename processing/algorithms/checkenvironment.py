@@ -1,11 +1,9 @@
-from typing import Any
+from qgis.core import Qgis
 
-from qgis.core import Qgis, QgsProcessingOutputString
-
-from ..core.environment import describe_environment
-from ..core.job import Job, writing
-from . import parameters as p
-from .tool import SET_UP, Tool, Values
+from ..core.report.environment import describe_environment
+from ..core.runtime.job import Job, writing
+from ..core.tools.shared import parameters as p
+from ..core.tools.shared.definition import SET_UP, Result, Tool, Values
 
 
 class CheckEnvironment(Tool):
@@ -18,15 +16,13 @@ class CheckEnvironment(Tool):
     section = SET_UP
     keywords = "versions, gpu, cuda, provider, dependencies, diagnose, about"
     needs_packages = False
+    parameters = (p.file_output("Text file", "The same list as in the log.", "Text files (*.txt)", optional=True),)
+    results = (
+        Result("PROVIDER", "ONNX provider"),
+        Result("MISSING", "Missing packages"),
+    )
 
-    def declare(self) -> list[Any]:
-        return [
-            p.file_output("Text file", "The same list as in the log.", "Text files (*.txt)", optional=True),
-            QgsProcessingOutputString("PROVIDER", "ONNX provider"),
-            QgsProcessingOutputString("MISSING", "Missing packages"),
-        ]
-
-    def execute(self, values: Values, job: Job) -> Values:
+    def run(self, values: Values, job: Job) -> dict[str, str]:
         facts = {"QGIS": Qgis.version()} | describe_environment(job)
         lines = [f"{name}: {value}" for name, value in facts.items()]
         for line in lines:

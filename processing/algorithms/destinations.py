@@ -10,12 +10,12 @@ from qgis.core import (
     QgsProcessingParameters,
     QgsProviderRegistry,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from ..core.errors import InputError
-from ..core.geopackage import layers_in
-from ..core.job import writing
-from ..core.table.destination import Destination
-from .parameters import Parameter
+from ..core.runtime.geopackage import layers_in
+from ..core.runtime.job import writing
+from ..core.write.destination import Destination
 
 
 def layer_destination(

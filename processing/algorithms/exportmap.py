@@ -1,10 +1,8 @@
 from pathlib import Path
 
-from qgis.core import Qgis
-
-from ..core.job import Job
-from . import parameters as p
-from .tool import PRESENT, Tool, Values, options
+from ..core.runtime.job import Job
+from ..core.tools.shared import parameters as p
+from ..core.tools.shared.definition import PRESENT, Tool, Values
 
 
 class ExportMap(Tool):
@@ -17,33 +15,29 @@ class ExportMap(Tool):
     title = "Export trend map"
     section = PRESENT
     keywords = "layout, print, png, pdf, svg, legend, figure"
+    # Print layouts belong to the main thread.
+    needs_main_thread = True
+    parameters = (
+        p.raster("INPUT", "Trend", "The output of Warming trend."),
+        p.string("TITLE", "Title", "By default, the variable and the period."),
+        p.polygons("ZONES", "Zones", "Polygons to outline."),
+        p.field("ZONE_FIELD", "Zone name field", "Labels them. By default, the field called zone.", "ZONES"),
+        p.number(
+            "RANGE",
+            "Fixed colour range",
+            "The colours run from minus this to plus this, so that maps can be compared.",
+            None,
+            0.000001,
+            1e9,
+        ),
+        p.file_output("Map", "A PNG, PDF or SVG file.", "PNG files (*.png);;PDF files (*.pdf);;SVG files (*.svg)"),
+        p.file_output(
+            "Styled layers", "slope, not_significant and zones.", "GeoPackage (*.gpkg)", "GEOPACKAGE", optional=True
+        ),
+    )
 
-    def flags(self) -> Qgis.ProcessingAlgorithmFlags:
-        # Print layouts belong to the main thread.
-        return super().flags() | Qgis.ProcessingAlgorithmFlag.NoThreading
-
-    def declare(self) -> list[p.Parameter]:
-        return [
-            p.raster("INPUT", "Trend", "The output of Warming trend."),
-            p.string("TITLE", "Title", "By default, the variable and the period."),
-            p.table("ZONES", "Zones", "Polygons to outline.", "VectorPolygon", optional=True),
-            p.field("ZONE_FIELD", "Zone name field", "Labels them. By default, the field called zone.", "ZONES"),
-            p.number(
-                "RANGE",
-                "Fixed colour range",
-                "The colours run from minus this to plus this, so that maps can be compared.",
-                None,
-                0.000001,
-                1e9,
-            ),
-            p.file_output("Map", "A PNG, PDF or SVG file.", "PNG files (*.png);;PDF files (*.pdf);;SVG files (*.svg)"),
-            p.file_output(
-                "Styled layers", "slope, not_significant and zones.", "GeoPackage (*.gpkg)", "GEOPACKAGE", optional=True
-            ),
-        ]
-
-    def execute(self, values: Values, job: Job) -> None:
+    def run(self, values: Values, job: Job) -> None:
         from ..presentation.map_export import export_trend_map
 
-        given = options(values, "TITLE", "ZONES", "ZONE_FIELD", "GEOPACKAGE")
+        given = values.pick("TITLE", "ZONES", "ZONE_FIELD", "GEOPACKAGE")
         export_trend_map(Path(values["INPUT"]), values["OUTPUT"], job, limit=values["RANGE"], **given)

@@ -6,7 +6,7 @@ from qgis.core import NULL, Qgis, QgsFeatureRequest, QgsProcessingFeatureSource
 from qgis.PyQt.QtCore import QDate, QDateTime
 
 if TYPE_CHECKING:
-    from ..core.table.table import Table
+    from ..core.read.table_files.table import Table
 
 
 class LayerTable:
@@ -19,7 +19,7 @@ class LayerTable:
         import pandas as pd
         import shapely
 
-        from ..core.table.table import Table
+        from ..core.read.table_files.table import Table
 
         rows, shapes = [], []
         repair_later = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks

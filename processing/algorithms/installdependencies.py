@@ -1,12 +1,8 @@
-from typing import Any
-
-from qgis.core import QgsProcessingOutputString
-
-from ..core.job import Job
-from ..core.packages import ONNX_CHOICES
-from . import parameters as p
+from ..core.runtime.job import Job
+from ..core.setup.packages import ONNX_CHOICES
+from ..core.tools.shared import parameters as p
+from ..core.tools.shared.definition import SET_UP, Result, Tool, Values
 from .options import packages_folder
-from .tool import SET_UP, Tool, Values
 
 
 class InstallDependencies(Tool):
@@ -21,23 +17,21 @@ class InstallDependencies(Tool):
     section = SET_UP
     keywords = "pip, packages, missing, setup, gpu, onnxruntime"
     needs_packages = False
+    parameters = (
+        p.boolean("CONFIRM", "Yes, download and install them", "Up to about 250 MB, and more for a GPU build."),
+        p.choice(
+            "ONNX",
+            "Build of ONNX Runtime",
+            "webgpu is a small addition that works with any maker's GPU. cuda is for NVIDIA's GPUs, with CUDA and "
+            "cuDNN installed. directml is for any GPU on Windows.",
+            list(ONNX_CHOICES),
+            "cpu",
+        ),
+    )
+    results = (Result("INSTALLED", "The packages that were added"),)
 
-    def declare(self) -> list[Any]:
-        return [
-            p.boolean("CONFIRM", "Yes, download and install them", "Up to about 250 MB, and more for a GPU build."),
-            p.choice(
-                "ONNX",
-                "Build of ONNX Runtime",
-                "webgpu is a small addition that works with any maker's GPU. cuda is for NVIDIA's GPUs, with CUDA and "
-                "cuDNN installed. directml is for any GPU on Windows.",
-                list(ONNX_CHOICES),
-                "cpu",
-            ),
-            QgsProcessingOutputString("INSTALLED", "The packages that were added"),
-        ]
-
-    def execute(self, values: Values, job: Job) -> Values:
-        from ..core import installer
+    def run(self, values: Values, job: Job) -> dict[str, str]:
+        from ..core.setup import installer
 
         folder, added = packages_folder(), []
         if not installer.awaits_restart(folder):

@@ -11,7 +11,7 @@ from qgis.core import Qgis, QgsDataProvider, QgsMapLayer, QgsProject, QgsProvide
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt, QThread, pyqtSignal, pyqtSlot
 
-from ..core.drafts import OpenFiles
+from ..core.runtime.drafts import OpenFiles
 from ..presentation.stylers import follow_the_clock
 
 # A script that waits for its task keeps the main thread from answering.

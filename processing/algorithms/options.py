@@ -4,7 +4,7 @@ from pathlib import Path
 
 from qgis.core import QgsApplication, QgsSettings
 
-from ..core.settings import DEFAULT_MEMORY_MB, Settings
+from ..core.runtime.settings import DEFAULT_MEMORY_MB, Settings
 
 OPTIONS: dict[str, tuple[str, int | str]] = {
     "LANDTHERM_THREADS": ("Threads (0: one for each core)", 0),

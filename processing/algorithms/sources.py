@@ -18,8 +18,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..core.cube.address import SUBDATASET, Address
 from ..core.errors import InputError
+from ..core.read.address import SUBDATASET, Address
 from .features import LayerTable
 
 

@@ -13,22 +13,18 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProviderRegistry,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 from qgis.PyQt.QtCore import QDate, QDateTime
 
-from ..core.choices import choose, choose_several
 from ..core.errors import InputError
-from ..core.limits import require_number
 from .destinations import layer_destination
-from .parameters import Parameter
 from .sources import raster_address, static_value, table_or_raster
 
 
 def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingContext) -> Any:
     value = static_value(parameters.get(parameter.name()), context)
     if _is_empty(value):
-        value = parameter.defaultValue()
-    if _is_empty(value):
-        if not parameter.flags() & Qgis.ProcessingParameterFlag.Optional:
+        if parameter.isDestination() and not parameter.flags() & Qgis.ProcessingParameterFlag.Optional:
             raise InputError(f"{parameter.name()} is needed.")
         return None
     given = parameter, parameters, context
@@ -45,7 +41,7 @@ def plain_value(parameter: Parameter, parameters: dict, context: QgsProcessingCo
         case "enum":
             return _choice(parameter, value, context)
         case "number":
-            return _number(parameter, value)
+            return value
         case "boolean":
             return QgsProcessingParameters.parameterAsBoolean(*given)
         case "file":
@@ -83,12 +79,6 @@ def _flatten(value: Any, context: QgsProcessingContext) -> list[Any]:
     return [] if _is_empty(value) else [value]
 
 
-def _number(parameter: Parameter, value: Any) -> float:
-    is_whole = parameter.dataType() == Qgis.ProcessingNumberParameterType.Integer
-    number = require_number(parameter.name(), value, parameter.minimum(), parameter.maximum())
-    return round(number) if is_whole else number
-
-
 def _choice(parameter: Parameter, value: Any, context: QgsProcessingContext) -> str | list[str]:
     # A model's own choice input passes a position in the list. Anywhere else a number is refused:
     # month 6 would be read as July.
@@ -96,5 +86,5 @@ def _choice(parameter: Parameter, value: Any, context: QgsProcessingContext) -> 
     by_position = dict(enumerate(parameter.options())) if in_a_model else {}
     words = [by_position.get(item, item) for item in _flatten(value, context)]
     if parameter.allowMultiple():
-        return list(choose_several(parameter.name(), ",".join(map(str, words)), parameter.options()))
-    return choose(parameter.name(), words[0] if len(words) == 1 else words, parameter.options())
+        return ",".join(map(str, words))
+    return words[0] if len(words) == 1 else words

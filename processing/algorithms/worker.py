@@ -9,7 +9,7 @@ from typing import TypeVar
 from qgis.core import QgsApplication, QgsProcessingFeedback
 from qgis.PyQt.QtCore import QThread
 
-from ..core.job import Feedback
+from ..core.runtime.job import Feedback
 
 Result = TypeVar("Result")
 

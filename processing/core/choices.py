@@ -20,6 +20,8 @@ ZONE_STATISTICS = ("mean", "sum", "min", "max", "std", "median", "valid")
 TESTS = ("autocorrelated", "original", "hamed-rao", "seasonal")
 TABLE_TESTS = (*TESTS, "yue-wang", "pre-whitening", "trend-free-pre-whitening", "correlated-seasonal")
 CLASS_METHODS = ("equal", "quantile", "natural", "geometric", "sd")
+MOST_CUTS = 30
+"""The most classes into which a continuous factor is cut."""
 DEVICES = ("auto", "cpu", "gpu")
 TABLE_MODELS = ("auto", "monthly", "monthly-drivers", "yearly", "soil-daily")
 MODELS = (*TABLE_MODELS, "weather-iberia-winter")

@@ -1,6 +1,7 @@
 """The exceptions that LandTherm raises on purpose. Their messages are written for the user."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class LandThermError(Exception):
@@ -31,3 +32,8 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     items = [str(name) for name in names]
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
+
+
+def unreadable(path: Path, error: BaseException) -> InputError:
+    cause = getattr(error, "strerror", None) or error.__cause__ or error
+    return InputError(f"Cannot read {path}: {str(cause).rstrip('.')}. The file may be damaged or incomplete.")

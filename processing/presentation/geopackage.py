@@ -6,8 +6,8 @@ from pathlib import Path
 from qgis.core import QgsCoordinateTransformContext, QgsMapLayer, QgsRasterLayer, QgsVectorFileWriter, QgsVectorLayer
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..core.geopackage import add_style
-from ..core.system_gdal import first_band_to_geopackage
+from ..core.runtime.geopackage import add_style
+from ..core.setup.system_gdal import first_band_to_geopackage
 
 
 def write_geopackage(raster: QgsRasterLayer, vectors: Sequence[QgsVectorLayer], path: Path, description: str) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 from qgis.core import QgsRasterLayer
 
 from ..core.errors import InputError
-from ..core.geopackage import free_name
-from ..core.job import Job, writing
+from ..core.runtime.geopackage import free_name
+from ..core.runtime.job import Job, writing
 from .geopackage import write_geopackage
 from .map_layout import export_page
 from .significance import hatching_layer

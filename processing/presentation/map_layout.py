@@ -28,7 +28,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor
 
-from ..core.stats.trend_summary import RAMP, UNTESTED, TrendSummary
+from ..core.trends.trend_summary import RAMP, UNTESTED, TrendSummary
 from .styles import INK, gradient, hatch_symbol, text_format
 
 # Millimetres.

@@ -6,9 +6,9 @@ from affine import Affine
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsVectorLayer
 from rasterio.features import shapes
 
-from ..core.cube.gdal_layers import opened
 from ..core.errors import OutputError
-from ..core.stats.trend_summary import BANDS
+from ..core.read.raster_files.gdal_layers import opened
+from ..core.trends.trend_summary import BANDS
 from .styles import hatch_symbol
 
 

@@ -2,15 +2,17 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from qgis.core import Qgis, QgsDateTimeRange, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QDateTime, QTimeZone
 
 from ..core.cube.quantity import Quantity
 from ..core.errors import LandThermError
-from ..core.job import Job, Silence
-from ..core.stats.trend_summary import RAMP, UNTESTED
-from .styles import SEQUENTIAL, class_renderer, ramp_renderer, trend_renderer
+from ..core.runtime.job import File, Job, Silence
+from ..core.trends.trend_summary import RAMP, UNTESTED
+from .loading import Styler
+from .styles import SEQUENTIAL, class_renderer, ramp_renderer, save_style, trend_renderer, zone_renderer
 from .tags import own_tags, read_trend_summary
 from .veil import add_veil
 
@@ -54,7 +56,7 @@ def _style_bands(layer: QgsRasterLayer, count: int) -> None:
 
 def follow_the_clock(layer: QgsRasterLayer) -> None:
     """Gives each band its dates, so that the Temporal Controller steps through them."""
-    from ..core.cube.reader import open_cube
+    from ..core.read.cubes.reader import open_cube
 
     with suppress(LandThermError), Job("style", feedback=Silence()) as job:
         timeline = open_cube(layer.source(), job).timeline
@@ -99,3 +101,24 @@ def style_from_file(layer: QgsVectorLayer) -> None:
 
 def style_fraction(layer: QgsRasterLayer) -> None:
     layer.setRenderer(ramp_renderer(SEQUENTIAL, 0, 1))
+
+
+STYLES: dict[str, Styler] = {
+    "applicability": style_applicability,
+    "cube": style_cube,
+    "first band": style_first_band,
+    "flags": style_flags,
+    "fraction": style_fraction,
+    "skill": style_skill,
+    "table": refresh_table,
+    "trend": style_trend,
+    "zone trends": style_from_file,
+}
+
+
+def keep_style(style: str, result: Any, output: File, job: Job) -> None:
+    """A trend's style is also saved with its file, so that any QGIS shows it."""
+    if style == "trend":
+        save_style(trend_renderer(result.summary), output, job)
+    elif style == "zone trends" and result.geometry is not None and Path(output).suffix.lower() == ".gpkg":
+        save_style(zone_renderer(result.summary), output, job)

@@ -24,10 +24,10 @@ from qgis.PyQt.QtGui import QColor, QFont
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.choices import ALL, SEASONS
-from ..core.geopackage import add_style
-from ..core.job import File, Job, writing
-from ..core.stats.trend_summary import RAMP, TrendSummary
-from ..core.table.destination import Destination
+from ..core.runtime.geopackage import add_style
+from ..core.runtime.job import File, Job, writing
+from ..core.trends.trend_summary import RAMP, TrendSummary
+from ..core.write.destination import Destination
 
 _STYLED_FILE = "landtherm_file"
 INK = "#1a1a1a"

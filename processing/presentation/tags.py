@@ -6,12 +6,12 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsRasterLayer
 
 from ..core.errors import InputError
-from ..core.stats.trend_summary import TrendSummary
-from ..core.system_gdal import first_band_tags
+from ..core.setup.system_gdal import first_band_tags
+from ..core.trends.trend_summary import TrendSummary
 
 
 def read_trend_summary(path: Path) -> TrendSummary:
-    from ..core.cube.gdal_layers import read_tags
+    from ..core.read.raster_files.gdal_layers import read_tags
 
     try:
         tags = read_tags(path)

@@ -6,7 +6,7 @@ from qgis.core import QgsLayerTreeLayer, QgsProject, QgsRasterLayer
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QTimer
 
-from ..core.stats.trend_summary import BANDS
+from ..core.trends.trend_summary import BANDS
 from .styles import class_renderer
 
 _COVERS = "landtherm/covers"

@@ -16,8 +16,8 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ..core.errors import InputError
-from ..core.job import Job
-from ..core.table.reader import read_table
+from ..core.read.table_files.reader import read_table
+from ..core.runtime.job import Job
 from ..core.zones.polygons import dissolve, polygons_only
 from .styles import INK, text_format
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ...processing.core.choices import choose
 from ...processing.core.errors import InputError, listing
-from ...processing.core.inference.card import Card
+from ...processing.core.models.card import Card
 from ...processing.core.structured import build
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from ...processing.core.inference.card import Card
+from ...processing.core.models.card import Card
 from . import Network, silent
 
 

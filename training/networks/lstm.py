@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ...processing.core.inference.card import Card
+from ...processing.core.models.card import Card
 from . import Network, silent
 
 

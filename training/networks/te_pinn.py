@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-from ...processing.core.inference.card import Card
-from ...processing.core.inference.wiring import centimetres
+from ...processing.core.models.card import Card
+from ...processing.core.models.channel_weights import centimetres
 from ..batch import Batch
 from ..linear_part import LinearPart
 from ..soil_physics import FreeEnergy, heat_residual

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...processing.core.inference.card import Card
+from ...processing.core.models.card import Card
 from ..batch import Batch
 from . import Network, mean_square, silent
 from .lstm import RecurrentStack

@@ -1,1 +1,1 @@
-"""Dated rasters: reading, writing and running block by block."""
+"""The data model: a grid, a timeline and a quantity."""

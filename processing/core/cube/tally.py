@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ..job import Job
+from ..runtime.job import Job
 
 Tally = Counter[str]
 """Values by what happened to them. Any key but these two is the text of the quality rule that masked them."""

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..cube.blocks import TILE
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Window
-from ..cube.runner import checkpoint
-from ..cube.sampled_cells import sample_cells, sample_windows, sampled_positions
 from ..cube.steps import month_index
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
-from ..job import Job
+from ..parallel.blocks import TILE
+from ..parallel.sampled_cells import sample_cells, sample_windows, sampled_positions
+from ..runtime.cancellation import checkpoint
+from ..runtime.job import Job
 from .curves import Curve, format_curves
 from .daily_cycle import DailyCycle
 from .satellites import DAY, NIGHT, Satellite

@@ -8,7 +8,7 @@ import numpy as np
 from ..cube.cube import Cube
 from ..cube.quantity import CELSIUS, Decision
 from ..errors import InputError
-from ..job import Job
+from ..runtime.job import Job
 from .correction import FEWEST_STABLE_YEARS, DriftCorrected, Locate, reference_steps
 from .satellites import Satellite, drifting_satellites, opposite, possible_satellites
 from .state import CORRECTED

@@ -7,7 +7,7 @@ import numpy as np
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..errors import InputError
-from ..job import Job
+from ..runtime.job import Job
 from .curves import parse_curves, slope_errors
 from .satellites import DAY, NIGHT, drifting_satellites, opposite
 from .state import CORRECTED, drifted_steps

@@ -8,10 +8,10 @@ import numpy as np
 from ..cube.cube import Cube
 from ..cube.grid import Window
 from ..cube.quantity import Quantity
-from ..cube.sampled_cells import sample_cells, sample_windows
 from ..cube.tally import Tally
-from ..job import Job
+from ..parallel.sampled_cells import sample_cells, sample_windows
 from ..products import catalogue
+from ..runtime.job import Job
 from .satellites import Satellite
 
 _SAMPLED_STEPS = 8

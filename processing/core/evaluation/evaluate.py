@@ -8,14 +8,13 @@ import pandas as pd
 
 from ..cube.cube import Cube
 from ..cube.dates import parse_bound
-from ..cube.reader import Reading, open_cube
-from ..cube.several import open_preferring
 from ..errors import InputError, listing
-from ..job import File, Job
-from ..table.reader import read_table
-from ..table.series import Fields, Series, read_series
-from ..table.table import Table
-from ..table.writer import TableOutput
+from ..read.cubes.open_many import open_preferring
+from ..read.cubes.reader import ReadOptions, open_cube
+from ..read.series.series import Series, SeriesOptions, read_series
+from ..read.table_files.reader import read_table
+from ..read.table_files.table import Table
+from ..runtime.job import Job
 from ..zones.areas import is_raster_source, open_areas
 from ..zones.zonal import placer
 from .on_cubes import tally_cubes
@@ -27,7 +26,7 @@ _KELVIN_APART = (200, 350)
 
 
 @dataclass(frozen=True)
-class Comparison:
+class EvaluationOptions:
     """The tool's parameters of the same names."""
 
     variable: str | None = None
@@ -45,17 +44,16 @@ class Comparison:
     drift: str = "auto"
 
 
-def evaluate(
-    predicted: Any, observed: Any, given: Comparison, job: Job, *, output: File | None, report: File | None
-) -> pd.DataFrame:
+def evaluate(predicted: Any, observed: Any, given: EvaluationOptions, job: Job) -> pd.DataFrame:
     """START and END choose among the predictions. Earlier observations still make the climatology."""
-    result, page = TableOutput(output, job), job.draft_if(report)
     sources = list(predicted) if isinstance(predicted, list | tuple) else [predicted]
     if len(kinds := set(map(is_raster_source, sources))) != 1:
         raise InputError("PREDICTED must be one or more cubes, or one or more tables, and not both.")
     if kinds.pop():
         cubes = [
-            open_preferring(source, job, Reading(None, given.start, given.end, drift=given.drift), given.variable or "")
+            open_preferring(
+                source, job, ReadOptions(None, given.start, given.end, drift=given.drift), given.variable or ""
+            )
             for source in sources
         ]
         found = [
@@ -76,17 +74,11 @@ def evaluate(
                 f"The predictions and observations differ by {row.bias:+.0f}, as kelvin and Celsius do. Set UNITS."
             )
         job.info(headline(row))
-    result.write(table)
-    if page:
-        from ..report.evaluation_report import write_evaluation_report
-
-        with job.accessory("report", page):
-            write_evaluation_report(table, page, job)
     return table
 
 
-def _against_cube(cubes: list[Cube], source: Any, given: Comparison, job: Job) -> Tallies:
-    reading = Reading(given.variable, drift=given.drift)
+def _against_cube(cubes: list[Cube], source: Any, given: EvaluationOptions, job: Job) -> Tallies:
+    reading = ReadOptions(given.variable, drift=given.drift)
     observed = (
         open_cube(source, job, reading)
         if given.variable
@@ -98,22 +90,22 @@ def _against_cube(cubes: list[Cube], source: Any, given: Comparison, job: Job) -
     return tally_cubes(cubes, observed, zones, job)
 
 
-def _observations(table: Table, field: str | None, given: Comparison, job: Job) -> Series:
+def _observations(table: Table, field: str | None, given: EvaluationOptions, job: Job) -> Series:
     return read_series(
-        table, Fields(field, given.zone_field, given.date_field, units=given.units, drift=given.drift), job
+        table, SeriesOptions(field, given.zone_field, given.date_field, units=given.units, drift=given.drift), job
     )
 
 
-def _against_stations(cubes: list[Cube], source: Any, given: Comparison, job: Job) -> Tallies:
+def _against_stations(cubes: list[Cube], source: Any, given: EvaluationOptions, job: Job) -> Tallies:
     table = read_table(source, job)
     places = table if given.stations is None else read_table(given.stations, job)
     observed = _observations(table, given.value_field or table.find(cubes[0].quantity.variable), given, job)
     return tally_series(*at_stations(cubes, places, observed, given.station_field, job), job)
 
 
-def _against_table(tables: list[Table], table: Table, given: Comparison, job: Job) -> list[Tallies]:
+def _against_table(tables: list[Table], table: Table, given: EvaluationOptions, job: Job) -> list[Tallies]:
     if not all(map(is_forecast_table, tables)):
-        fields = Fields(
+        fields = SeriesOptions(
             given.value_field, given.zone_field, given.date_field, given.start, given.end, given.units, given.drift
         )
         predictions = [plain_series(own, given.predicted_field, fields, job) for own in tables]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..cube.quantity import PRECIPITATION, is_temperature
-from ..stats.quantiles import quantiles
+from ..summaries.quantiles import quantiles
 
 HEATWAVE, HEAVY_RAIN = "heatwave", "heavy rain"
 _WET_MM = 1.0

@@ -5,19 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from ..cube import blocks, steps
-from ..cube.blocks import Block
+from ..align.joined import Joined
+from ..align.regrid import regrid
+from ..cube import steps
 from ..cube.cube import Cube
-from ..cube.joined import Joined
 from ..cube.quantity import DEGREES
-from ..cube.regrid import regrid
-from ..cube.runner import map_blocks
 from ..cube.timeline import Timeline
 from ..errors import InputError
-from ..inference.axis import model_step
-from ..job import Job
-from ..kernels import slabs
-from ..prepare.climatology import Cycle
+from ..forecast.axis import model_step
+from ..parallel import blocks
+from ..parallel.blocks import Block
+from ..parallel.runner import map_blocks
+from ..runtime.job import Job
+from ..runtime.kernels import slabs
+from ..summaries.climatology import Cycle
 from ..zones.zonal import Zones
 from .tallies import Observed, Panel, Sums, Tallies, require_same_step
 

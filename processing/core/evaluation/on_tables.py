@@ -10,14 +10,14 @@ from ..cube.cube import Cube
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
-from ..inference.offers import described
-from ..job import Job
-from ..prepare.climatology import Cycle
-from ..table.given_units import only_named
-from ..table.series import Fields, Series, read_series
-from ..table.table import Table
-from ..zones.sampling import values_at
-from ..zones.stations import observed_in, read_stations
+from ..models.candidates import described
+from ..read.series.given_units import only_named
+from ..read.series.series import Series, SeriesOptions, read_series
+from ..read.table_files.table import Table
+from ..runtime.job import Job
+from ..stations.sampling import values_at
+from ..stations.stations import observed_in, read_stations
+from ..summaries.climatology import Cycle
 from .on_cubes import leads_of
 from .pairing import Prediction, in_one_unit, zone_columns
 from .tallies import Observed, Panel, Tallies, require_same_step
@@ -110,7 +110,7 @@ def tally_series(predictions: Sequence[Prediction], observed: Series, job: Job) 
     return tallies
 
 
-def plain_series(table: Table, field: str | None, fields: Fields, job: Job) -> Prediction:
+def plain_series(table: Table, field: str | None, fields: SeriesOptions, job: Job) -> Prediction:
     """It may call its zones and dates as the observations do, or by the usual names."""
     value_field = table.field(
         "PREDICTED_FIELD", field, ("predicted", "prediction", "forecast", *filter(None, [fields.value_field]))

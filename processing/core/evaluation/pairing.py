@@ -8,10 +8,10 @@ import pandas as pd
 
 from ..cube.quantity import CELSIUS, DEGREES
 from ..errors import InputError
-from ..job import Job
 from ..products.units import precipitation_unit
-from ..table.series import Series
-from ..table.temperatures import in_celsius_like, lacks_unit, unit_shown_by
+from ..read.series.series import Series
+from ..read.series.temperatures import in_celsius_like, lacks_unit, unit_shown_by
+from ..runtime.job import Job
 
 Prediction = tuple[Series, np.ndarray | None]
 """With each step's lead, if it is a forecast."""

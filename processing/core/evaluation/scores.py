@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..kernels import lean_kernel, summing_kernel
+from ..runtime.kernels import lean_kernel, summing_kernel
 
 SUMS = ("n", "error", "square", "absolute", "observed", "observed2", "product", "reference_n", "paired", "reference")
 

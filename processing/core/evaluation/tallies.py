@@ -11,10 +11,10 @@ from ..choices import ALL, SEASONS
 from ..cube import steps
 from ..cube.timeline import Timeline
 from ..errors import InputError
-from ..prepare.climatology import Cycle
+from ..summaries.climatology import Cycle
 from . import scores
+from .dtw import warped_distances
 from .extremes import extreme_days, extreme_kind
-from .warping import warped_distances
 
 KEYS = ("variable", "zone", "season", "lead", "days")
 

@@ -4,7 +4,6 @@ import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from scipy import special
 
 from ..choices import ALL
 from ..errors import InputError, listing
-from ..job import Job
+from ..runtime.job import Job
 from .nulls import anova_p
 from .strata import Factor, Strata
 
@@ -50,13 +49,11 @@ def detect(
     factors: Sequence[Factor],
     regions: Mapping[str, Strata],
     alpha: float,
-    page: Path | None,
     job: Job,
     *,
     unit: str,
     is_spatial: bool,
 ) -> Detection:
-    """Writes the report to `page`, if there is one."""
     rows: dict[str, list[tuple]] = defaultdict(list)
     for region, strata in regions.items():
         for table, own in _Region([factor.name for factor in factors], strata, alpha).tables().items():
@@ -71,13 +68,7 @@ def detect(
         raise InputError(f"{target} cannot be analysed: {regions[ALL].note or '; '.join(problems[:5])}.")
     for problem in problems[:20]:
         job.warn(f"{problem}.")
-    found = Detection(target, is_spatial, unit=unit, **tables)
-    if page:
-        from ..report.geodetector_report import write_geodetector_report
-
-        with job.accessory("report", page):
-            write_geodetector_report(found, page, job)
-    return found
+    return Detection(target, is_spatial, unit=unit, **tables)
 
 
 def interaction_type(both: float, first: float, second: float) -> str:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..align.regrid import regrid
 from ..cube.cube import Cube, Raster
 from ..cube.grid import Grid, Window
-from ..cube.regrid import regrid
 from ..cube.tally import Tally
-from ..job import Job
+from ..runtime.job import Job
 from ..zones.classes import class_codes
 from ..zones.polygons import PolygonZones, dissolve
 

@@ -3,28 +3,27 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..choices import month_numbers
-from ..cube import blocks
-from ..cube.blocks import Block
 from ..cube.cube import Cube
-from ..cube.reader import Reading, between
-from ..cube.runner import map_blocks, run_tasks
-from ..cube.scratch import Scratch
-from ..cube.several import column_names, open_cubes
 from ..errors import InputError
-from ..job import File, Job
-from ..prepare.time_mean import time_mean
+from ..parallel import blocks
+from ..parallel.blocks import Block
+from ..parallel.runner import map_blocks, run_tasks
+from ..parallel.scratch import Scratch
+from ..read.cubes.open_many import column_names, open_cubes
+from ..read.cubes.reader import ReadOptions, between
+from ..runtime.job import Job
+from ..summaries.time_mean import time_mean
 from ..zones.areas import open_areas
 from ..zones.classes import NotClassesError, class_codes
 from .detectors import Detection, detect, region_names
 from .maps import PolygonMap, RasterMap, Stack, region_map
 from .sampling import Samples, by_region
-from .strata import Factor, Search, Strata, check_factor_count, check_factors
+from .strata import DiscretizationOptions, Factor, Strata, check_factor_count, check_factors
 
 # A raster of this many whole numbers or fewer is taken for class codes.
 _FEW_VALUES = 32
@@ -34,8 +33,8 @@ _EFFORT = 10
 
 def detect_in_rasters(
     target_source: Any,
-    reading: Reading,
-    search: Search,
+    reading: ReadOptions,
+    search: DiscretizationOptions,
     job: Job,
     *,
     factors: Any,
@@ -45,9 +44,8 @@ def detect_in_rasters(
     regions: Any,
     region_field: str | None,
     months: str | Iterable[str] | None,
-    report: File | None,
 ) -> Detection:
-    page, reading = job.draft_if(report), replace(reading, allow_undated=True)
+    reading = replace(reading, allow_undated=True)
     target, *others = open_cubes([target_source], job, reading)
     if others:
         raise InputError("VARIABLE must name one variable of the target. FACTOR_VARIABLES names those of the factors.")
@@ -68,12 +66,12 @@ def detect_in_rasters(
         target, *maps = (time_mean(cube, job) for cube in job.each(cubes, sizes))
     with job.phase(averaging, 1):
         codes = [_codes(cube, job, is_declared=index >= len(given)) for index, cube in enumerate(maps)]
-        return _detect_in_maps(target, maps, codes, areas, search, page, job)
+        return _detect_in_maps(target, maps, codes, areas, search, job)
 
 
 def _open_factors(sources: Any, variables: str | Sequence[str] | None, drift: str, job: Job) -> list[Cube]:
     names = variables if variables is None or isinstance(variables, str) else ",".join(variables)
-    reading = Reading(variable=names, allow_undated=True, drift=drift)
+    reading = ReadOptions(variable=names, allow_undated=True, drift=drift)
     return [] if sources is None else open_cubes(sources, job, reading, every_variable=True)
 
 
@@ -82,8 +80,7 @@ def _detect_in_maps(
     maps: Sequence[Cube],
     codes: Sequence[np.ndarray | None],
     areas: RasterMap | PolygonMap | None,
-    search: Search,
-    page: Path | None,
+    search: DiscretizationOptions,
     job: Job,
 ) -> Detection:
     layers = [
@@ -119,7 +116,7 @@ def _detect_in_maps(
     with job.phase(0.7, 1):
         map_blocks(job, aligned, shape, partial(_sums, chosen, len(layers)), add)
     strata = {name: chosen[index] for index, name in enumerate(names)}
-    return detect(target.quantity.variable, described, strata, search.alpha, page, job, unit="cells", is_spatial=True)
+    return detect(target.quantity.variable, described, strata, search.alpha, job, unit="cells", is_spatial=True)
 
 
 def _is_averaged(cube: Cube) -> bool:

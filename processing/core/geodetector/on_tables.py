@@ -9,18 +9,18 @@ import pandas as pd
 from ..cube.grid import parse_crs
 from ..cube.projection import on_sphere
 from ..errors import InputError, listing
-from ..job import File, Job
-from ..table import cells
-from ..table.coordinates import find_coordinates
-from ..table.table import Table
+from ..read.table_files import cells
+from ..read.table_files.coordinates import find_coordinates
+from ..read.table_files.table import Table
+from ..runtime.job import Job
 from .detectors import Detection, detect, region_names
 from .nulls import PointNull
-from .strata import FEWEST_ROWS, Factor, Search, Strata, check_factors
+from .strata import FEWEST_ROWS, DiscretizationOptions, Factor, Strata, check_factors
 
 
 def detect_in_table(
     table: Table,
-    search: Search,
+    search: DiscretizationOptions,
     job: Job,
     *,
     value_field: str | None,
@@ -28,9 +28,7 @@ def detect_in_table(
     continuous: Sequence[str] | None,
     region_field: str | None,
     independent: bool = False,
-    report: File | None = None,
 ) -> Detection:
-    page = job.draft_if(report)
     name = table.require("VALUE_FIELD", value_field)
     target, factors, columns = table.numbers(name), [], []
     missing = {name: np.isnan(target)}
@@ -65,7 +63,7 @@ def detect_in_table(
             null = partial(PointNull, positions=positions[kept])
         strata[region] = Strata(factors, sample, values, search, null)
         strata[region].add(strata[region].sums(sample, values))
-    return detect(name, factors, strata, search.alpha, page, job, unit="rows", is_spatial=positions is not None)
+    return detect(name, factors, strata, search.alpha, job, unit="rows", is_spatial=positions is not None)
 
 
 def _positions(table: Table, target: str, job: Job) -> np.ndarray | None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..cube.grid import Grid, Window
 from ..errors import InputError, listing
-from ..job import Job
+from ..runtime.job import Job
 from .nulls import LatticeNull
-from .strata import Factor, Search, Strata
+from .strata import DiscretizationOptions, Factor, Strata
 
 _SAMPLE, _SAMPLES_OF_REGIONS, _SMALLEST_SAMPLE = 200_000, 600_000, 1000
 
@@ -64,7 +64,7 @@ class Samples:
         kept = np.argsort(_hash(positions))[: self.sizes[region]]
         return positions[kept], values.take(kept, axis=1)
 
-    def strata(self, factors: Sequence[Factor], search: Search, region: int) -> Strata:
+    def strata(self, factors: Sequence[Factor], search: DiscretizationOptions, region: int) -> Strata:
         positions, values = self._lowest(region)
         rows, columns = np.divmod(positions, self.width)
         null = partial(LatticeNull, rows=rows, columns=columns)

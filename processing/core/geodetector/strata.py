@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..choices import CLASS_METHODS, choose_several, require_between
+from ..choices import CLASS_METHODS, MOST_CUTS, choose_several, require_between
 from ..errors import InputError
-from ..kernels import kernel
-from ..limits import LIMITS
+from ..runtime.kernels import kernel
 from .classes import Cut, Partitions, candidate_cuts
 from .nulls import SpatialNull, shuffled_p
 
@@ -25,7 +24,7 @@ class Factor:
 
 
 @dataclass(frozen=True)
-class Search:
+class DiscretizationOptions:
     """The tools' parameters of the same names."""
 
     methods: str | Iterable[str] = CLASS_METHODS
@@ -34,7 +33,7 @@ class Search:
     alpha: float = 0.05
 
     def __post_init__(self) -> None:
-        require_between("MAX_CLASSES", self.max_classes, self.min_classes, LIMITS["MAX_CLASSES"][1])
+        require_between("MAX_CLASSES", self.max_classes, self.min_classes, MOST_CUTS)
         object.__setattr__(self, "methods", choose_several("METHODS", self.methods, CLASS_METHODS) or CLASS_METHODS)
 
 
@@ -43,7 +42,7 @@ def check_factor_count(factors: int) -> None:
         raise InputError(f"GeoDetector needs from 1 to {MOST_FACTORS} factors, not {factors}.")
 
 
-def check_factors(factors: Sequence[Factor], regions: int, search: Search) -> None:
+def check_factors(factors: Sequence[Factor], regions: int, search: DiscretizationOptions) -> None:
     check_factor_count(len(factors))
     if regions > MOST_REGIONS:
         raise InputError(f"There are {regions:,} regions; the limit is {MOST_REGIONS:,}.")
@@ -81,7 +80,7 @@ class Strata:
         factors: Sequence[Factor],
         target: np.ndarray,
         columns: Sequence[np.ndarray],
-        search: Search,
+        search: DiscretizationOptions,
         null: Callable[[np.ndarray], SpatialNull] | None = None,
     ) -> None:
         """Takes a sample of complete rows. `null` makes random maps from the target, unless they are independent."""
@@ -107,7 +106,7 @@ class Strata:
         factors: Sequence[Factor],
         centred: np.ndarray,
         columns: Sequence[np.ndarray],
-        search: Search,
+        search: DiscretizationOptions,
         spatial: SpatialNull | None,
     ) -> None:
         # With fewer than two rows a class, q would mostly count the classes.

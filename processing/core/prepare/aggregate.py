@@ -7,14 +7,14 @@ import numpy as np
 
 from ..choices import GAP_RULES, PERIOD_STATISTICS, PERIODS, choose, month_numbers, require_between
 from ..cube.cube import Cube
-from ..cube.sink import Header
 from ..cube.steps import IRREGULAR
-from ..cube.writer import Output, map_series
 from ..errors import InputError
-from ..job import Job
-from ..kernels import kernel, slabs
-from .climatology import FEWEST_YEARS, Cycle
-from .periods import Periods, plan_periods
+from ..runtime.job import Job
+from ..runtime.kernels import kernel, slabs
+from ..summaries.climatology import FEWEST_YEARS, Cycle
+from ..summaries.periods import Periods, plan_periods
+from ..write.rasters import Output, map_series
+from ..write.sink import Header
 
 
 def aggregate(

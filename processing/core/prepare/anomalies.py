@@ -6,16 +6,16 @@ import numpy as np
 
 from ..choices import ANOMALY_KINDS, choose
 from ..cube.cube import Cube
-from ..cube.sampled_cells import sample_cells, sample_windows
-from ..cube.sink import Header
 from ..cube.steps import MONTHS_IN
-from ..cube.writer import Output, map_series
 from ..drift.state import rescaled, steps_before_false_values
 from ..errors import InputError
-from ..job import Job
-from ..kernels import slabs
-from ..stats.seasonal_cycle import TOLERATED_LOSS, SeasonalCycle
-from .climatology import Cycle
+from ..parallel.sampled_cells import sample_cells, sample_windows
+from ..runtime.job import Job
+from ..runtime.kernels import slabs
+from ..summaries.climatology import Cycle
+from ..summaries.seasonal_cycle import TOLERATED_LOSS, SeasonalCycle
+from ..write.rasters import Output, map_series
+from ..write.sink import Header
 
 
 def anomalies(

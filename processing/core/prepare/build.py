@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from ..cube.blocks import Block
 from ..cube.cube import Cube
 from ..cube.grid import Window
-from ..cube.reader import Reading, open_cube
-from ..cube.runner import map_bands
-from ..cube.several import grid_of
-from ..cube.sink import Header
-from ..cube.writer import Output, Write, open_outputs
-from ..job import Job
+from ..parallel.blocks import Block
+from ..parallel.runner import map_bands
+from ..read.cubes.open_many import grid_of
+from ..read.cubes.reader import ReadOptions, open_cube
+from ..runtime.job import Job
+from ..write.rasters import Output, Write, open_outputs
+from ..write.sink import Header
 
 
-def open_download(source: Any, reading: Reading, job: Job, *, reference: Any, mask: Any, resampling: str) -> Cube:
+def open_download(source: Any, reading: ReadOptions, job: Job, *, reference: Any, mask: Any, resampling: str) -> Cube:
     cube = open_cube(
         source, job, reading, onto=None if reference is None else grid_of(reference, job), resampling=resampling
     )

@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 
 from ..cube import steps
-from ..cube.address import Address
 from ..cube.cube import Cube
 from ..cube.grid import WGS84, Grid, middle, parse_crs
 from ..cube.quantity import Decision, Quantity
-from ..cube.reader import Reading, cube_of, list_source, picked_variable
-from ..cube.selection import Selection, likely, named, offers
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
-from ..job import Job
-from ..table.reader import read_table
-from ..table.series import Fields, read_series, value_fields
-from ..table.table import Table
+from ..read.address import Address
+from ..read.cubes.reader import ReadOptions, cube_of, list_source, picked_variable
+from ..read.cubes.selection import Selection, likely, named, offers
+from ..read.series.series import SeriesOptions, read_series, value_fields
+from ..read.table_files.reader import read_table
+from ..read.table_files.table import Table
+from ..runtime.job import Job
+from ..summaries.periods import absent_steps
 from ..zones.areas import is_raster_source
-from .periods import absent_steps
 
 MOST_VARIABLES = 30
 _SAMPLED_STEPS, _SAMPLED_SIDE = 24, 500
@@ -47,7 +47,7 @@ class Contents:
     """Quality flags, side layers, and variables past the limit. Each can be described by naming it."""
 
 
-def describe(sources: Any, reading: Reading, job: Job) -> Contents:
+def describe(sources: Any, reading: ReadOptions, job: Job) -> Contents:
     """The rasters among `sources` are one download. Each table is described alone."""
     sources = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not sources:
@@ -85,7 +85,7 @@ def _described(variable: _Variable, job: Job) -> Description:
     return Description(variable.source, variable.name, tuple(decisions))
 
 
-def _raster_variables(sources: list[Any], reading: Reading, job: Job) -> tuple[list[_Variable], list[str]]:
+def _raster_variables(sources: list[Any], reading: ReadOptions, job: Job) -> tuple[list[_Variable], list[str]]:
     name, layers = list_source(sources[0] if len(sources) == 1 else sources, job)
     offered = offers(layers, name, reading.product)
     asked = reading.variable or picked_variable(sources)
@@ -97,9 +97,9 @@ def _raster_variables(sources: list[Any], reading: Reading, job: Job) -> tuple[l
     return variables, [option.variable for option in offered if option not in wanted]
 
 
-def _table_variables(table: Table, reading: Reading, job: Job) -> tuple[list[_Variable], list[str]]:
+def _table_variables(table: Table, reading: ReadOptions, job: Job) -> tuple[list[_Variable], list[str]]:
     def examine(field: str | None) -> list[Decision]:
-        series = read_series(table, Fields(field, units=reading.units, drift=reading.drift), job)
+        series = read_series(table, SeriesOptions(field, units=reading.units, drift=reading.drift), job)
         zones = Decision("Series", f"{len(series.zones):,}: {listing(series.zones, 6)}", "")
         reasons = [reason for reason in series.reasons if reason.topic != "Variable"]
         period = Decision("Period", series.timeline.describe(), "")
@@ -107,13 +107,13 @@ def _table_variables(table: Table, reading: Reading, job: Job) -> tuple[list[_Va
         return [*reasons, zones, period, _holes(series.timeline), in_range]
 
     try:
-        fields: list[str | None] = [reading.variable] if reading.variable else [*value_fields(table, Fields())]
+        fields: list[str | None] = [reading.variable] if reading.variable else [*value_fields(table, SeriesOptions())]
     except InputError:
         fields = []  # Reading it gives the same question, which belongs on the page.
     return [_Variable(table.name, field or "values", partial(examine, field)) for field in fields or [None]], []
 
 
-def _examine_raster(name: str, selection: Selection, reading: Reading, job: Job) -> list[Decision]:
+def _examine_raster(name: str, selection: Selection, reading: ReadOptions, job: Job) -> list[Decision]:
     cube, first = cube_of(name, selection, reading, job), selection.layers[0]
     files = len({layer.path for layer in selection.layers})
     decisions = [
@@ -140,7 +140,7 @@ def _examine_raster(name: str, selection: Selection, reading: Reading, job: Job)
     return [*decisions, *reasons, _range(cube.read(window, bands, Tally()), cube.quantity, where + when)]
 
 
-def _product(selection: Selection, cube: Cube, reading: Reading) -> Decision:
+def _product(selection: Selection, cube: Cube, reading: ReadOptions) -> Decision:
     if selection.layers[0].is_ours:
         return Decision("Product", cube.quantity.product or "none", "LandTherm wrote this file.")
     if not selection.product:

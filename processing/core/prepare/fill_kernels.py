@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels import kernel
+from ..runtime.kernels import kernel
 
 _NEIGHBOURS = 8
 

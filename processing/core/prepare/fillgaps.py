@@ -9,16 +9,16 @@ import numpy as np
 from ..choices import FILL_METHODS, OUTLIER_RULES, choose, require_between
 from ..cube.cube import Cube
 from ..cube.quantity import Quantity
-from ..cube.sink import Header
 from ..cube.timeline import Timeline
-from ..cube.writer import Output, map_series
 from ..drift.state import steps_before_false_values
-from ..job import Job
-from ..kernels import slabs
-from ..stats.quantiles import quantiles
-from ..stats.seasonal_cycle import SeasonalCycle
+from ..runtime.job import Job
+from ..runtime.kernels import slabs
+from ..summaries.climatology import FEWEST_YEARS, Cycle
+from ..summaries.quantiles import quantiles
+from ..summaries.seasonal_cycle import SeasonalCycle
+from ..write.rasters import Output, map_series
+from ..write.sink import Header
 from . import fill_kernels
-from .climatology import FEWEST_YEARS, Cycle
 
 OBSERVED, FILLED, REPLACED = 0, 1, 2
 MOST_RADIUS = 50

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from ..align.formula import Formula
 from ..choices import INDICES, choose, require_between
 from ..cube import steps
 from ..cube.cube import Cube
-from ..cube.formula import Formula
 from ..cube.grid import WGS84, Grid, Window
 from ..cube.projection import transform
-from ..cube.reader import Reading
-from ..cube.several import open_preferring
 from ..cube.timeline import Timeline
 from ..errors import InputError
-from ..job import Job
+from ..read.cubes.open_many import open_preferring
+from ..read.cubes.reader import ReadOptions
+from ..runtime.job import Job
 
 _USUAL_VARIABLES = {
     "red": "sur_refl_b01",
@@ -31,7 +31,7 @@ _STANDARD_NAMES = {"ndvi": "normalized_difference_vegetation_index", "evi": "enh
 
 
 def open_bands(
-    sources: Mapping[str, Any], variables: Mapping[str, str | None], reading: Reading, job: Job
+    sources: Mapping[str, Any], variables: Mapping[str, str | None], reading: ReadOptions, job: Job
 ) -> list[Cube]:
     """Opens each input. One MODIS file can serve for all of them, because each knows its usual variable."""
     return [

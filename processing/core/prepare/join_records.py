@@ -6,27 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from ..cube import blocks
-from ..cube.blocks import Block
+from ..align.joined import Joined
 from ..cube.cube import Cube
 from ..cube.grid import Window
-from ..cube.joined import Joined
 from ..cube.quantity import Quantity
-from ..cube.reader import Reading, open_cube
-from ..cube.runner import map_blocks
-from ..cube.several import open_preferring
-from ..cube.sink import Header
 from ..cube.steps import month_index
 from ..cube.timeline import Timeline
-from ..cube.writer import Output, map_series
 from ..drift.curves import Curve, format_curves, parse_curves
 from ..drift.period import trend_period
 from ..drift.satellites import DAY, NIGHT, possible_satellites
 from ..drift.state import NO_DRIFT, RECORD_TAGS, UNCORRECTED, drifted_steps, has_drift
 from ..errors import InputError
-from ..job import Job
-from ..kernels import slabs
-from .climatology import Cycle
+from ..parallel import blocks
+from ..parallel.blocks import Block
+from ..parallel.runner import map_blocks
+from ..read.cubes.open_many import open_preferring
+from ..read.cubes.reader import ReadOptions, open_cube
+from ..runtime.job import Job
+from ..runtime.kernels import slabs
+from ..summaries.climatology import Cycle
+from ..write.rasters import Output, map_series
+from ..write.sink import Header
 
 FEWEST_OVERLAP_YEARS = 2
 """One year gives an offset, but nothing to judge its error by."""
@@ -34,10 +34,12 @@ _MOST_HOURS_APART = 0.5
 
 
 def join_records(
-    source: Any, continuation: Any, reading: Reading, output: Output, job: Job, *, continuation_variable: str | None
+    source: Any, continuation: Any, reading: ReadOptions, output: Output, job: Job, *, continuation_variable: str | None
 ) -> None:
     first = open_cube(source, job, reading)
-    options = Reading(continuation_variable, reading.start, reading.end, quality=reading.quality, drift=reading.drift)
+    options = ReadOptions(
+        continuation_variable, reading.start, reading.end, quality=reading.quality, drift=reading.drift
+    )
     second = open_preferring(continuation, job, options, first.quantity.variable)
     _require_alike(first, second)
     _require_one_time_of_day(first, second)

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from ..align.regrid import Cropped, regrid
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Window
-from ..cube.regrid import Cropped, regrid
 from ..cube.tally import Tally
 from ..errors import InputError
-from ..job import Job
-from ..table.table import Table
+from ..read.table_files.table import Table
+from ..runtime.job import Job
 from ..zones.polygons import PolygonZones, dissolve
 
 

@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from ..cube import steps
-from ..cube.blocks import Block
 from ..cube.cf_metadata import axes, grid_mapping
 from ..cube.grid import WGS84, Grid
-from ..cube.netcdf_io import NETCDF_LOCK, created
-from ..cube.netcdf_writer import define_axes
-from ..cube.sink import Header
 from ..cube.timeline import Timeline
-from ..cube.writer import Output
 from ..drift.daily_cycle import Shapes
 from ..drift.satellites import DAY, NIGHT, satellites
-from ..job import Job, writing
+from ..fileio.netcdf_io import NETCDF_LOCK, created
+from ..parallel.blocks import Block
+from ..runtime.job import Job, writing
+from ..write.netcdf import define_axes
+from ..write.rasters import Output
+from ..write.sink import Header
 
 GRID = Grid(WGS84, 10.0, 45.6, 1 / 120, 1 / 120, 72, 120)
 _FIRST = np.datetime64("2001-01-01", "s")
@@ -152,7 +152,7 @@ def _write_zones(path: Path, job: Job) -> Path:
     import pandas as pd
     import shapely
 
-    from ..table.writer import TableOutput
+    from ..write.tables import TableOutput
 
     city, fields = shapely.Point(10.68, 45.36).buffer(0.07), shapely.Point(10.22, 45.18).buffer(0.09)
     countryside = shapely.box(*GRID.bounds) - city.buffer(0.06) - fields.buffer(0.06)

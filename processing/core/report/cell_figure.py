@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from ..stats.cell import CellSeries
+from ..trends.cell import CellSeries
 from .figures import BLUE, GREY, ORANGE, label_dates, literal, small_chart
 
 # In inches. Fixed margins draw in half the time that a constrained layout takes.

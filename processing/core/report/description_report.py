@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ..errors import listing
-from ..job import Job
 from ..prepare.describe import Contents
+from ..runtime.job import Job
 from .page import Page
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..choices import ALL
-from ..job import Job
-from ..stats.diagnostics import Diagnosis
+from ..diagnostics.diagnose import Diagnosis
+from ..runtime.job import Job
 from .figures import DIVERGING, heat_map
 from .page import Page
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..stats.trend_summary import TrendSummary
-from ..stats.usable_steps import ComparedSlope
+from ..trends.trend_summary import TrendSummary
+from ..trends.usable_steps import ComparedSlope
 from .page import Page
 
 

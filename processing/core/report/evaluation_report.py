@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..choices import ALL
 from ..evaluation.tallies import KEYS, headline, whole_rows
-from ..job import Job
+from ..runtime.job import Job
 from .figures import BLUE, GREY, ORANGE, add_legend, chart
 from .page import Page
 

@@ -10,7 +10,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from ..cube.grid import Grid
-from ..stats.trend_summary import RAMP
+from ..trends.trend_summary import RAMP
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"

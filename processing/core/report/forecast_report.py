@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..cube.overview import Overview
-from ..inference.card import Card
-from ..inference.examples import Example
-from ..inference.verdict import Verdict
-from ..job import Job
+from ..forecast.examples import Example
+from ..forecast.skill_summary import SkillSummary
+from ..models.card import Card
+from ..runtime.job import Job
 from .figures import (
     BLUE,
     DIVERGING,
@@ -39,7 +39,7 @@ _MOST_LEADS = 15
 
 
 def write_forecast_report(
-    verdict: Verdict, examples: Sequence[Example], skill: Overview | None, path: Path, job: Job
+    verdict: SkillSummary, examples: Sequence[Example], skill: Overview | None, path: Path, job: Job
 ) -> None:
     outlook, quantity = verdict.outlook, verdict.quantities[0]
     axis, card = outlook.forecaster.axis, outlook.forecaster.model.card
@@ -79,7 +79,7 @@ def write_forecast_report(
     page.save(path, job)
 
 
-def _series(verdict: Verdict, examples: Sequence[Example]) -> Figure:
+def _series(verdict: SkillSummary, examples: Sequence[Example]) -> Figure:
     axis = verdict.outlook.forecaster.axis
     dates = axis.timeline.starts[axis.known - 1 + verdict.outlook.leads]
     figure, charts = panels(len(examples), min(len(examples), 2), 3.2 if len(examples) == 1 else 1.9)

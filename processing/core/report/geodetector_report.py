@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ..choices import ALL
 from ..geodetector.detectors import STRONG_Q, Detection
-from ..job import Job
+from ..runtime.job import Job
 from .figures import BLUE, GREY, add_legend, chart, heat_map, panels, shortened
 from .page import Page
 

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from ..job import Job
-from ..stats.trend import FEWEST_YEARS, TrendFitter
-from ..stats.trend_map import TrendMap
-from ..stats.trend_summary import UNTESTED
+from ..runtime.job import Job
+from ..trends.trend import FEWEST_YEARS, TrendFitter
+from ..trends.trend_map import TrendMap
+from ..trends.trend_summary import UNTESTED
 from .drift_section import add_drift_section
 from .figures import BLUE, DIVERGING, GREY, ORANGE, add_legend, chart, literal, map_figure
 from .page import Page

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..choices import ALL
-from ..job import Job
-from ..stats.trend_table import ZoneTrends
+from ..runtime.job import Job
+from ..trends.trend_table import ZoneTrends
 from .drift_section import add_drift_section
 from .figures import BLUE, DIVERGING, ORANGE, heat_map, panels, shortened
 from .page import Page

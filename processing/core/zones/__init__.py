@@ -1,1 +1,1 @@
-"""From cubes to zones and stations, and back."""
+"""Polygons and class rasters as zones, and statistics within them."""

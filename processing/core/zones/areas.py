@@ -3,13 +3,13 @@
 from os import PathLike
 from typing import Any
 
-from ..cube.address import Address
 from ..cube.cube import Cube
-from ..cube.files import leads_to_rasters
-from ..cube.several import open_map
-from ..job import Job
-from ..table.reader import read_table
-from ..table.table import Table
+from ..read.address import Address
+from ..read.cubes.open_many import open_map
+from ..read.raster_files.files import leads_to_rasters
+from ..read.table_files.reader import read_table
+from ..read.table_files.table import Table
+from ..runtime.job import Job
 
 
 def is_raster_source(source: Any) -> bool:

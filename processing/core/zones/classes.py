@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..cube.blocks import Block
-from ..cube.coverage import Weights
+from ..align.coverage import Weights
+from ..align.regrid import density, make_plan
 from ..cube.cube import Cube
 from ..cube.grid import Grid, Window
-from ..cube.regrid import density, make_plan
-from ..cube.runner import map_bands
 from ..cube.tally import Tally
 from ..errors import InputError
-from ..job import Job
+from ..parallel.blocks import Block
+from ..parallel.runner import map_bands
+from ..runtime.job import Job
 
 MOST_CLASSES = 100_000
 _CELLS_AT_ONCE = 2**20

@@ -3,12 +3,12 @@
 import numpy as np
 import shapely
 
-from ..cube.coverage import Outlines, Weights, coverage
+from ..align.coverage import Outlines, Weights, coverage
 from ..cube.grid import Grid, Window
 from ..cube.projection import areas_at
 from ..errors import InputError, listing
-from ..job import Job
-from ..table.table import Table
+from ..read.table_files.table import Table
+from ..runtime.job import Job
 from .reprojection import reproject, stretch_to_polar_edges
 
 _POLYGON = 3

@@ -8,24 +8,25 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ..align.coverage import Weights
+from ..align.regrid import Cropped
 from ..choices import GAP_RULES, ZONE_STATISTICS, choose, choose_several
-from ..cube import blocks
-from ..cube.blocks import Block, Shape
-from ..cube.coverage import Weights
 from ..cube.cube import Cube
 from ..cube.grid import Grid, Window
 from ..cube.projection import cell_areas
-from ..cube.regrid import Cropped
-from ..cube.runner import checkpoint, map_blocks
-from ..cube.several import column_names
 from ..errors import InputError, listing
-from ..job import Job
-from ..kernels import slabs
-from ..prepare.climatology import FEWEST_YEARS, Cycle
-from ..table.long import long_table
-from ..table.table import Table
-from ..table.unit_columns import with_units
-from ..table.writer import ROW_EFFORT, TableOutput
+from ..parallel import blocks
+from ..parallel.blocks import Block, Shape
+from ..parallel.runner import map_blocks
+from ..read.cubes.open_many import column_names
+from ..read.series.unit_columns import with_units
+from ..read.table_files.table import Table
+from ..runtime.cancellation import checkpoint
+from ..runtime.job import Job
+from ..runtime.kernels import slabs
+from ..summaries.climatology import FEWEST_YEARS, Cycle
+from ..write.series_table import long_table
+from ..write.tables import ROW_EFFORT, TableOutput
 from . import zonal_kernels as kernels
 from .classes import ClassZones, class_codes
 from .polygons import PolygonZones, dissolve

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels import kernel, lean_kernel
+from ..runtime.kernels import kernel, lean_kernel
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Maps air temperature from surface temperature and other predictors."""

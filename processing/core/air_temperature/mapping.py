@@ -1,0 +1,181 @@
+"""Maps air temperature from predictor rasters with a static model, and corrects it at stations if there are any."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..align.formula import on_shared_dates
+from ..align.regrid import regrid
+from ..choices import AIR_MODELS, choose, require_between
+from ..cube.cube import Cube
+from ..cube.quantity import Quantity
+from ..errors import InputError, listing
+from ..models.binding import bind, parse_mapping
+from ..models.candidates import CandidateInput, described
+from ..models.card import Card
+from ..models.model import on_device, read_model, shipped
+from ..models.model_area import check_area
+from ..models.suitability import check_units
+from ..parallel.blocks import Block
+from ..parallel.runner import map_bands
+from ..read.cubes.open_many import column_names, open_cubes
+from ..read.cubes.reader import ReadOptions
+from ..read.series.series import SeriesOptions
+from ..read.series.temperatures import as_temperature, in_celsius_like, lacks_unit, refuse_faulty
+from ..read.table_files.reader import read_table
+from ..runtime.job import File, Job
+from ..stations.interpolation import spline_through
+from ..stations.sampling import values_at
+from ..stations.stations import observed_in, read_observers
+from ..summaries.scene_means import SCENE, scene_means
+from ..write.rasters import Output, open_outputs
+from ..write.sink import Header
+from ..zones.areas import open_areas
+from ..zones.zonal import placer
+from .regions import RegionMap
+from .retrieval import Retrieval, WithApplicability
+
+
+@dataclass(frozen=True)
+class AirOptions:
+    """The tool's parameters of the same names."""
+
+    model: str = AIR_MODELS[0]
+    model_file: File | None = None
+    mapping: str | Mapping[str, str] | None = None
+    device: str = "auto"
+    outside_area: bool = False
+    regions: Any = None
+    region_field: str | None = None
+    blend: int = 10
+    variable: str | None = None
+    start: Any = None
+    end: Any = None
+    drift: str = "auto"
+    stations: Any = None
+    station_field: str | None = None
+    observations: Any = None
+    value_field: str | None = None
+    zone_field: str | None = None
+    date_field: str | None = None
+    min_coverage: float = 0.5
+    units: str | None = None
+
+
+def map_air_temperature(
+    sources: Any, request: AirOptions, output: Output, applicability: Output | None, job: Job
+) -> None:
+    with job.phase(0, 0.02):
+        retrieval = _retrieval(sources, request, job)
+    has_stations = request.stations is not None or request.observations is not None
+    # The model must first run on the stations' tiles, which may be all of them.
+    mapping_starts = 0.4 if has_stations else 0.02
+    with job.phase(0.02, mapping_starts):
+        residuals = _residuals(retrieval, request, job) if has_stations else None
+    headers = [
+        Header.of_cube(retrieval.grid, retrieval.timeline, quantity)
+        for quantity in (retrieval.quantity, Quantity("applicability", units="1"))
+    ]
+    counts = np.zeros(2, np.int64)
+    with open_outputs([(headers[0], output), (headers[1], applicability)]) as writers, job.phase(mapping_starts, 1):
+
+        def take(block: Block, values: np.ndarray) -> None:
+            dates, parts = np.divmod(block.bands, 2)
+            counts[:] += [np.count_nonzero(values[parts == 1] == flag) for flag in (0, 1)]
+            for part in np.unique(parts):
+                writers[part](Block(block.window, dates[parts == part]), values[parts == part])
+
+        map_bands(job, WithApplicability(retrieval, residuals), take)
+    if not counts.any():
+        raise InputError("No cell has every predictor and lies in a region. Check that the rasters overlap.")
+    share = counts[0] / counts.sum()
+    (job.warn if share > 0.1 else job.info)(
+        f"{share:.1%} of the values have a predictor outside the training data. APPLICABILITY is 0 there."
+    )
+
+
+def _retrieval(sources: Any, request: AirOptions, job: Job) -> Retrieval:
+    require_between("BLEND", request.blend, 0, 100)
+    model = read_model(request.model_file or shipped(choose("MODEL", request.model, AIR_MODELS)), job)
+    if (card := model.card).kind != "static":
+        raise InputError(f"The model {card.name} makes forecasts. Use it in Forecast.")
+    job.info(f"Model: {card.name}. {card.description}".strip())
+    if card.caution:
+        job.warn(f"{card.name}: {card.caution}")
+    for region in card.regions:
+        if region.pooled:
+            job.warn(f"{card.name}: The region {region.name} had too few stations, and uses the pooled network.")
+    if request.regions is None and len(card.regions) > 1 and not card.ruled_by:
+        raise InputError(f"The model {card.name} needs REGIONS, a map of {listing(own.name for own in card.regions)}.")
+    names = [channel.name for channel in card.predictors]
+    used = {name for region in card.regions for name in region.predictors} | set(
+        card.ruled_by * (request.regions is None)
+    )
+    scenes = {
+        name: name.removesuffix(SCENE) for name in used if name.endswith(SCENE) and name.removesuffix(SCENE) in names
+    }
+    found = _predictors(card, (used - set(scenes)) | set(scenes.values()), sources, request, job)
+    first = next(iter(found.values()))
+    check_area(card, first.grid, first.name, job, outside_area=request.outside_area)
+    sizes = [found[source].size for source in scenes.values()]
+    means = {name: scene_means(found[scenes[name]], job) for name in job.each(list(scenes), sizes)}
+    regions = None
+    if request.regions is not None and len(card.regions) > 1:
+        areas = open_areas(request.regions, job)
+        field = request.region_field or (None if isinstance(areas, Cube) else areas.find("region"))
+        regions = RegionMap(card, placer(areas, field, job)(first.grid), areas.name)
+    rasters = {name: regrid(cube, first.grid) for name, cube in found.items()}
+    return Retrieval(on_device(model, request.device, job), rasters, means, regions, request.blend)
+
+
+def _predictors(card: Card, needed: set[str], sources: Any, request: AirOptions, job: Job) -> dict[str, Cube]:
+    """By the model's names, the longest first, on their shared dates. Beside cubes, one map holds for all."""
+    reading = ReadOptions(request.variable, request.start, request.end, allow_undated=True, drift=request.drift)
+    cubes = open_cubes(sources, job, reading, every_variable=True)
+    offers = [
+        CandidateInput(described(replace(cube.quantity, variable=name)), partial(cubes.__getitem__, index))
+        for index, (cube, name) in enumerate(zip(cubes, column_names(cubes), strict=True))
+    ]
+    binding = bind(
+        card, offers, parse_mapping(request.mapping), [channel for channel in card.predictors if channel.name in needed]
+    )
+    check_units(card, binding, [offer.read().quantity for offer in binding.offers])
+    job.info(f"Inputs: {binding.describe(card)}.")
+    found = {
+        channel.name: binding.offers[weights.argmax()].read()
+        for channel, weights in zip(card.inputs, binding.inward, strict=True)
+        if weights.any()
+    }
+    found = dict(sorted(found.items(), key=lambda item: (-len(item[1]), item[1].timeline.is_undated)))
+    first = next(iter(found.values()))
+    dated = {
+        name: cube
+        for name, cube in found.items()
+        if len(cube) > 1 or (cube.quantity.units == first.quantity.units and not cube.timeline.is_undated)
+    }
+    return found | dict(zip(dated, on_shared_dates(list(dated.values()), job) if dated else (), strict=True))
+
+
+def _residuals(retrieval: Retrieval, request: AirOptions, job: Job) -> Cube:
+    """A spline through what each station observed, less what the model gives its cell."""
+    places, source = (
+        (request.observations, None) if request.stations is None else (request.stations, request.observations)
+    )
+    fields = SeriesOptions(
+        request.value_field, request.zone_field, request.date_field, units=request.units, drift=request.drift
+    )
+    stations, observations = read_observers(
+        read_table(places, job), source, fields, request.station_field, retrieval.grid.crs, job
+    )
+    observations = as_temperature(observations, request.units, job)
+    modelled = values_at(retrieval, stations, job)
+    observe = partial(observed_in, retrieval.timeline, stations=stations, min_coverage=request.min_coverage, job=job)
+    if lacks_unit(observations):
+        observations = in_celsius_like(observations, observe(observations), modelled, "the model's map", job)
+    refuse_faulty(observations)
+    residuals = observe(observations) - modelled
+    job.info(f"The model's RMSE at the stations is {np.sqrt(np.nanmean(residuals**2)):.3g} °C before the correction.")
+    return spline_through(retrieval, stations, residuals, job)

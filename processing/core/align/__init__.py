@@ -1,0 +1,1 @@
+"""Puts cubes on one grid and joins them."""

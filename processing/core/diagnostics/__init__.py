@@ -1,0 +1,1 @@
+"""Describes series, and how they relate to their drivers."""

@@ -1,0 +1,1 @@
+"""Opens files through GDAL and the NetCDF library, safely and quickly."""

@@ -1,0 +1,1 @@
+"""Forecasts, their backtests and their prediction intervals."""

@@ -1,0 +1,22 @@
+"""One place's recent record and forecast, for a report to draw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .block_forecaster import BlockForecaster
+
+_SHOWN = {"day": 60, "week": 156, "month": 48, "year": 40}
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    name: str
+    history: np.ndarray
+    """The last steps of the record."""
+    values: np.ndarray
+    """Forecast, lower and upper, by steps."""
+
+    @staticmethod
+    def history_steps(outlook: BlockForecaster) -> int:
+        return _SHOWN[outlook.forecaster.axis.step]

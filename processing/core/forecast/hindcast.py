@@ -1,0 +1,157 @@
+"""Forecasts from any origins by the network and the baselines, each knowing only what came before."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..models.channel_weights import ChannelWeights, mix
+from ..models.model import Model
+from ..models.runners import run_network
+from .axis import Axis
+from .features import Windows, steps_around
+from .normals import Design, Normals
+
+METHODS = ("network", "climatology", "trend", "damped", "persistence")
+"""`trend` is climatology plus trend, and `damped` the normal plus the last departure, fading at its own rate."""
+# Features for this many values at once stay within a few megabytes.
+_VALUES_AT_ONCE = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Hindcast:
+    """Arrays of targets by origins by leads by cells."""
+
+    predictions: np.ndarray
+    """One such array for each of METHODS."""
+    observed: np.ndarray
+    spread: np.ndarray
+    ensemble_spread: np.ndarray | None = None
+
+    def take(self, cells: np.ndarray | slice) -> "Hindcast":
+        return Hindcast(**{name: array[..., cells] for name, array in vars(self).items() if array is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    model: Model
+    axis: Axis
+    wiring: ChannelWeights
+    members: int = 1
+    seed: int = 0
+    first_unseen: int = 0
+    """The network was trained on this record up to here, so earlier errors would flatter it."""
+
+    def backtest_origins(self, origin: int, count: int) -> np.ndarray:
+        """The latest steps before `origin` that have a whole window in the record's months."""
+        time = self.model.card.sequencing
+        usable = self.axis.origins(time.window)
+        return usable[
+            (self.first_unseen <= usable) & (usable < origin) & ((origin - usable) % time.backtest_every == 0)
+        ][-count:]
+
+    def history(self, variables: np.ndarray, shape: tuple[int, int], origins: np.ndarray) -> "History":
+        """`variables` by steps by cells, on a map of `shape`. The `origins` ascend."""
+        return History(self, variables, shape, origins)
+
+
+class History:
+    """Some places' record, with their normals at each origin."""
+
+    def __init__(
+        self, forecaster: Forecaster, variables: np.ndarray, shape: tuple[int, int], origins: np.ndarray
+    ) -> None:
+        self.forecaster, self.variables, self.shape, self.origins = forecaster, variables, shape, origins
+        self.card, self.wiring = forecaster.model.card, forecaster.wiring
+        design = Design(forecaster.axis, self.card.sequencing)
+        own = {target: design.fit(variables[target], origins) for target in self.wiring.targets}
+        self.target_normals = list(own.values())
+        self.inputs = self.wiring.inputs(variables)
+        self.input_normals = [
+            own.get(self.wiring.source(index)) or design.fit(values, origins, with_memory="memory" in channel.extras)  # type: ignore[arg-type]
+            for index, (channel, values) in enumerate(zip(self.card.inputs, self.inputs, strict=True))
+        ]
+
+    def hindcast(self, which: slice, leads: int) -> Hindcast:
+        origins = self.origins[which]
+        steps = steps_around(origins, 0, leads)
+        departures, latest, ensemble_spread = self._network_departures(which, leads)
+        known = self.variables.shape[1]
+        predictions = np.empty((len(METHODS), len(self.wiring.targets), *steps.shape, self.variables.shape[2]), "f4")
+        observed, spread = np.empty_like(predictions[0]), np.empty_like(predictions[0])
+        for index, target in enumerate(self.wiring.targets):
+            values, normals = self.variables[target], self.target_normals[index].take(which)
+            network, climatology, trend, damped, persistence = predictions[:, index]
+            climatology[:], trend[:] = normals.at(steps, trend=False), normals.at(steps, trend=True)
+            normal = trend if self.card.sequencing.trend else climatology
+            last = np.nan_to_num(values[origins][:, None] - normals.at(origins[:, None]))
+            fading = np.cumprod(np.broadcast_to(np.clip(normals.memory, 0, 0.999)[:, None], normal.shape), axis=1)
+            damped[:] = normal + fading * last
+            persistence[:] = np.where(np.isnan(values[origins][:, None] + normal), normal, values[origins][:, None])
+            weights = self.wiring.outward[index]
+            if weights.max() == 1 and self.wiring.source(self.card.targets[weights.argmax()]) == target:
+                network[:] = normal + departures[weights.argmax()]
+            else:
+                # What the network's depths cannot tell of this one fades at its own rate.
+                told, told_at_origin = (mix(weights, np.nan_to_num(own)) for own in (departures, latest))
+                network[:] = normal + told + fading * (last - told_at_origin)
+            np.maximum(predictions[:, index], self.wiring.lowest[index], out=predictions[:, index])
+            observed[index] = np.where((steps < known)[:, :, None], values[np.minimum(steps, known - 1)], np.nan)
+            spread[index] = normals.spread_at(steps)
+        return Hindcast(predictions, observed, spread, ensemble_spread)
+
+    def _network_departures(self, which: slice, leads: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Of the network's targets from their normals: forecast, at the origins, and the ensemble's spread."""
+        time, cells = self.card.sequencing, self.variables.shape[2]
+        size = (time.window + time.horizon) * len(self.card.features) * cells
+        numbers = np.arange(len(self.origins))[which]
+        at_once = max(_VALUES_AT_ONCE * self.forecaster.model.batch // 256 // size, 1)
+        members = self.forecaster.members if self.card.noise else 1
+        # Each member is a further origin, so an ensemble runs as one batch.
+        runs = np.stack([numbers.repeat(members), np.tile(np.arange(members), len(numbers))], axis=1)
+        rolled, say = np.zeros((len(self.card.targets), len(runs), leads + 1, cells), np.float32), self._say(leads)
+        for start in range(0, len(runs), at_once):
+            rolled[:, start : start + at_once, : len(say)] = (
+                self._roll(runs[start : start + at_once], len(say) - 1) * say
+            )
+        spread = None
+        if members > 1:
+            ensemble = rolled.reshape(len(rolled), len(numbers), members, leads + 1, cells)
+            rolled, spread = ensemble.mean(axis=2), ensemble[:, :, :, 1:].std(axis=2, ddof=1)
+        return rolled[:, :, 1:], rolled[:, :, :1], spread
+
+    def _say(self, leads: int) -> np.ndarray:
+        """How much of the network's departure is kept, from lead 0 for as long as any is.
+
+        Past the backtest, all that a series' rollout has left is a small constant bias, so it fades to the normal.
+        """
+        card, tested = self.card, self.card.backtest_leads
+        if card.kind != "series" or card.inputs[card.targets[0]].transform == "value":
+            return np.ones((leads + 1, 1), np.float32)
+        kept = np.interp(np.arange(min(leads, 3 * tested) + 1), [tested, 3 * tested], [1, 0])
+        return kept.astype(np.float32)[:, None]
+
+    def _roll(self, runs: np.ndarray, leads: int) -> np.ndarray:
+        """Feeds the network its own answers until they reach `leads`. Drivers stay at their normal."""
+        card, time, origins = self.card, self.card.sequencing, self.origins[runs[:, 0]]
+        normals: list[Normals] = [own.take(runs[:, 0]) for own in self.input_normals]
+        reach = -(-leads // time.horizon) * time.horizon
+        path = np.full((len(card.inputs), len(origins), time.window + reach, self.variables.shape[2]), np.nan, "f4")
+        for own, values in zip(path, self.inputs, strict=True):
+            own[:, : time.window] = values[steps_around(origins, time.window, 0)]
+        # A member's noise depends on its seed and origin alone, not on what else is in the batch.
+        randoms = (
+            [np.random.default_rng([self.forecaster.seed, self.origins[number], member]) for number, member in runs]
+            if card.noise
+            else []
+        )
+        windows = Windows(card, normals, origins, reach)
+        for shift in range(0, reach, time.horizon):
+            noise = (
+                np.stack([random.standard_normal(card.noise, np.float32) for random in randoms]) if randoms else None
+            )
+            features, end = windows.encode(path[:, :, shift : shift + time.window], shift), shift + time.window
+            offset, factor = windows.horizon_scaling(card.targets, shift)
+            answer = offset + factor * run_network(self.forecaster.model, features, self.shape, noise)
+            path[card.targets, :, end : end + time.horizon] = np.moveaxis(answer, 2, 0)
+        span = slice(time.window - 1, time.window + leads)
+        return np.stack([path[index, :, span] - windows.expected[index][:, span] for index in card.targets])

@@ -1,0 +1,83 @@
+"""What is usual at each place, as it was known at each origin: the seasonal cycle, the trend and the spread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..models.card import Sequencing
+from . import normals_kernel
+from .axis import STEPS_A_YEAR, Axis
+
+TREND_YEARS = 10
+"""A shorter record's slope is mostly noise, so its normal is the climatology alone."""
+_SHARE_OF_HISTORY = 0.6
+_MEMORY_STEPS = {"day": 730, "week": 520, "month": 240, "year": 60}
+
+
+class Design:
+    """The regression behind a normal: a mean for each month or harmonics of the year, then a straight line."""
+
+    def __init__(self, axis: Axis, time: Sequencing) -> None:
+        self.months, self.years = axis.months, axis.timeline.decimal_years
+        self.last_fitted = axis.last_fitted
+        self.about_trend, self.lookback = time.trend, _MEMORY_STEPS[axis.step]
+        self.fewest = max(_SHARE_OF_HISTORY * time.history * axis.steps_a_year, 3)
+        self.trend_years = TREND_YEARS - 1.5 / STEPS_A_YEAR[axis.step]
+        waves = (
+            2 * np.pi * self.years[:, None] * np.arange(1, time.harmonics + 1)[: 99 * (axis.step in ("day", "week"))]
+        )
+        self.terms = np.column_stack([np.ones(len(waves)), np.sin(waves), np.cos(waves), self.years - self.years[0]])
+        """Each step's regressors, without those that are 0 throughout its month."""
+        self.columns = np.tile(np.arange(self.terms.shape[1]), (12, 1))
+        """For each month, the coefficients that its terms multiply."""
+        if axis.step == "month":
+            self.columns = np.column_stack([np.arange(12), np.full(12, 12)])
+
+    def fit(self, values: np.ndarray, origins: np.ndarray, *, with_memory: bool = True) -> "Normals":
+        """From steps by cells. Each of the ascending `origins` sees its own step and those before it, no more."""
+        fitted = normals_kernel.fit_at_origins(
+            np.ascontiguousarray(values, np.float32),
+            self.terms,
+            self.columns,
+            self.months,
+            origins if self.last_fitted is None else np.minimum(origins, self.last_fitted),
+            self.about_trend,
+            self.trend_years,
+            self.fewest,
+            self.lookback * with_memory,
+        )
+        return Normals(self, *fitted)
+
+
+@dataclass(frozen=True, eq=False)
+class Normals:
+    """Each array's first axis is the origins and its last is the cells."""
+
+    design: Design
+    climatology: np.ndarray
+    trend: np.ndarray
+    """The coefficients without the line, and with it."""
+    spreads: np.ndarray
+    """The standard deviation about the normal in each month. NaN where the record is too short to give one."""
+    mean: np.ndarray
+    memory: np.ndarray
+    """The lag-1 autocorrelation of the departures."""
+    slope_error: np.ndarray
+    """In spreads a year, were the steps independent."""
+
+    def take(self, origins: np.ndarray | slice, cells: np.ndarray | None = None) -> "Normals":
+        def part(array: np.ndarray) -> np.ndarray:
+            if cells is None:
+                return array[origins]
+            return array[np.ix_(np.arange(len(array))[origins], *map(range, array.shape[1:-1]), cells)]
+
+        return Normals(self.design, *map(part, list(vars(self).values())[1:]))
+
+    def at(self, steps: np.ndarray, *, trend: bool | None = None) -> np.ndarray:
+        """The expected values at `steps` (origins by any number), as origins by steps by cells."""
+        design = self.design
+        coefficients = self.trend if (design.about_trend if trend is None else trend) else self.climatology
+        return normals_kernel.expected(coefficients, self.spreads, design.terms, design.columns, design.months, steps)
+
+    def spread_at(self, steps: np.ndarray) -> np.ndarray:
+        return self.spreads[np.arange(len(steps))[:, None], self.design.months[steps]]

@@ -1,0 +1,215 @@
+"""Settles a forecast before any values are read: the model, its inputs, the origin and the steps ahead."""
+
+from bisect import bisect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..choices import MODELS, choose, month_numbers, require_between
+from ..cube.dates import parse_bound
+from ..cube.grid import Grid
+from ..cube.quantity import CELSIUS, DEGREES, Quantity
+from ..cube.timeline import Timeline, month_names
+from ..drift.curves import parse_curves
+from ..drift.period import trend_period
+from ..errors import InputError, listing
+from ..models.binding import Binding, bind, parse_mapping
+from ..models.candidates import CandidateInput, without_repeats
+from ..models.card import MOST_STEPS, Card
+from ..models.model import Model, on_device, read_model, shipped
+from ..runtime.job import File, Job
+from .axis import Axis, model_step
+from .block_forecaster import BlockForecaster
+from .hindcast import Forecaster
+from .normals import TREND_YEARS
+
+_LAST_YEAR = 2250
+_ADJECTIVES = {"day": "daily", "week": "weekly", "month": "monthly", "year": "yearly"}
+
+
+@dataclass(frozen=True)
+class ForecastOptions:
+    """The forecasting tools' parameters of the same names."""
+
+    model: str = "auto"
+    model_file: File | None = None
+    steps: int | None = None
+    origin: Any = None
+    level: float = 0.9
+    fallback: bool = True
+    device: str = "auto"
+    mapping: str | Mapping[str, str] | None = None
+    members: int = 10
+    seed: int = 0
+    outside_area: bool = False
+
+    def __post_init__(self) -> None:
+        choose("MODEL", self.model, MODELS)
+        require_between("STEPS", 1 if self.steps is None else self.steps, 1, MOST_STEPS)
+        require_between("LEVEL", self.level, 0.5, 0.99)
+        require_between("MEMBERS", self.members, 1, 1000)
+        require_between("SEED", self.seed, 0, 10**9)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    model: Model
+    binding: Binding
+    axis: Axis
+    leads: np.ndarray
+    """How far past the origin each forecast step is. Months that the record skips are skipped here too."""
+    request: ForecastOptions
+
+    @property
+    def future(self) -> Timeline:
+        return self.axis.timeline[self.axis.known - 1 + self.leads]
+
+    def outlook(self, quantities: Sequence[Quantity], grid: Grid | None = None) -> BlockForecaster:
+        """`quantities` are the variables' own, once they have been read."""
+        request, card = self.request, self.model.card
+        is_its_own = grid and card.grid and card.grid.matches(grid)
+        first_unseen = bisect(self.axis.timeline.labels, card.trained_until) if is_its_own else 0
+        forecaster = Forecaster(
+            self.model, self.axis, self.binding.wiring(card), request.members, request.seed, first_unseen
+        )
+        units = [CELSIUS if quantity.units == DEGREES else quantity.units for quantity in quantities]
+        comparable = tuple(
+            not channel.is_unit_free or (channel.units != "1" and channel.units == units[int(weights.argmax())] != "")
+            for channel, weights in zip(card.inputs, self.binding.inward, strict=True)
+        )
+        return BlockForecaster(
+            forecaster, self.leads, request.level, request.fallback, comparable, _line_errors(self.axis, quantities[0])
+        )
+
+
+def plan_forecast(
+    request: ForecastOptions,
+    record: Timeline,
+    name: str,
+    given: list[CandidateInput],
+    beside: Callable[[], list[CandidateInput]],
+    job: Job,
+) -> Plan:
+    """`given` starts with the input, whose steps are `record`. `beside` lists the other variables of its file."""
+    mapping = parse_mapping(request.mapping)
+    if request.model_file or request.model != "auto":
+        model = read_model(request.model_file or shipped(request.model), job)
+        job.info(f"Model: {model.card.name}. {model.card.description}".strip())
+    else:
+        model = _pick_model(record, name, without_repeats(given), mapping, job)
+    card = model.card
+    if (step := model_step(record)) != card.sequencing.step:
+        raise InputError(
+            f"The model {card.name} needs {_ADJECTIVES[card.sequencing.step]} steps, and {name} has {step} steps. "
+            "Use Aggregate to make them, or choose another model."
+        )
+    offers = without_repeats([*given, *(beside() if len(card.inputs) > 1 else [])])
+    binding = bind(card, offers, mapping)
+    if len(card.inputs) > 1:
+        job.info(f"Inputs: {binding.describe(card)}.")
+    if unused := [offer.name for offer in offers if offer.is_given and offer not in binding.offers]:
+        job.warn(f"The model {card.name} does not use {listing(unused)}.")
+    if card.caution:
+        job.warn(f"{card.name}: {card.caution}")
+    record = _up_to_origin(card, record, request.origin, name)
+    axis, leads = _look_ahead(card, record, request.steps, name, job)
+    axis = _without_drift(axis, card, record, given[0].quantity, name, job)
+    return Plan(on_device(model, request.device, job), binding, axis, leads, request)
+
+
+def _without_drift(axis: Axis, card: Card, record: Timeline, quantity: Quantity, name: str, job: Job) -> Axis:
+    """Ends the normal and its trend line where a trend would end. The network still starts from the latest steps."""
+    period = trend_period(record, quantity)
+    unbroken = int(np.count_nonzero(period.kept == np.arange(len(period.kept))))
+    years, history = record.decimal_years, card.sequencing.history
+    if unbroken < len(record) and (not unbroken or years[unbroken] - years[0] < 0.95 * history):
+        if np.ptp(years) + 1 < TREND_YEARS:
+            job.warn(f"{name} has too few years before its orbit drifted, so the forecast includes the drift.")
+            return axis
+        raise InputError(f"The model {card.name} needs {history} years before the orbit drifted. {period.explanation}")
+    period.announce(job)
+    if unbroken == len(record):
+        return axis
+    return replace(axis, last_fitted=int(np.searchsorted(axis.timeline.starts, record.starts[unbroken - 1])))
+
+
+def _line_errors(axis: Axis, quantity: Quantity) -> np.ndarray:
+    """The standard error that a drift correction or a join gives the trend line, at each step after the record."""
+    years = axis.timeline.decimal_years - axis.timeline.decimal_years[0]
+    fitted = slice(axis.known if axis.last_fitted is None else axis.last_fitted + 1)
+    squares = np.zeros(len(years) - axis.known)
+    for curve in parse_curves(quantity.shared_errors):
+        line = np.polyfit(years[fitted], curve.at(axis.timeline.decimal_years[fitted]), 1)
+        squares += np.polyval(line, years[axis.known :]) ** 2
+    return np.sqrt(squares)
+
+
+def _pick_model(
+    record: Timeline, name: str, given: list[CandidateInput], mapping: Mapping[str, str], job: Job
+) -> Model:
+    step = model_step(record)
+    is_soil = given[0].quantity.standard_name == "soil_temperature" or "soil_temp" in " ".join(mapping).lower()
+    choice = {"month": "monthly", "year": "yearly", "day": "soil-daily" if is_soil else None}.get(step)
+    if not choice:
+        raise InputError(
+            f"{name} has {step} steps. The general models forecast monthly or yearly temperature, and daily soil "
+            "temperature. Use Aggregate to make months, or choose a MODEL or MODEL_FILE for this step."
+        )
+    why = f"the steps are {_ADJECTIVES[step]}"
+    if choice == "monthly" and (len(given) > 1 or mapping):
+        with_drivers = read_model(shipped("monthly-drivers"), job)
+        try:
+            bind(with_drivers.card, given, mapping)
+            choice, why = with_drivers.card.name, f"{why} and its drivers are given"
+        except InputError as error:
+            job.warn(f"{error} Without it, the model monthly is used.")
+    model = read_model(shipped(choice), job)
+    job.info(f"Model: {choice}, because {why}. {model.card.description}")
+    return model
+
+
+def _up_to_origin(card: Card, record: Timeline, origin: Any, name: str) -> Timeline:
+    time = card.sequencing
+    if (end := parse_bound("ORIGIN", origin, is_end=True)) is not None:
+        start = parse_bound("ORIGIN", origin)
+        if end <= record.starts[0] or start >= record.ends[-1]:
+            raise InputError(f"ORIGIN ({origin}) is outside {name}, which has {record.describe()}.")
+        record = record[record.between(None, end)]
+    if months := month_numbers(time.months):
+        kept = record.in_months(months)
+        if len(record) - 1 not in kept:
+            raise InputError(
+                f"The model {card.name} knows only {month_names(months)}, and {name} ends on {record.labels[-1]}. "
+                "Set ORIGIN to a date in those months."
+            )
+        record = record[kept].only(tuple(sorted(set(months) & set(record.months or months))))
+    return record
+
+
+def _look_ahead(card: Card, record: Timeline, steps: int | None, name: str, job: Job) -> tuple[Axis, np.ndarray]:
+    time = card.sequencing
+    wanted = int(steps or time.default_steps or time.horizon)
+    if wanted > time.most_steps:
+        raise InputError(
+            f"The model {card.name} forecasts at most {time.most_steps:,} {time.step}s, and STEPS is {wanted:,}."
+        )
+    reach = min(wanted * (12 if record.months and time.step != "year" else 1), time.most_steps)
+    axis = Axis.of(record, time.step, max(reach, card.backtest_leads) + time.horizon)
+    if len(record) < 0.95 * time.history * axis.steps_a_year or axis.known < time.window:
+        raise InputError(
+            f"The model {card.name} needs {time.history} years of {_ADJECTIVES[time.step]} history, and at least "
+            f"{time.window} steps. Up to the origin, {name} has {record.describe()}."
+        )
+    leads = np.flatnonzero(axis.in_season[axis.known :][:reach])[:wanted] + 1
+    if len(leads) < wanted:
+        message = f"{len(leads)} of the next {reach} {time.step}s are in the months that {name} and the model know."
+        if not len(leads):
+            raise InputError(f"{message} Set an earlier ORIGIN.")
+        job.warn(f"Only {message}")
+    if axis.timeline.years[axis.known - 1 + leads[-1]] > _LAST_YEAR:
+        raise InputError(f"STEPS reaches past the year {_LAST_YEAR}, which is the limit.")
+    if time.trend and np.ptp(record.decimal_years) + 1 < TREND_YEARS and leads[-1] > card.backtest_leads:
+        job.warn(f"A trend needs {TREND_YEARS} years, so the later steps repeat the usual cycle with no warming.")
+    return axis, leads

@@ -1,0 +1,133 @@
+"""The backtest over all places, and its plain answer: is this better than the usual value?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..cube.quantity import Quantity
+from ..errors import InputError, listing
+from ..runtime.job import Job
+from .backtest import FEWEST_ORIGINS
+from .block_forecaster import SCORED, BlockForecaster, Totals
+from .hindcast import METHODS
+
+BETTER, SAME, WORSE = "better", "no clear difference", "worse"
+_SMALLEST_GAIN, _CLEARLY = 0.01, 1.65
+_USUAL = {
+    "day": "the usual value for the date",
+    "week": "the usual value for the week",
+    "month": "the usual value for the month",
+    "year": "the long-term mean",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class SkillSummary:
+    outlook: BlockForecaster
+    totals: Totals
+    quantities: Sequence[Quantity]
+    """Of each target."""
+    places: str
+    """What to call them: cells or zones."""
+
+    @property
+    def count(self) -> int:
+        return int(self.totals.methods[0].sum())
+
+    def table(self, target: int = 0) -> pd.DataFrame:
+        """A row for each lead that the backtest reaches, with each method's RMSE over all places."""
+        squares, counts = self.totals.squares[:, target], self.totals.counts[target]
+        rows = []
+        for lead in np.flatnonzero((counts > 0).sum(axis=0) >= FEWEST_ORIGINS):
+            by_origin = dict(zip(SCORED, squares[:, counts[:, lead] > 0, lead], strict=True))
+            rmse = {name: float(np.sqrt(own.sum() / counts[:, lead].sum())) for name, own in by_origin.items()}
+            # The network is judged as it is. Choosing among methods on these same errors would flatter the forecast.
+            judged = {
+                f"against_{name}": _compare(by_origin["network"], by_origin[name]) for name in ("climatology", "trend")
+            }
+            rows.append({"lead": int(lead) + 1, **rmse, **judged})
+        return pd.DataFrame(rows, columns=["lead", *SCORED, "against_climatology", "against_trend"])
+
+    @property
+    def headline(self) -> str:
+        table, time = self.table(), self.outlook.forecaster.model.card.sequencing
+        if table.empty:
+            record = "The record after the model's training" if self.outlook.forecaster.first_unseen else "The record"
+            return f"{record} is too short for a backtest, so the skill is unknown and the limits are estimates."
+        first, units = table.iloc[0], self.quantities[0].units_label
+        text = (
+            f"Against {_USUAL[time.step]}, the network is {_by_lead(table, 'against_climatology')}. At lead "
+            f"{first['lead']} its error (RMSE) is {first['network']:.3g}{units and ' '}{units}, and the usual "
+            f"value's is {first['climatology']:.3g}."
+        )
+        if time.trend and first["trend"] != first["climatology"]:
+            text += f" Against the usual value plus the trend ({first['trend']:.3g}), "
+            text += f"it is {_by_lead(table, 'against_trend')}."
+        return text
+
+    @property
+    def fallback_line(self) -> str:
+        methods = self.totals.methods[0].astype(int)
+        if not self.outlook.fallback:
+            return "The fallback is off: every forecast is the network's."
+        used = ", ".join(f"{name} {count:,}" for name, count in zip(METHODS[1:], methods[1:], strict=True) if count)
+        share = f"{methods[1:].sum():,} of {self.count:,} {self.places}"
+        return f"The network was clearly worse in {share}" + (
+            f", which get a baseline instead ({used})." if used else "."
+        )
+
+    @property
+    def ensemble_line(self) -> str:
+        table, members = self.table(), self.outlook.forecaster.members
+        if not self.totals.ensemble.any() or table.empty:
+            return ""
+        reached = np.isin(self.outlook.leads, table["lead"])
+        spread = np.sqrt(self.totals.ensemble[reached].mean() / self.count)
+        error = np.sqrt((table["network"][table["lead"].isin(self.outlook.leads)] ** 2).mean())
+        return (
+            f"The {members} members spread by {spread:.3g}, which is {spread / error:.0%} of the backtest's error "
+            f"({error:.3g}). The limits come from the backtest."
+        )
+
+    def announce(self, name: str, job: Job) -> None:
+        card = self.outlook.forecaster.model.card
+        if not self.count:
+            raise InputError(
+                f"{name} has too many gaps: the model {card.name} needs about {card.sequencing.history} years of "
+                f"values up to the origin, and none of its {self.places} has them."
+            )
+        for line in filter(None, (self.headline, self.fallback_line, self.ensemble_line)):
+            job.info(line)
+        flagged = [
+            f"{own.title} in {count:,.0f}" for own, count in zip(card.inputs, self.totals.outside, strict=True) if count
+        ]
+        if flagged:
+            job.warn(
+                f"Some recent values are outside the model's training range: {listing(flagged)} of {self.count:,} "
+                f"{self.places}. SKILL marks them as outside."
+            )
+
+
+def _compare(network: np.ndarray, baseline: np.ndarray) -> str:
+    """A paired test over the origins, whose sums of squares are given, allowing for their autocorrelation."""
+    excess = network - baseline
+    centred = excess - excess.mean()
+    if abs(excess.sum()) <= 2 * _SMALLEST_GAIN * baseline.sum():
+        return SAME
+    memory = np.clip(centred[1:] @ centred[:-1] / (centred @ centred + 1e-300), 0, 0.9)
+    error = np.sqrt(centred.var(ddof=1) / len(excess) * (1 + memory) / (1 - memory))
+    return SAME if abs(excess.mean()) <= _CLEARLY * error else BETTER if excess.mean() < 0 else WORSE
+
+
+def _by_lead(table: pd.DataFrame, column: str) -> str:
+    """Such as "better at leads 1 to 3 and not clearly different at the others"."""
+    parts = []
+    for word in (BETTER, WORSE):
+        leads = table["lead"][table[column] == word].to_numpy()
+        runs = np.split(leads, np.flatnonzero(np.diff(leads) > 1) + 1) if len(leads) else []
+        spans = [f"{run[0]}" if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
+        parts += [f"{word} at lead{'s' * (len(leads) > 1)} {listing(spans, 4)}"] * bool(spans)
+    rest = ["not clearly different" + " at the others" * bool(parts)] * bool((table[column] == SAME).any())
+    return " and ".join(parts + rest)

@@ -1,0 +1,44 @@
+"""Cuts a block into the pieces that a network takes at once, leaving out those with no data."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..cube.grid import Window
+from ..models.model import Model
+from ..runtime.cancellation import checkpoint
+
+_FIELD_SIDE = 32
+
+
+class Tile(NamedTuple):
+    variables: np.ndarray
+    """Variables by steps by cells, the halo included."""
+    shape: tuple[int, int]
+    inner: np.ndarray | slice
+    """The cells that get a forecast."""
+    places: np.ndarray
+    """Where those lie among the block's cells, without its halo."""
+
+
+def tiles(model: Model, variables: np.ndarray, main: int = 0) -> Iterator[Tile]:
+    """`variables` by steps by rows by columns, with the model's halo around them."""
+    halo, flat = model.card.halo, variables.reshape(*variables.shape[:2], -1)
+    has_data = np.isfinite(variables[main]).any(axis=0)
+    if model.card.kind == "series":
+        cells, size = np.flatnonzero(has_data), model.batch // 2
+        for start in range(0, len(cells), size):
+            checkpoint()
+            own = cells[start : start + size]
+            yield Tile(flat.take(own, axis=2), (1, len(own)), slice(None), own)
+        return
+    inside = Window(halo, halo, *(side - 2 * halo for side in has_data.shape))
+    numbers = np.arange(inside.cells).reshape(inside.shape)
+    for window in inside.split(*((_FIELD_SIDE, _FIELD_SIDE) if model.card.kind == "field" else inside.shape)):
+        checkpoint()
+        if (wanted := has_data[window.slices]).any():
+            outer = window.grown(halo)
+            own = variables[(slice(None), *outer.of_bands)].reshape(*variables.shape[:2], -1)
+            inner = np.flatnonzero(np.pad(wanted, halo))
+            yield Tile(own, outer.shape, inner, numbers[window.within(inside).slices][wanted])

@@ -1,1 +1,0 @@
-"""Runs trained models: their cards, inputs, forecasts and backtests."""

@@ -1,0 +1,1 @@
+"""Runs work block by block, on threads or on a cluster."""

@@ -1,0 +1,1 @@
+"""Reads rasters and tables as providers and people save them."""

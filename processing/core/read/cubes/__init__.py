@@ -1,0 +1,1 @@
+"""Turns stored layers into a cube with dates and physical units."""

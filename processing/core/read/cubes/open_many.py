@@ -1,0 +1,65 @@
+"""Opens the inputs of tools that take several rasters, or a single map."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...align.mosaic import centre_on_greenwich
+from ...cube.cube import Cube, Subset
+from ...cube.grid import Grid
+from ...errors import InputError, listing
+from ...runtime.job import Job
+from .reader import ReadOptions, cube_of, list_source, picked_variable
+from .selection import likely, named, offers, select
+
+
+def open_cubes(sources: Any, job: Job, reading: ReadOptions, *, every_variable: bool = False) -> list[Cube]:
+    """A cube from each source. `reading.variable` may list several names, each taken wherever it is found."""
+    names = [name.strip() for name in (reading.variable or "").split(",") if name.strip()]
+    cubes, unused, seen = [], set(names), []
+    for source in sources if isinstance(sources, list | tuple) else [sources]:
+        label, layers = list_source(source, job)
+        offered = offers(layers, label, reading.product)
+        seen += [option.variable for option in offered]
+        wanted: list[str | None] = [name for name in names if named(offered, name)]
+        unused -= set(wanted)
+        if not wanted and every_variable and not picked_variable(source):
+            wanted = [option.variable for option in likely(offered)]
+        selections = [select(layers, label, name, reading.product) for name in wanted or [picked_variable(source)]]
+        cubes += [cube_of(label, selection, reading, job) for selection in selections]
+    if unused:
+        raise InputError(f"No input has the variable {listing(sorted(unused))}. They have: {listing(seen, 40)}.")
+    return cubes
+
+
+def open_preferring(source: Any, job: Job, reading: ReadOptions, usual: str) -> Cube:
+    """Opens the variable that was asked for or, failing that, the `usual` one if the source has it."""
+    label, layers = list_source(source, job)
+    variable = reading.variable or picked_variable(source) or (usual if named(offers(layers, label), usual) else None)
+    return cube_of(label, select(layers, label, variable, reading.product), reading, job)
+
+
+def open_map(source: Any, job: Job, reading: ReadOptions | None = None) -> Cube:
+    """A raster that needs no date. Of several dates, the last is used."""
+    [cube, *_] = open_cubes([source], job, replace(reading or ReadOptions(), allow_undated=True))
+    if len(cube) > 1:
+        job.info(f"{cube.name} has {len(cube)} dates; the last, {cube.timeline.labels[-1]}, is used.")
+    return Subset(cube, cube.bands[-1:])
+
+
+def grid_of(source: Any, job: Job) -> Grid:
+    """Any raster's grid, with longitudes as a cube of it would have them."""
+    return centre_on_greenwich(list_source(source, job)[1][0].grid)[0]
+
+
+def column_names(cubes: Sequence[Cube], taken: Sequence[str] = ()) -> list[str]:
+    """Each cube's variable, with its file's name or a number where that would clash."""
+    variables = [cube.quantity.variable + "_forecast" * bool(cube.quantity.origin) for cube in cubes]
+    names = list(taken)
+    for cube, variable in zip(cubes, variables, strict=True):
+        name = variable if variables.count(variable) == 1 else f"{variable}_{Path(cube.name).stem}"
+        while name.lower() in map(str.lower, names):
+            name = f"{name}_{len(names) - len(taken) + 1}"
+        names.append(name)
+    return names[len(taken) :]

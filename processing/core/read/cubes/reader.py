@@ -1,0 +1,219 @@
+"""The one way in for dated rasters: files, folders or xarray objects become a cube."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...align.mosaic import Mosaic
+from ...choices import DRIFT_RULES, QUALITIES, STEPS, choose
+from ...cube import steps
+from ...cube.cube import Cube, Subset
+from ...cube.dates import parse_bound
+from ...cube.grid import Grid, Window, same_crs
+from ...cube.quantity import PRECIPITATION, Decision
+from ...cube.timeline import UNDATED, Timeline
+from ...drift.decision import with_drift_handled
+from ...drift.state import drifted_steps
+from ...errors import InputError
+from ...products import catalogue
+from ...runtime.job import Job
+from ..address import Address
+from ..raster_files import files
+from ..raster_files.layer import Layer
+from . import accumulation, encoding
+from . import infer_time as dating
+from .companions import attach_climatology, attach_quality
+from .decoding import DecodedLayer
+from .drift_reading import RasterSurroundings, marked_quantity
+from .selection import Selection, is_quality_layer, select
+
+MOST_STEPS = 1_000_000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a source. The fields are the tools' parameters of the same names."""
+
+    variable: str | None = None
+    start: Any = None
+    end: Any = None
+    product: str = "auto"
+    quality: str = "good"
+    units: str | None = None
+    first_date: Any = None
+    step: str = "auto"
+    allow_undated: bool = False
+    """Takes a single map without a date, such as elevation."""
+    drift: str = "auto"
+
+    def __post_init__(self) -> None:
+        choose("PRODUCT", self.product, ["auto", *catalogue.products()])
+        choose("QUALITY", self.quality, QUALITIES)
+        choose("DRIFT", self.drift, DRIFT_RULES)
+        choose("STEP", self.step, STEPS)
+        if self.first_date and self.step == "auto":
+            raise InputError("FIRST_DATE needs a STEP.")
+
+
+def open_cube(
+    source: Any, job: Job, reading: ReadOptions | None = None, *, onto: Grid | None = None, resampling: str = "auto"
+) -> Cube:
+    """Opens a path, a list of paths or an xarray object. Only headers and a small sample are read."""
+    reading = reading or ReadOptions()
+    name, layers = list_source(source, job)
+    selection = select(layers, name, reading.variable or picked_variable(source), reading.product)
+    return cube_of(name, selection, reading, job, onto=onto, resampling=resampling)
+
+
+def cube_of(
+    name: str,
+    selection: Selection,
+    reading: ReadOptions,
+    job: Job,
+    *,
+    onto: Grid | None = None,
+    resampling: str = "auto",
+) -> Cube:
+    whole = _assemble(name, selection, reading, job, onto, resampling)
+    cube = between(_with_drift_handled(whole, selection, reading, job), reading)
+    when = "no date" if cube.timeline.is_undated else cube.timeline.describe()
+    units = f" in {cube.quantity.units_label}" if cube.quantity.units_label else ""
+    job.info(
+        f"{name}: {cube.quantity.variable}{units}, {when}, {cube.grid.height:,} rows by {cube.grid.width:,} columns."
+    )
+    if not cube.grid.crs:
+        job.warn(f"{name} has no coordinate reference system.")
+    return cube
+
+
+def _with_drift_handled(cube: Cube, selection: Selection, reading: ReadOptions, job: Job) -> Cube:
+    """It comes before START and END, because the correction learns from the stable years."""
+
+    def assemble(companion: Selection, resampling: str) -> Cube:
+        is_temperature = companion.entry is not None or companion.layers[0].is_ours
+        options = reading if is_temperature else replace(reading, units=None)
+        found = _assemble(companion.layers[0].path.name, companion, options, job, None, resampling)
+        if found.grid.matches(cube.grid):
+            return found
+        return _assemble(found.name, companion, options, job, cube.grid, resampling)
+
+    wanted = between(cube, reading).timeline
+    cube.quantity = replace(marked_quantity(cube, selection, wanted), drift_rule=reading.drift)
+    if not drifted_steps(wanted, cube.quantity).any():
+        return cube
+    return with_drift_handled(cube, RasterSurroundings(cube, selection, assemble, job), job)
+
+
+def _as_list(source: Any) -> list[Any]:
+    return list(source) if isinstance(source, list | tuple) else [source]
+
+
+def picked_variable(source: Any) -> str | None:
+    """The variable of the loaded layers, leaving aside quality flags. Several leave the choice open."""
+    names = {name for item in _as_list(source) if not hasattr(item, "dims") and (name := Address.of(item).variable)}
+    names = {name for name in names if not is_quality_layer(name)} or names
+    return names.pop() if len(names) == 1 else None
+
+
+def list_source(source: Any, job: Job) -> tuple[str, list[Layer]]:
+    if len(sources := _as_list(source)) == 1 and hasattr(sources[0], "dims"):
+        from ..raster_files.cf_layers import array_layers
+
+        return "the array", array_layers(sources[0])
+    paths = [Address.of(item) for item in sources]
+    if not paths:
+        raise InputError("No input was given. Choose files, layers or a folder.")
+    name = paths[0].path.name + (f" (and {len(paths) - 1:,} more)" if len(paths) > 1 else "")
+    return name, files.list_layers(paths, job)
+
+
+def _assemble(
+    name: str, selection: Selection, reading: ReadOptions, job: Job, onto: Grid | None, resampling: str
+) -> Cube:
+    layers, product, entry = selection.layers, selection.product, selection.entry
+    if (count := sum(layer.count for layer in layers)) > MOST_STEPS or count == 0:
+        raise InputError(f"{name} has {count:,} bands; a cube needs from 1 to {MOST_STEPS:,}.")
+    _supply_dates(layers, selection, reading)
+    dates, step = dating.date_bands(layers, product, None if reading.step == "auto" else reading.step)
+    quantity, encodings = encoding.resolve(selection, reading.units, dates, job)
+    parts = [DecodedLayer(layer, encodings[layer]) for layer in layers]
+    spans = [slice(end - len(part), end) for part, end in zip(parts, np.cumsum(list(map(len, parts))), strict=True)]
+
+    reasons, amounts = [step, *quantity.reasons], accumulation.Amounts(dates)
+    if not layers[0].is_ours:
+        supply_dates = partial(_supply_dates, selection=selection, reading=reading)
+        reasons += attach_quality(parts, selection, reading.quality, supply_dates, job)
+        if entry and entry.climatology:
+            attach_climatology(parts, selection, entry.climatology)
+        if quantity.standard_name.startswith(PRECIPITATION):
+            is_known = step.reason != dating.LONE_DATE or dates.is_undated
+            amounts = accumulation.to_amounts(
+                parts, spans, dates, selection, units_are_given=bool(reading.units), step_is_known=is_known
+            )
+    if amounts.reason:
+        reasons.append(Decision("Accumulation", "the amount in each step", amounts.reason))
+    quantity, dates = replace(quantity, reasons=tuple(reasons)), amounts.dates
+    are_scenes = bool(product and product.scenes_overlap)
+    onto = onto or (_common_grid(parts) if are_scenes else None)
+    join = partial(Mosaic, name, quantity=quantity, overlaps_may_differ=are_scenes)
+    cube = _join_onto(onto, resampling, join, parts, [dates[span] for span in spans]) if onto else join(parts, dates)
+    return accumulation.HourlyAmounts(cube) if amounts.are_running_totals else cube
+
+
+def _common_grid(scenes: Sequence[DecodedLayer]) -> Grid | None:
+    """AppEEARS gives each scene of one area a grid of its own. They go on the first one's, grown to hold them all."""
+    first, grids = scenes[0].grid, {scene.grid for scene in scenes}
+    bounds = np.array([grid.bounds for grid in grids])
+    is_alike = all(
+        same_crs(grid.crs, first.crs) and abs(grid.cell_width / first.cell_width - 1) < 0.1 for grid in grids
+    )
+    (west, south), (east, north) = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
+    row, column = round((first.north - north) / first.cell_height), round((west - first.west) / first.cell_width)
+    window = Window(row, column, round((north - south) / first.cell_height), round((east - west) / first.cell_width))
+    is_one_area = window.cells <= 4 * max(grid.whole.cells for grid in grids)
+    return first.cut(window) if is_alike and is_one_area and not all(map(first.locate, grids)) else None
+
+
+def _join_onto(
+    grid: Grid, resampling: str, join: Callable[..., Cube], parts: Sequence[DecodedLayer], dates: Sequence[Timeline]
+) -> Cube:
+    """Tiles that line up are joined first, so that regridding leaves no seams between them."""
+    from ...align.regrid import regrid  # numba takes a third of a second to import
+
+    lattices: dict[Grid, list[int]] = defaultdict(list)
+    for index, part in enumerate(parts):
+        lattices[next((known for known in lattices if known.locate(part.grid)), part.grid)].append(index)
+    cubes = [
+        regrid(
+            join([parts[index] for index in own], Timeline.joined([dates[index] for index in own])), grid, resampling
+        )
+        for own in lattices.values()
+    ]
+    if len(cubes) == 1:
+        return cubes[0]
+    return join(cubes, Timeline.joined([cube.timeline for cube in cubes]), overlaps_may_differ=True)
+
+
+def _supply_dates(layers: Sequence[Layer], selection: Selection, reading: ReadOptions) -> None:
+    if (first := parse_bound("FIRST_DATE", reading.first_date)) is not None:
+        dating.number_bands(layers, first, reading.step)
+    elif selection.product and selection.product.date:
+        for layer in layers:
+            layer.stamps, layer.step = steps.seconds([selection.product.date] * layer.count), None
+            layer.dated_by = f"what is known of {selection.product.name}"
+    elif reading.allow_undated and all(layer.stamps is None and layer.count == 1 for layer in layers):
+        for layer in layers:
+            layer.stamps, layer.step = steps.seconds([UNDATED]), "day"
+
+
+def between(cube: Cube, reading: ReadOptions) -> Cube:
+    if cube.timeline.is_undated:
+        return cube
+    kept = cube.timeline.between(parse_bound("START", reading.start), parse_bound("END", reading.end, is_end=True))
+    if not len(kept):
+        raise InputError(f"{cube.name} has no steps between START and END. It has {cube.timeline.describe()}.")
+    return cube if len(kept) == len(cube) else Subset(cube, kept)

@@ -1,0 +1,1 @@
+"""Lists and reads the layers of each raster format, as they are stored."""

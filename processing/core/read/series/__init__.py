@@ -1,0 +1,1 @@
+"""Turns a table into dated series with physical units."""

@@ -1,0 +1,254 @@
+"""Reads dated series by zone out of a table, whatever its layout."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...choices import ALL, DRIFT_RULES, SEASONS, choose
+from ...cube.cube import Cube
+from ...cube.dates import parse_bound
+from ...cube.quantity import Decision, Quantity
+from ...cube.timeline import UNDATED, Timeline
+from ...drift.decision import with_drift_handled
+from ...drift.satellites import overpass_in, possible_satellites
+from ...drift.state import drifted_steps, inherit_drift, marked
+from ...drift.view_times import is_view_time
+from ...errors import InputError, listing
+from ...runtime.job import Job
+from ..table_files import field_names
+from ..table_files.table import Table
+from .decoding import as_amounts
+from .drift_reading import RowOfZones, TableSurroundings
+from .layout import NAMELESS, Layout, Variable, find_layout, is_known_variable
+from .pivot import Records, pivot
+from .unit_columns import units_field
+from .values import read_values
+from .zone_fields import repeats
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str
+    """The table's name."""
+    variable: str
+    zones: np.ndarray
+    timeline: Timeline
+    values: np.ndarray
+    """Steps by zones."""
+    quantity: Quantity
+    zone_field: str | None = None
+    reasons: tuple[Decision, ...] = ()
+    """How the dates, the step, the zones and the variable were found, and then what the values mean."""
+
+    @property
+    def label(self) -> str:
+        return self.quantity.variable
+
+    def keep_steps(self, kept: np.ndarray) -> "Series":
+        return replace(self, timeline=self.timeline[kept], values=self.values[kept])
+
+    def seasons(self) -> dict[str, "Series"]:
+        """The whole record, then the steps in each season that it has."""
+        found = {ALL: self}
+        for name, months in SEASONS.items() if self.timeline.step != "year" else ():
+            if months and len(kept := self.timeline.in_months(months)):
+                found[name] = replace(self, timeline=self.timeline[kept].only(months), values=self.values[kept])
+        return found
+
+
+@dataclass(frozen=True)
+class SeriesOptions:
+    """The tools' parameters of the same names."""
+
+    value_field: str | None = None
+    zone_field: str | None = None
+    date_field: str | None = None
+    start: Any = None
+    end: Any = None
+    units: str | None = None
+    drift: str = "auto"
+
+    def __post_init__(self) -> None:
+        choose("DRIFT", self.drift, DRIFT_RULES)
+
+    def found_in(self, table: Table) -> "SeriesOptions":
+        """A further table may call its zones and dates by the usual names instead of the main table's."""
+        zone_field, date_field = (name and table.find(name) for name in (self.zone_field, self.date_field))
+        return replace(self, zone_field=zone_field, date_field=date_field)
+
+
+def read_series(table: Table, fields: SeriesOptions, job: Job) -> Series:
+    return _series_of(_layout(table, fields), fields, job)
+
+
+def value_fields(table: Table, fields: SeriesOptions) -> list[str]:
+    """The variables that the table offers: what VALUE_FIELD may be set to."""
+    return [variable.name for variable in _layout(table, replace(fields, value_field=None)).variables]
+
+
+def read_every_series(table: Table, fields: SeriesOptions, job: Job) -> list[Series]:
+    """One for each variable of a table that has a field for zones; otherwise the one that it holds."""
+    layout = _layout(table, replace(fields, value_field=None))
+    if not layout.zones.fields or not layout.variables:
+        return [_series_of(layout, fields, job)]
+    return [_series_of(replace(layout, variables=[variable]), fields, job) for variable in layout.variables]
+
+
+def _layout(table: Table, fields: SeriesOptions) -> Layout:
+    return find_layout(table, fields.value_field, fields.zone_field, fields.date_field)
+
+
+def _series_of(layout: Layout, fields: SeriesOptions, job: Job) -> Series:
+    table, series = layout.table, _whole_series(layout, fields, job)
+    timeline, quantity = series.timeline, series.quantity
+    kept = timeline.between(parse_bound("START", fields.start), parse_bound("END", fields.end, is_end=True))
+    if not len(kept):
+        raise InputError(f"{table.name} has no dates between START and END. It has {timeline.describe()}.")
+    if possible_satellites(quantity) and not quantity.overpass:
+        quantity = replace(quantity, overpass=overpass_in(quantity.variable, quantity.product, table.name))
+    series = replace(series, quantity=replace(marked(quantity, timeline[kept]), drift_rule=fields.drift))
+    if len(layout.variables) == 1 and drifted_steps(timeline[kept], series.quantity).any():
+        series = _with_drift_handled(series, layout, fields, job)
+    series = series.keep_steps(kept)
+    if table.next_sheet:
+        job.warn(
+            f"{table.name} has several sheets, and only the sheet {table.sheet} is read. To read another, load it as "
+            "a layer, or write |layername= and the sheet's name after the file's path."
+        )
+    source = f"{table.name}, sheet {table.sheet}" if table.sheet else table.name
+    job.info(f"{source}: {series.variable}, {len(series.zones):,} series, {series.timeline.describe()}.")
+    return series
+
+
+def _with_drift_handled(series: Series, layout: Layout, fields: SeriesOptions, job: Job) -> Series:
+    def read(table: Table, variable: str | None) -> Cube:
+        units = None if is_view_time(variable or "", series.quantity.overpass) else fields.units
+        chosen = replace(fields.found_in(table), value_field=variable, units=units)
+        found = _whole_series(_layout(table, chosen), chosen, job)
+        values = pd.DataFrame(found.values, columns=found.zones).reindex(columns=series.zones).to_numpy()
+        return RowOfZones(found.name, found.timeline, values, found.quantity)
+
+    def offered(table: Table) -> list[str]:
+        return [*table.fields, *value_fields(table, fields.found_in(table))]
+
+    given = RowOfZones(series.name, series.timeline, series.values, series.quantity)
+    surroundings = TableSurroundings(layout, series.zones, series.quantity.overpass, read, offered, job)
+    cube = with_drift_handled(given, surroundings, job)
+    values = series.values if cube is given else series.values + np.nan_to_num(cube.load() - given.load())[:, 0]
+    return replace(series, values=values, quantity=cube.quantity, reasons=(*series.reasons, cube.quantity.reasons[-1]))
+
+
+def _whole_series(layout: Layout, fields: SeriesOptions, job: Job) -> Series:
+    table, zones = layout.table, layout.zones
+    if len(layout.variables) == 1:
+        variable = layout.variables[0].name
+        records, step, quantity = _read_variable(layout, layout.variables[0], fields.units, job)
+        zone_choice = Decision("Zones", listing(zones.fields) or "none", zones.reason)
+    else:
+        _require_one_place(layout)
+        variable = NAMELESS[0]
+        records, step, quantity = _read_as_zones(layout, fields.units, job)
+        columns = listing(option.name for option in layout.variables)
+        zone_choice = Decision("Zones", columns, "No field names zones, so each of these is a series of its own.")
+    names, timeline, values = pivot(table, variable, records, step, job)
+    values, quantity = as_amounts(values, quantity, timeline)
+    reasons = (
+        Decision("Dates", listing(layout.dates.fields) or "the header", layout.dates.reason),
+        Decision(
+            "Step", timeline.step, f"The dates name only the {step}." if step else "The gaps between the dates show it."
+        ),
+        zone_choice,
+        Decision("Variable", variable, layout.reason),
+        *quantity.reasons,
+    )
+    zone_field = zones.fields[0] if len(zones.fields) == 1 else None
+    return Series(table.name, variable, names, timeline, values, quantity, zone_field, reasons)
+
+
+def _require_one_place(layout: Layout) -> None:
+    """Several columns are series side by side only where each date has one row."""
+    table, variables = layout.table, layout.variables
+    if not variables:
+        raise InputError(
+            f"{table.name} has no field of values. Set VALUE_FIELD to one of: {listing(table.fields, 30)}."
+        )
+    is_by_rows = variables[0].rows is not None
+    if layout.zones.fields or (not is_by_rows and repeats(layout.dates.stamps) > len(table) * 0.6):
+        names = listing((variable.name for variable in variables), 30)
+        raise InputError(f"{table.name} holds several variables. Set VALUE_FIELD to one of them: {names}.")
+
+
+def _read_variable(
+    layout: Layout, variable: Variable, units: str | None, job: Job
+) -> tuple[Records, str | None, Quantity]:
+    table, columns, dates = layout.table, variable.columns, layout.dates
+    stamps, step = layout.across.stamps(columns) if layout.across else (dates.stamps[:, None], dates.step)
+    stamps, zones = np.broadcast_to(stamps, (len(table), len(columns))), layout.zones.names
+    masks = [
+        mask for mask in (variable.rows, None if dates.is_summary is None else ~dates.is_summary) if mask is not None
+    ]
+    if masks and not (kept := np.logical_and.reduce(masks)).all():
+        table, stamps, zones = replace(table, frame=table.frame[kept], geometry=None), stamps[kept], zones[kept]
+    field, stamps = columns[0], stamps.ravel()
+    if len(columns) > 1 or (variable.rows is not None and field.lower() == NAMELESS[0]):
+        table, field = _in_one_field(table, columns, variable.name), variable.name
+    try:
+        values, quantity = read_values(table, field, variable.label, units, job, stamps)
+    except InputError:
+        # A faulty cell is easier to find by its own column's name.
+        for column in columns if len(columns) > 1 else ():
+            layout.table.stored_numbers(column)
+        raise
+    if layout.across:
+        # Some tables fill days such as 30 February with 0.
+        values = np.where(np.isnat(stamps) & (values == 0), np.nan, values)
+    return Records(zones.repeat(len(columns)), stamps, values, table.frame.index.to_numpy()), step, quantity
+
+
+def _in_one_field(table: Table, columns: list[str], field: str) -> Table:
+    """The cells of the columns under the variable's name, row by row, with whatever gives their unit."""
+    if len(columns) == 1:
+        frame = table.frame.drop(columns=columns).assign(**{field: table.frame[columns[0]]})
+    else:
+        cells = table.frame[columns].to_numpy().reshape(-1, 1)
+        frame = pd.DataFrame(cells, table.frame.index.repeat(len(columns)), [field])
+    if unit_column := units_field(table, NAMELESS[0]):
+        frame[f"{field}_unit"] = table.frame[unit_column].to_numpy().repeat(len(columns))
+    units = {_units_of(table, column) for column in columns} - {""}
+    return replace(table, frame=frame, geometry=None, units={field: units.pop()} if len(units) == 1 else {})
+
+
+def _units_of(table: Table, column: str) -> str:
+    return table.units.get(column) or field_names.in_brackets(column)
+
+
+def _read_as_zones(layout: Layout, units: str | None, job: Job) -> tuple[Records, str | None, Quantity]:
+    """In `date,Kabul,Herat` the columns hold one variable. In `date,TMIN,TMAX` each has its own meaning."""
+    table, variables, label = layout.table, layout.variables, Path(layout.table.name).stem
+    names = np.array([variable.name for variable in variables], object)
+    columns = [column for variable in variables for column in variable.columns]
+    are_places = not layout.across and variables[0].rows is None and not any(map(is_known_variable, names))
+    if are_places and len({_units_of(table, column) for column in columns}) == 1:
+        records, step, quantity = _read_variable(layout, Variable(NAMELESS[0], label, columns), units, job)
+        return records._replace(zones=np.tile(names, len(records.zones) // len(names))), step, quantity
+    parts, steps, quantities = zip(*(_read_variable(layout, option, units, job) for option in variables), strict=True)
+    records = Records(*map(np.concatenate, zip(*parts, strict=True)))
+    zones = names.repeat([len(part.zones) for part in parts])
+    last_day = Timeline.of(np.fmax.reduce(np.append(records.stamps, UNDATED), keepdims=True), "day")
+    quantities = tuple(marked(quantity, last_day) for quantity in quantities)
+    shared = inherit_drift(_shared_quantity(label, names, quantities), quantities)
+    return records._replace(zones=zones), steps[0], shared
+
+
+def _shared_quantity(label: str, names: np.ndarray, quantities: tuple[Quantity, ...]) -> Quantity:
+    """Keeps what holds for every one of the variables."""
+    tags = set.intersection(*(set(quantity.tags.items()) for quantity in quantities))
+    reasons = tuple(
+        reason._replace(topic=f"{reason.topic} of {name}")
+        for name, quantity in zip(names, quantities, strict=True)
+        for reason in quantity.reasons
+    )
+    return replace(Quantity.from_tags(dict(tags) | {"variable": label}), reasons=reasons)

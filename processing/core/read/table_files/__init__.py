@@ -1,0 +1,1 @@
+"""Finds the table in a text file, a workbook or a vector file."""

@@ -1,0 +1,1 @@
+"""Checks and installs the Python packages."""

@@ -1,0 +1,125 @@
+"""Runs QGIS's Python and its pip in processes of their own, and says why they failed."""
+
+import importlib.util
+import os
+import re
+import subprocess  # nosec B404: it runs this Python's own pip, with no shell
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..errors import LandThermError
+from ..runtime.job import Job
+from .packages import Package, is_missing, is_too_old
+
+# The first with --dry-run and --report.
+_PIP = Package("pip", "pip", "22.2")
+_INSTALL = ("-m", "pip", "install", "--disable-pip-version-check", "--no-input", "--only-binary", ":all:")
+UNSIGNED_SIGN = "different Team IDs"
+UNSIGNED = (
+    "macOS lets this QGIS load only libraries that QGIS's team has signed, and PyPI's are not. Install QGIS from "
+    "conda-forge or MacPorts instead."
+)
+# What pip or Python says, and what it means. The first that fits is the cause.
+_CAUSES = (
+    ("No space left|not enough space|Disk quota", "The disk is full. The packages need about 1 GB."),
+    (UNSIGNED_SIGN, UNSIGNED),
+    ("Long Path|WinError 206", "A file's path is too long for Windows. Enable long paths, or use a shorter profile."),
+    ("Traceback(?!.*[/\\\\]pip[/\\\\])", "The packages were downloaded, but do not work in this QGIS."),
+    ("CERTIFICATE_VERIFY_FAILED", "PyPI's certificate is not trusted. Set PIP_CERT to your network's certificate."),
+    (
+        "ProxyError|NewConnectionError|connection broken|timed out",
+        "PyPI cannot be reached. Check the network. If you use a proxy, set HTTPS_PROXY to its address.",
+    ),
+    ("Permission denied|Access is denied", "A folder cannot be written."),
+    (
+        "ResolutionImpossible",
+        "The packages do not suit those that came with this QGIS. Upgrade QGIS.",
+    ),
+    ("No matching distribution", "PyPI has no build of a package for this Python and this kind of computer."),
+)
+
+
+class InstallError(LandThermError):
+    def __init__(self, output: str) -> None:
+        cause = next((cause for sign, cause in _CAUSES if re.search(sign, output, re.DOTALL)), "")
+        last_lines = "\n".join(output.splitlines()[-12:])
+        super().__init__(" ".join(filter(None, ["Nothing was installed.", cause, f"The details:\n{last_lines}"])))
+
+
+class Python:
+    """It sees what QGIS sees, after anything in `work`/packages. Its temporary files go when `work` does."""
+
+    def __init__(self, work: Path, job: Job) -> None:
+        self.work, self.job = work, job
+        self.path = [str(work / "packages"), *filter(None, sys.path)]
+
+    def provide_pip(self) -> None:
+        """A pip that is missing or too old gives way to one that lasts for this run."""
+        if is_missing(_PIP):
+            spec = importlib.util.find_spec("ensurepip")
+            if not (wheels := sorted(Path(spec.origin or "").parent.glob("_bundled/pip-*.whl")) if spec else []):
+                raise LandThermError(
+                    "Nothing was installed, because this QGIS has no pip. On Debian or Ubuntu, run `sudo apt install "
+                    "python3-pip`. On Windows, add python3-pip in OSGeo4W Setup. Then try again."
+                )
+            self.path.insert(0, str(wheels[-1]))
+        elif not is_too_old(_PIP):
+            return
+        self.pip_install("--target", str(self.work / "pip"), _PIP.requirement)
+        self.path.insert(0, str(self.work / "pip"))
+
+    def pip_install(self, *arguments: str, watch: Callable[[str], None] | None = None) -> None:
+        self.run([*_INSTALL, "--progress-bar", "off", *arguments], watch)
+
+    def run(self, arguments: Sequence[str], watch: Callable[[str], None] | None = None) -> None:
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join(self.path),
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONIOENCODING": "utf-8",
+            "TMPDIR": str(self.work),
+            "ORT_DISABLE_TELEMETRY": "1",
+            # A user's setting that cannot be combined with --target.
+            "PIP_USER": "0",
+        }
+        log = self.work / "log.txt"
+        with log.open("wb") as written, log.open(encoding="utf-8", errors="replace") as read:
+            process = subprocess.Popen(  # nosec B603: the arguments are package names and paths of our own
+                [executable(), *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=written,
+                stderr=subprocess.STDOUT,
+                env=environment,
+                cwd=self.work,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+            try:
+                is_running = True
+                while is_running:
+                    time.sleep(0.1)
+                    self.job.check_cancelled()
+                    is_running = process.poll() is None
+                    for line in read.read().splitlines():
+                        if watch:
+                            watch(line)
+                        if line.strip().startswith("Downloading") and ".metadata" not in line:
+                            self.job.info(line.strip())
+            finally:
+                process.kill()
+                process.wait()
+        if process.returncode:
+            raise InstallError(log.read_text(encoding="utf-8", errors="replace"))
+
+
+def executable() -> Path:
+    """On Windows and macOS, sys.executable is QGIS itself."""
+    names = (f"python{sys.version_info.major}.{sys.version_info.minor}", "python.exe", "python3")
+    beside = Path(sys.executable).parent
+    # In QGIS for macOS, only this script tells Python where its library is.
+    candidates = [beside / "python"] if sys.platform == "darwin" else []
+    folders = (Path(sys.prefix), Path(sys.prefix, "bin"), beside, beside / "bin")
+    for candidate in [*candidates, *(folder / name for folder in folders for name in names)]:
+        if candidate.is_file():
+            return candidate
+    raise LandThermError(f"Cannot find QGIS's Python under {sys.prefix}. Install the packages with pip by hand.")

@@ -1,0 +1,1 @@
+"""Samples rasters at stations, and interpolates their observations."""

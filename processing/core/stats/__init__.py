@@ -1,1 +1,0 @@
-"""Statistics on cubes and tables."""

@@ -1,0 +1,1 @@
+"""Means, cycles and quantiles that several analyses share."""

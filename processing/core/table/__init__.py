@@ -1,1 +1,0 @@
-"""Dated tables: reading them as people save them, and writing results."""

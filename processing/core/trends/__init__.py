@@ -1,0 +1,1 @@
+"""Slopes, their confidence intervals and their tests."""

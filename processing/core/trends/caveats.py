@@ -1,0 +1,18 @@
+"""Warnings about records whose trend needs care."""
+
+from ..cube.quantity import Quantity
+from ..cube.timeline import Timeline
+from ..runtime.job import Job
+
+_YEARS_FOR_CLIMATE = 10
+
+
+def warn_about_record(timeline: Timeline, quantity: Quantity, test: str, job: Job) -> None:
+    if (count := len(set(timeline.years))) < _YEARS_FOR_CLIMATE:
+        job.warn(
+            f"The record has only {count} years. Over less than {_YEARS_FOR_CLIMATE}, a slope mostly reflects weather."
+        )
+    if quantity.origin:
+        job.warn("These values are a forecast, whose trend the model put in. It gets a slope, but no p and no limits.")
+    if quantity.gaps_filled and test != "autocorrelated":
+        job.warn(f"The {test} test counts filled values as observed. Only TEST=autocorrelated allows for them.")

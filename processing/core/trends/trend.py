@@ -1,0 +1,192 @@
+"""The trend of dated series: slope, limits and test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ..choices import TESTS, choose, require_between
+from ..cube.quantity import Quantity
+from ..cube.timeline import Timeline
+from ..drift.curves import parse_curves, slope_errors
+from ..errors import InputError
+from ..runtime.kernels import by_cell, kernel
+from ..summaries.climatology import Cycle
+from ..summaries.seasonal_cycle import SeasonalCycle
+from . import sen_kernel
+from .filled_values import filling_inflation
+from .trend_units import is_amount
+from .yearly_means import YearlyMeans
+
+FEWEST_YEARS = 3
+EFFORT = 5
+"""A fit takes about this many times longer than reading its values."""
+_LEAST_SHARE_OF_ZEROS = 0.1
+# With fewer, even the lowest and highest of the pairwise slopes are no 95% limits.
+_FEWEST_YEARS_FOR_RANKS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Trends:
+    """One value for each series. Slopes are per decade."""
+
+    fields: dict[str, np.ndarray]
+    departures: np.ndarray
+    """Series by steps: the values less their seasonal cycle and their mid-period level."""
+    by_year: np.ndarray
+    """Which series were fitted by their yearly means."""
+    yearly_means: np.ndarray
+    """Series by years, for those."""
+
+
+class TrendFitter:
+    """Fits the steps' anomalies, but the yearly means of amounts.
+
+    In rain, most pairs of steps are dry in both, so their median slope is near 0 whatever the wet season does.
+    """
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        quantity: Quantity,
+        name: str,
+        *,
+        test: str,
+        alpha: float,
+        min_years: int | None = None,
+    ) -> None:
+        self.test, self.alpha = choose("TEST", test, TESTS), alpha
+        require_between("ALPHA", alpha, 1e-6, 0.5)
+        self.years = timeline.years - timeline.years[0]
+        self.year_count = len(np.unique(self.years))
+        self.min_years = min_years or max(-(-self.year_count // 2), FEWEST_YEARS)
+        if self.year_count < FEWEST_YEARS:
+            raise InputError(
+                f"{name} is too short for a trend: it has {timeline.describe()}, "
+                f"and a trend needs values in at least {FEWEST_YEARS} years."
+            )
+        require_between(f"MIN_YEARS for {name}", self.min_years, FEWEST_YEARS, self.year_count)
+        self.slots = Cycle.of(timeline).of_band
+        self.is_yearly = not self.slots.any() and self.year_count == len(timeline)
+        # Yearly steps count 1, 2, 3 as in pymannkendall, so that ties among the residuals round the same way.
+        self.t = self.years + 1.0 if self.is_yearly else timeline.decimal_years - timeline.decimal_years[0]
+        self.t_middle = (self.t[0] + self.t[-1]) / 2
+        self.is_amount = is_amount(quantity)
+        self.is_filled = bool(quantity.gaps_filled) and test == "autocorrelated"
+        # Straight lines across gaps stay within their year, which the test already allows for.
+        self.is_filled_smoothly = self.is_filled and quantity.gaps_filled != "linear"
+        self.cycle, self.yearly_means = SeasonalCycle.of(timeline), YearlyMeans(timeline)
+        # The middle of the record, on the scale on which the middle of its first year is 1.
+        phases = self.t - self.years
+        self.middle_in_years = self.t_middle + 1 - (phases.min() + phases.max()) / 2
+        freedom = np.maximum(np.arange(self.year_count + 1) - 2, 1)
+        self.student, self.normal = (-special.stdtrit(count, alpha / 2) for count in (freedom, freedom * np.inf))
+        self.shared_errors, self.decimal_years = parse_curves(quantity.shared_errors), timeline.decimal_years
+
+    def __call__(self, values: np.ndarray) -> Trends:
+        """Fits steps by series, with NaN for gaps."""
+        trends = self._fit_as_exact(values)
+        if self.shared_errors:
+            self._allow_for_shared_errors(trends.fields, values)
+        return trends
+
+    def _allow_for_shared_errors(self, fields: dict[str, np.ndarray], values: np.ndarray) -> None:
+        """Adds the error that a drift correction or a join gives the slope to the error that the test found."""
+        errors = 10 * slope_errors(self.shared_errors, self.decimal_years, np.isfinite(values).T)
+        slopes, reach = fields["slope"], self.normal[0] * errors
+        fields["slope_low"] = slopes - np.hypot(slopes - fields["slope_low"], reach)
+        fields["slope_high"] = slopes + np.hypot(fields["slope_high"] - slopes, reach)
+        fields["z"], fields["shared_error"] = weakened(fields["z"], slopes, errors), errors
+        fields["p"] = np.maximum(fields["p"], self._p(fields, self._uses_student(self.is_yearly)))
+
+    def _uses_student(self, is_yearly: bool) -> bool:
+        return self.test == "autocorrelated" and (not is_yearly or self.is_filled)
+
+    @staticmethod
+    def _p(fields: dict[str, np.ndarray], uses_student: bool) -> np.ndarray:
+        tail = -np.abs(fields["z"])
+        return 2 * (special.stdtr(fields["years"] - 2, tail) if uses_student else special.ndtr(tail))
+
+    def _fit_as_exact(self, values: np.ndarray) -> Trends:
+        series = by_cell(values)
+        by_year = np.zeros(len(series), bool)
+        if self.is_yearly:
+            fields = self._fit_years(series, self.years, self.t_middle)
+            series -= fields["level"][:, None]
+            return Trends(fields, series, by_year, series[:, :0])
+
+        counts, is_often_zero = _count(series)
+        by_year |= (is_often_zero | self.is_amount) & (self.test != "seasonal")
+        means = self.yearly_means(series, by_year)
+        cycle = self.cycle.remove(series)
+        base, inflation = np.einsum("s,sc->c", self.cycle.shares, cycle.usual), cycle.inflation
+        if self.is_filled_smoothly:
+            inflation *= filling_inflation(series, self.t, self.year_count)
+        inflation[by_year] = np.nan
+        fields = self._fit(series, self.t, self.t_middle, self.years, self.slots, inflation)
+        fields["level"] += base
+        if by_year.any():
+            for name, field in self._fit_years(means, np.arange(means.shape[1]), self.middle_in_years).items():
+                fields[name][by_year] = field[by_year]
+        fields["n"] = np.where(np.isnan(fields["n"]), np.nan, counts)
+        series -= (fields["level"] - base)[:, None]
+        return Trends(fields, series, by_year, means)
+
+    def _fit_years(self, series: np.ndarray, years: np.ndarray, middle: float) -> dict[str, np.ndarray]:
+        fields = self._fit(series, years + 1.0, middle, years, np.zeros_like(years), np.ones(len(series)))
+        if self.test == "autocorrelated" and (short := fields["years"] < _FEWEST_YEARS_FOR_RANKS).any():
+            reach = 10 * self.student[fields["years"][short].astype(int)] * _standard_errors(series[short], years)
+            fields["slope_low"][short] = np.minimum(fields["slope_low"][short], fields["slope"][short] - reach)
+            fields["slope_high"][short] = np.maximum(fields["slope_high"][short], fields["slope"][short] + reach)
+        return fields
+
+    def _fit(
+        self,
+        series: np.ndarray,
+        t: np.ndarray,
+        t_middle: float,
+        years: np.ndarray,
+        slots: np.ndarray,
+        inflation: np.ndarray,
+    ) -> dict[str, np.ndarray]:
+        """A series whose variance `inflation` is not finite is skipped."""
+        is_yearly = not slots.any() and bool(np.diff(years).all())
+        uses_student = self._uses_student(is_yearly)
+        critical, test = self.student if uses_student else self.normal, TESTS.index(self.test)
+        rows = sen_kernel.fit_trends(
+            series, t, t_middle, years, slots, is_yearly, inflation, test, self.min_years, critical
+        )
+        fields = dict(zip(sen_kernel.ROWS, rows, strict=True))
+        for name in ("slope", "slope_low", "slope_high"):
+            fields[name] *= 10
+        fields["p"] = self._p(fields, uses_student)
+        return fields
+
+
+def weakened(z: np.ndarray, slopes: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """A test's z implies a standard error, slope / z. This is z with a further, independent error."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.where(errors * z == 0, z, z / np.hypot(1, z * errors / slopes))
+
+
+def _standard_errors(series: np.ndarray, years: np.ndarray) -> np.ndarray:
+    """Of each series' least-squares slope."""
+    y, t = (values - np.nanmean(values, axis=1, keepdims=True) for values in (series, series * 0 + years))
+    spread = np.nansum(t * t, axis=1)
+    residuals = y - t * (np.nansum(t * y, axis=1) / spread)[:, None]
+    return np.sqrt(np.nansum(residuals**2, axis=1) / (np.isfinite(series).sum(axis=1) - 2) / spread)
+
+
+@kernel
+def _count(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each series' number of values, and whether it often rests on a floor of 0, as snow and unlabelled rain do."""
+    counts, is_often_zero = np.empty(len(series)), np.empty(len(series), np.bool_)
+    for cell in range(len(series)):
+        values = series[cell]
+        valid = zeros = negatives = 0
+        for step in range(len(values)):
+            valid += values[step] == values[step]
+            zeros += values[step] == 0
+            negatives += values[step] < 0
+        counts[cell], is_often_zero[cell] = valid, not negatives and zeros > _LEAST_SHARE_OF_ZEROS * valid
+    return counts, is_often_zero

@@ -1,0 +1,1 @@
+"""Writes rasters and tables."""

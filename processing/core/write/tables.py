@@ -1,0 +1,180 @@
+"""The one way out for tables: GeoPackage, CSV or an Excel workbook."""
+
+import csv
+import itertools
+import sqlite3
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..errors import InputError, listing
+from ..read.table_files import cells
+from ..runtime.geopackage import quoted
+from ..runtime.job import File, Job, writing
+from .destination import Destination
+
+ROW_EFFORT = 300
+"""Writing a row takes about as long as reading this many values of a cube."""
+_ROWS_AT_ONCE = 50_000
+_MOST_SHEET_ROWS, _LONGEST_SHEET_NAME = 1_048_575, 31
+
+
+class TableOutput:
+    """Where a table goes, if anywhere. Create it before the work, to fail early."""
+
+    def __init__(self, path: File | None, job: Job) -> None:
+        self.path, self.job = None, job
+        if not path:
+            return
+        destination = Destination.of(path)
+        self.path, self.layer = destination.path, destination.layer
+        suffix = self.path.suffix.lower()
+        if suffix not in (".gpkg", ".csv", ".xlsx"):
+            raise InputError(f"Cannot write {self.path.name}: its name must end in .gpkg, .csv or .xlsx.")
+        self.draft = job.draft(self.path, [self.layer] if suffix == ".gpkg" else [])
+        if suffix == ".xlsx":
+            self.layer = self.layer[:_LONGEST_SHEET_NAME]
+            _protect_sheets(self.path, self.layer)
+
+    def write(
+        self, frame: pd.DataFrame, geometry: np.ndarray | None = None, crs: str = "", *, since: float = 1
+    ) -> None:
+        """Only a GeoPackage keeps the geometry and records how the table was made. Progress runs on from `since`."""
+        if self.path is None:
+            return
+        suffix = self.path.suffix.lower()
+        if suffix == ".xlsx" and len(frame) > _MOST_SHEET_ROWS:
+            raise InputError(
+                f"{self.path.name} would have {len(frame):,} rows, more than Excel opens. Write a .gpkg or .csv."
+            )
+        self.job.check_cancelled()
+        with writing(self.path), self.job.phase(since, 1):
+            if suffix == ".csv":
+                _write_csv(frame, self.draft, self.job)
+            elif suffix == ".xlsx":
+                _write_with_gdal(frame, self.draft, driver="XLSX", layer=self.layer)
+            else:
+                self._write_geopackage(frame, geometry, crs)
+            self.job.progress(1)
+
+    def _write_geopackage(self, frame: pd.DataFrame, geometry: np.ndarray | None, crs: str) -> None:
+        write = partial(
+            _write_with_gdal,
+            frame,
+            self.draft,
+            driver="GPKG",
+            layer=self.layer,
+            dataset_options={"ADD_GPKG_OGR_CONTENTS": "NO"},
+            layer_metadata=self.job.provenance,
+        )
+        if geometry is None:
+            write(rows=slice(0))
+            _insert_rows(frame, self.draft, self.layer, self.job)
+        else:
+            is_points = (shapely.get_type_id(geometry) <= 0).all()
+            kind = "Point" if is_points else "MultiPolygon"
+            write(wkb=shapely.to_wkb(geometry), geometry_type=kind, crs=crs or None, promote_to_multi=not is_points)
+
+
+def _protect_sheets(path: Path, sheet: str) -> None:
+    """GDAL could add a sheet, but the others would lose their formulas, formats and charts."""
+    if not zipfile.is_zipfile(path):
+        return
+    import pyogrio
+
+    with suppress(RuntimeError):
+        if others := [name for name, _ in pyogrio.list_layers(path) if name.lower() != sheet.lower()]:
+            raise InputError(
+                f"{path} has other sheets ({listing(others)}), which would be lost. Choose another name for the output."
+            )
+
+
+def _write_with_gdal(
+    frame: pd.DataFrame, path: Path, *, driver: str, rows: slice = slice(None), wkb: Any = None, **options: Any
+) -> None:
+    import pyogrio
+
+    columns = [_plain_array(frame[name])[rows] for name in frame]
+    gaps = [frame[name].iloc[rows].isna().to_numpy() for name in frame]
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "'crs' was not provided")
+            pyogrio.raw.write(path, wkb, columns, list(frame.columns), field_mask=gaps, driver=driver, **options)
+    except RuntimeError as error:
+        raise OSError(str(error)) from error
+
+
+def _plain_array(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind == "M":
+        stamps = column.to_numpy().astype("datetime64[s]")
+        days = stamps.astype("datetime64[D]")
+        return days if ((days == stamps) | np.isnat(days)).all() else stamps.astype("datetime64[ms]")
+    if column.dtype.kind in "iub":
+        return column.to_numpy(np.int64, na_value=0)
+    return column.to_numpy(float if column.dtype.kind == "f" else object)
+
+
+def _insert_rows(frame: pd.DataFrame, path: Path, layer: str, job: Job) -> None:
+    """Fills a GeoPackage's empty table, several times quicker than GDAL does row by row. SQLite stores NaN as NULL."""
+    try:
+        with closing(sqlite3.connect(path)) as database, database:
+            statement = f"INSERT INTO {quoted(layer)} VALUES (NULL{', ?' * frame.shape[1]})"  # nosec B608
+            database.executemany(statement, _rows(frame, str, np.ndarray.tolist, job))
+    except sqlite3.Error as error:
+        raise OSError(str(error)) from error
+
+
+def _write_csv(frame: pd.DataFrame, path: Path, job: Job) -> None:
+    texts = [frame.columns, *(frame[name].dropna().unique() for name in frame if frame[name].dtype.kind not in "iufbM")]
+    # Without the byte-order mark, Excel garbles other scripts.
+    is_ascii = all(str(text).isascii() for own in texts for text in own)
+    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(_as_text, frame.columns))
+        writer.writerows(_rows(frame, _as_text, _spell_numbers, job))
+
+
+def _rows(
+    frame: pd.DataFrame, text: Callable[[str], str], numbers: Callable[[np.ndarray], list], job: Job
+) -> Iterator[tuple]:
+    """Each distinct name or date is spelt once, which makes this several times quicker than pandas."""
+    words = {}
+    for name in frame:
+        if frame[name].dtype.kind != "f":
+            codes, uniques = pd.factorize(frame[name])
+            words[name] = (
+                np.array([*(text(str(value)) for value in _plain_array(pd.Series(uniques))), None], object),
+                codes,
+            )
+
+    def part(start: int) -> Iterator[tuple]:
+        job.check_cancelled()
+        job.progress(start / len(frame))
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        columns = [
+            words[name][0][words[name][1][rows]].tolist() if name in words else numbers(frame[name].to_numpy()[rows])
+            for name in frame
+        ]
+        return zip(*columns, strict=True)
+
+    return itertools.chain.from_iterable(map(part, range(0, len(frame), _ROWS_AT_ONCE)))
+
+
+def _spell_numbers(values: np.ndarray) -> list[str]:
+    """Without the digits that are only rounding."""
+    pattern = "%.7g\n" if values.dtype == np.float32 else "%.12g\n"
+    return (pattern * len(values) % tuple(values.tolist())).replace("nan", "").split("\n")[:-1]
+
+
+def _as_text(text: str) -> str:
+    """An apostrophe stops a spreadsheet from running a name as a formula. The table reader takes it off again."""
+    is_formula = text.lstrip("'").startswith(("=", "+", "-", "@", "\t", "\r")) and not cells.is_number(text)
+    return f"'{text}" if is_formula else text
