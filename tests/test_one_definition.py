@@ -55,7 +55,8 @@ def test_the_same_refusals(name, examples):
             wrong = [parameter.minimum() - 1, parameter.maximum() + 1, "many"]
         else:
             wrong = ["nonsense"] * (parameter.type() == "enum")
-        if not parameter.flags() & Qgis.ProcessingParameterFlag.Optional and key in given:
+        optional = parameter.flags() & Qgis.ProcessingParameterFlag.Optional or parameter.defaultValue() is not None
+        if not optional and not parameter.isDestination():  # Without an output, the API keeps its result in memory
             assert spelt[key].default is inspect.Parameter.empty
         for value in wrong:
             with pytest.raises(QgsProcessingException, match=key) as in_the_toolbox:

@@ -55,7 +55,7 @@ def _import_cards() -> None:
     absent = [name for name in _MAP_MODULES if not importlib.util.find_spec(name.partition(".")[0])]
     sys.modules.update(dict.fromkeys(absent, Mock()))
     try:
-        import_module("..processing.core.inference.card", __package__)
+        import_module("..processing.core.models.card", __package__)
     finally:
         for name in absent:
             del sys.modules[name]
