@@ -106,14 +106,14 @@ def layouts(folder: Path) -> None:
     def rows() -> Iterator[list]:
         for size in chosen("SIZES", list(SIDES)[1:]):
             for layout in chosen("LAYOUTS", LAYOUTS):
-                (own := folder / layout).mkdir()
-                source = LAYOUTS[layout](own, SIDES[size])
+                (layout_folder := folder / layout).mkdir()
+                source = LAYOUTS[layout](layout_folder, SIDES[size])
                 row = [_reading_floor(source)]
                 for tool, given in (("aggregate", {"PERIOD": "year"}), ("trend", {})):
                     start = time.perf_counter()
-                    peak = run_command(tool, INPUT=source, OUTPUT=own / "out.tif", **given)
+                    peak = run_command(tool, INPUT=source, OUTPUT=layout_folder / "out.tif", **given)
                     row += [time.perf_counter() - start, peak]
-                shutil.rmtree(own)
+                shutil.rmtree(layout_folder)
                 yield [size, layout, *row]
 
     print_table("Layouts, seconds", ["size", "layout", "floor", "aggregate", "peak MB", "trend", "peak MB"], rows())

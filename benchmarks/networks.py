@@ -33,7 +33,7 @@ def _network(name: str, run: str = "main", **data: Any) -> tuple[Any, Card]:
         card = models.read_model(models.shipped(name), Job("bench")).card
     else:
         card = Card(
-            name, recipe.kind, tuple(replace(own, low=-50.0, high=50.0) for own in recipe.channels), recipe.time
+            name, recipe.kind, tuple(replace(channel, low=-50.0, high=50.0) for channel in recipe.channels), recipe.time
         )
     network = make_network(recipe.network, card, **data).eval()
     return network, replace(card, halo=network.halo, noise=network.noise)
@@ -66,7 +66,7 @@ def forecast(folder: Path) -> None:
     times = {"shipped, ONNX Runtime": timed(), "paper-sized, ONNX Runtime": timed(MODEL_FILE=folder / "paper.onnx")}
     with _eagerly(paper):
         times["paper-sized, eager PyTorch"] = timed()
-    rows = [[name, own, own / times["shipped, ONNX Runtime"]] for name, own in times.items()]
+    rows = [[name, elapsed, elapsed / times["shipped, ONNX Runtime"]] for name, elapsed in times.items()]
     print_table("Four months ahead for 100,489 cells, with the backtest", ["network", "seconds", "ratio"], rows)
 
 

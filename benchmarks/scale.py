@@ -113,11 +113,11 @@ def _by_api(tool: str, parameters: dict[str, Any]) -> Callable[[], object]:
     return lambda: getattr(api, _FUNCTIONS.get(tool, tool))(*first, **rest)
 
 
-def _floor(parameters: dict[str, Any], reading: Callable[[Path], float]) -> float | str:
+def _floor(parameters: dict[str, Any], read_time: Callable[[Path], float]) -> float | str:
     """Reading every value of each cube and writing the result, band by band with plain rasterio."""
-    given = [own for value in parameters.values() for own in (value if isinstance(value, list) else [value])]
-    cubes = [own for own in given if isinstance(own, Path) and own.stem in ("cube", "fraction")]
-    elapsed, output = sum(map(reading, cubes)) * (12 / STEPS if "END" in parameters else 1), parameters["OUTPUT"]
+    given = [item for value in parameters.values() for item in (value if isinstance(value, list) else [value])]
+    cubes = [item for item in given if isinstance(item, Path) and item.stem in ("cube", "fraction")]
+    elapsed, output = sum(map(read_time, cubes)) * (12 / STEPS if "END" in parameters else 1), parameters["OUTPUT"]
     if output.suffix == ".tif":
         with (
             rasterio.open(output) as result,
@@ -163,9 +163,9 @@ def scale(folder: Path) -> None:
 
     def rows() -> Iterator[list]:
         for size in chosen("SIZES", SIDES):
-            calls, reading = _calls(folder, SIDES[size]), cache(partial(seconds, read_through, repeats=1))
+            calls, read_time = _calls(folder, SIDES[size]), cache(partial(seconds, read_through, repeats=1))
             for tool in chosen("TOOLS", calls):
                 given = calls[tool] | {"OUTPUT": _output(folder, tool)}
-                yield [tool, size, *_timings(tool, given, 2 if size == "small" else 1), _floor(given, reading)]
+                yield [tool, size, *_timings(tool, given, 2 if size == "small" else 1), _floor(given, read_time)]
 
     print_table("Scale, seconds", ["tool", "size", *_INTERFACES.values(), "peak MB", "bar off by", "floor"], rows())

@@ -14,7 +14,7 @@ from ..processing.algorithms.algorithm import ICON
 from ..processing.chain import Chain
 from ..processing.core.setup.packages import unmet
 from ..processing.presentation.stylers import style_cube
-from ..processing.presentation.tags import own_tags
+from ..processing.presentation.tags import landtherm_tags
 from ..processing.presentation.veil import lower_veils
 from ..processing.provider import Provider
 from .offer import InstallOffer
@@ -28,8 +28,8 @@ class Desktop:
         self.menu = QMenu("&LandTherm", iface.mainWindow())
         self.menu.setObjectName("LandThermMenu")
         self.menu.setIcon(QIcon(ICON))
-        chains = [own for own in provider.algorithms() if isinstance(own, Chain)]
-        for chain in sorted(chains, key=lambda own: own.name() != "chaintrendmap"):
+        chains = [algorithm for algorithm in provider.algorithms() if isinstance(algorithm, Chain)]
+        for chain in sorted(chains, key=lambda algorithm: algorithm.name() != "chaintrendmap"):
             self.menu.addAction(f"{chain.displayName()}…", partial(_open_tool, chain.id()))
         editing = self.menu.addMenu("Change a chain in the modeller")
         for chain in chains:
@@ -91,7 +91,7 @@ def _open_tool(tool: str) -> None:
 def _style_if_new_cube(layer: QgsMapLayer) -> None:
     """QGIS's first choice for many bands is red, green and blue, so anything else is someone's own style."""
     is_plain = hasattr(layer, "bandCount") and layer.renderer() and layer.renderer().type() == "multibandcolor"
-    if is_plain and "step" in own_tags(layer) and not layer.temporalProperties().isActive() and not unmet():
+    if is_plain and "step" in landtherm_tags(layer) and not layer.temporalProperties().isActive() and not unmet():
         style_cube(layer)
 
 

@@ -18,7 +18,7 @@ from ..processing.core.report.cell_figure import CellFigure
 from ..processing.core.runtime.job import Job, Silence, writing
 from ..processing.core.trends.cell import CellSeries, inspect_cell
 from ..processing.core.write.tables import TableOutput
-from ..processing.presentation.tags import own_tags
+from ..processing.presentation.tags import landtherm_tags
 
 _FORMATS = "Table (*.csv);;Picture (*.png);;Vector picture (*.svg);;PDF (*.pdf)"
 
@@ -68,7 +68,7 @@ class Inspector(QgsDockWidget):
         self.setWidget(body)
 
     def _follow(self, layer: QgsMapLayer | None) -> None:
-        tags = own_tags(layer)
+        tags = landtherm_tags(layer)
         if "step" in tags and "limit" not in tags:
             self.layers.setLayer(layer)
 
@@ -84,19 +84,19 @@ class Inspector(QgsDockWidget):
                 raster_address(layer, context),
                 Job("inspect", feedback=Silence(), settings=current_settings()),
             )
-            limits = [(tags, other) for other in loaded if "limit" in (tags := own_tags(other)) and other is not layer]
+            bounds = [(tags, other) for other in loaded if "limit" in (tags := landtherm_tags(other)) and other is not layer]
         except LandThermError as error:
-            self._say(str(error))
+            self._show_message(str(error))
             return
         # The limits must be of the same run as the forecast that is drawn, which is the top one of its variable.
         runs = {
             tags["variable"]: tags["landtherm_parameters"]
-            for tags, _ in reversed(limits)
+            for tags, _ in reversed(bounds)
             if tags["limit"] == "forecast"
         }
         forecasts = [
-            (tags["limit"], raster_address(own, context))
-            for tags, own in limits
+            (tags["limit"], raster_address(other, context))
+            for tags, other in bounds
             if runs.get(tags["variable"]) == tags["landtherm_parameters"]
         ]
         self.marker.setCenter(point)
@@ -112,14 +112,14 @@ class Inspector(QgsDockWidget):
         try:
             self.cell = future.result()
         except (LandThermError, OSError) as error:
-            self._say(str(error))
+            self._show_message(str(error))
             return
         self.plot.show(self.cell)
         self.canvas.draw()
         self.save_button.setEnabled(True)
-        self._say("")
+        self._show_message("")
 
-    def _say(self, text: str) -> None:
+    def _show_message(self, text: str) -> None:
         self.message.setText(text)
         self.message.setToolTip(text.replace("<", "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}"))
         self.shown.emit()
@@ -140,9 +140,9 @@ class Inspector(QgsDockWidget):
                         self.canvas.figure.savefig(job.draft(path), format=path.suffix[1:].lower(), dpi=200)
                 elif self.cell:
                     TableOutput(path, job).write(self.cell.rows)  # noqa: QGS201
-            self._say(f"Saved {path.name}.")
+            self._show_message(f"Saved {path.name}.")
         except LandThermError as error:
-            self._say(str(error))
+            self._show_message(str(error))
 
     def remove(self) -> None:
         self._latest = None

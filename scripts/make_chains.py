@@ -30,9 +30,9 @@ class Builder:
         self.model.setParameterOrder(
             [
                 *(
-                    own.parameterName()
-                    for own in self.model.orderedParameters()
-                    if own.parameterName() != parameter.name()
+                    other.parameterName()
+                    for other in self.model.orderedParameters()
+                    if other.parameterName() != parameter.name()
                 ),
                 parameter.name(),
             ]
@@ -57,7 +57,7 @@ class Builder:
         for parameter, value in given.items():
             sources = value if isinstance(value, list) else [value]
             child.addParameterSources(
-                parameter, [own if isinstance(own, Source) else Source.fromStaticValue(own) for own in sources]
+                parameter, [source if isinstance(source, Source) else Source.fromStaticValue(source) for source in sources]
             )
         made = {}
         for index, (output, label) in enumerate((outputs or {}).items()):

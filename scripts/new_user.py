@@ -48,7 +48,7 @@ def picture(name: str) -> None:
     subprocess.run(["import", "-window", "root", WORK.parent / "pictures" / f"{name}.png"], check=True)
 
 
-def say(text: str) -> None:
+def log(text: str) -> None:
     os.write(1, f"{text}\n".encode())
 
 
@@ -58,7 +58,7 @@ def finish(dialog: Any, name: str) -> dict:
     start, longest = time.monotonic(), until(lambda: outcome)
     if not outcome[0]:
         raise RuntimeError(dialog.findChild(QTextEdit, "txtLog").toPlainText())
-    say(f"{name}: {time.monotonic() - start:.0f} s; the window's longest pause was {longest:.2f} s.")
+    log(f"{name}: {time.monotonic() - start:.0f} s; the window's longest pause was {longest:.2f} s.")
     picture(f"{name}-log")
     dialog.close()
     return outcome[1]
@@ -78,7 +78,7 @@ def install() -> None:
     bar = utils.iface.messageBar()
     while "missing" not in bar.currentItem().text():
         bar.popWidget()
-    say(bar.currentItem().text())
+    log(bar.currentItem().text())
 
     def agree() -> None:
         picture("install")
@@ -86,8 +86,8 @@ def install() -> None:
 
     QTimer.singleShot(500, agree)
     bar.currentItem().findChild(QPushButton).click()
-    [dialog] = [own for own in QApplication.topLevelWidgets() if isinstance(own, QDialog) and own.isVisible()]
-    say(finish(dialog, "installdependencies")["INSTALLED"])
+    [dialog] = [widget for widget in QApplication.topLevelWidgets() if isinstance(widget, QDialog) and widget.isVisible()]
+    log(finish(dialog, "installdependencies")["INSTALLED"])
 
 
 def inspect(name: str) -> None:
@@ -106,7 +106,7 @@ def inspect(name: str) -> None:
             canvas.viewport(), Qt.MouseButton.LeftButton, pos=canvas.rect().center() + QPoint(25 * shift, 0)
         )
         until(lambda: answers)
-        say(f"A click on {len(desktop.inspector.cell.rows):,} dates: {answers[0] - start:.2f} s.")
+        log(f"A click on {len(desktop.inspector.cell.rows):,} dates: {answers[0] - start:.2f} s.")
     picture(name)
 
 
@@ -124,7 +124,7 @@ def tutorial() -> None:
     run("forecast", INPUT=months, STEPS=36)
     inspect("inspector")
     run("exportmap", INPUT=made["trend"], OUTPUT=str(WORK / "map.pdf"), GEOPACKAGE=str(WORK / "map.gpkg"))
-    say(processing.run("landtherm:checkenvironment", {})["PROVIDER"])
+    log(processing.run("landtherm:checkenvironment", {})["PROVIDER"])
     utils.plugins["landtherm"].desktop.edit_copy(
         next(Path(utils.plugins["landtherm"].provider.algorithm("chaintrendmap").path).parent.glob("*trendmap*"))
     ).resize(1500, 900)
@@ -138,7 +138,7 @@ def tutorial() -> None:
     )
     if left or QgsApplication.processingRegistry().providerById("landtherm"):
         raise RuntimeError(f"Unloading left {left}.")
-    say("The zip installs, runs and unloads.")
+    log("The zip installs, runs and unloads.")
 
 
 def main() -> None:
@@ -146,7 +146,7 @@ def main() -> None:
     try:
         tutorial()
     except Exception:
-        say(traceback.format_exc())
+        log(traceback.format_exc())
         picture("failure")
         os._exit(1)
     os._exit(0)

@@ -72,9 +72,9 @@ def world(tmp_path_factory):
 
 
 def test_each_region_selects_its_predictors_and_one_with_too_few_stations_is_pooled(world):
-    regions = {own.name: own for own in read_model(world["tool"]["MODEL_FILE"], Job("test")).card.regions}
+    regions = {region.name: region for region in read_model(world["tool"]["MODEL_FILE"], Job("test")).card.regions}
     assert regions["west"].predictors == ("lst", "lst_scene", "height")
-    assert {name: own.pooled for name, own in regions.items()} == {"east": False, "isle": True, "west": False}
+    assert {name: region.pooled for name, region in regions.items()} == {"east": False, "isle": True, "west": False}
     rmse = (
         pd.read_csv(world["folder"] / "mine/scores.csv")
         .query("region == 'all' and days == 'all'")

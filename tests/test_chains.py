@@ -100,14 +100,14 @@ def as_layers(parameters):
         return QgsProject.instance().addMapLayer(layer)
 
     found = {
-        key: [*map(loaded, own)]
-        if isinstance(own, list)
-        else loaded(own)
-        if isinstance(own, Path) and own.is_file()
-        else own
-        for key, own in parameters.items()
+        key: [*map(loaded, value)]
+        if isinstance(value, list)
+        else loaded(value)
+        if isinstance(value, Path) and value.is_file()
+        else value
+        for key, value in parameters.items()
     }
-    return {key: own for key, own in found.items() if key != "VARIABLE"}
+    return {key: value for key, value in found.items() if key != "VARIABLE"}
 
 
 def test_every_chain_is_tested():

@@ -22,8 +22,8 @@ OTHER_TOOLS = "forecast airtemperature zonalseries samplestations geodetector ev
 def cluster():
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
-    ) as own:
-        yield own
+    ) as started:
+        yield started
 
 
 def same(first, second):
@@ -115,7 +115,7 @@ def test_an_unreachable_scheduler_is_a_clear_error(examples, monkeypatch):
 
 def test_with_no_address_nothing_listens(striped):
     def listening():
-        return {own.laddr for own in psutil.Process().net_connections() if own.status == psutil.CONN_LISTEN}
+        return {link.laddr for link in psutil.Process().net_connections() if link.status == psutil.CONN_LISTEN}
 
     before, during, log = listening(), [], Log()
     log.progressChanged.connect(lambda _: during.append(listening()))

@@ -62,10 +62,10 @@ class Window(QObject):
 @pytest.fixture
 def desktop(plugin, monkeypatch):
     monkeypatch.setattr("qgis.utils.iface", Window())
-    own = Desktop(plugin.provider)
-    yield own
-    if own.iface.rasterMenu().actions():
-        own.remove()
+    window = Desktop(plugin.provider)
+    yield window
+    if window.iface.rasterMenu().actions():
+        window.remove()
     QgsProject.instance().clear()
 
 

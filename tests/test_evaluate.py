@@ -94,10 +94,10 @@ def test_forecast_cubes_by_lead_season_and_zone():
         ({"season": "JJA"}, errors[:, 5:8]),
         ({"zone": "west"}, errors[..., :2]),
     ]
-    for keys, own in parts:
+    for keys, part_errors in parts:
         assert (row(table, **keys).n, row(table, **keys).rmse) == (
-            own.size,
-            pytest.approx(np.sqrt(np.mean(own**2)), 1e-5),
+            part_errors.size,
+            pytest.approx(np.sqrt(np.mean(part_errors**2)), 1e-5),
         )
     years = record.reshape(30, 12, 6)
     usual = np.stack([years[:year].mean(axis=0) - years[year] for year in (27, 29)])

@@ -203,8 +203,8 @@ def test_drivers_bind_by_name_by_table_and_by_mapping_in_any_units(record, caplo
         (table.rename(columns={"NDVI": "green"}), {"drivers": ["green", "precip", "swvl1"], "mapping": "ndvi=green"}),
         (table.assign(precip=stats.zscore(table.precip)), {"model": "monthly-drivers"}),
     ]
-    for own, options in ways:
-        found = api.forecast_table(own, value_field="lst", fallback=False, **options)
+    for source, options in ways:
+        found = api.forecast_table(source, value_field="lst", fallback=False, **options)
         assert found.forecast["forecast"].to_numpy() == pytest.approx(
             expected.forecast["forecast"].to_numpy(), abs=1e-3
         )

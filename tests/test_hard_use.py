@@ -46,7 +46,7 @@ def fails(name, call, message, log=None):
     assert contents() == before
 
 
-def with_own_input(call, folder=Path()):
+def with_copied_input(call, folder=Path()):
     """Copies the first input file into `folder`, and returns the copy."""
     key, value = next(iter(call.items()))
     source = Path(value[0] if isinstance(value, list) else value)
@@ -94,7 +94,7 @@ def test_a_folder_that_cannot_be_written(name, call):
 
 @pytest.mark.parametrize("name", READERS)
 def test_a_truncated_input(name, call):
-    copy = with_own_input(call)
+    copy = with_copied_input(call)
     whole = copy.read_bytes()
     copy.write_bytes(whole[: whole.rindex(b",", 0, -30) if copy.suffix == ".csv" else len(whole) * 2 // 3])
     fails(name, call, copy.name)
@@ -102,7 +102,7 @@ def test_a_truncated_input(name, call):
 
 @pytest.mark.parametrize("name", READERS)
 def test_an_output_that_is_an_input(name, call):
-    copy = with_own_input(call)
+    copy = with_copied_input(call)
     # A GeoPackage may gain a layer, so only the name of the input's layer is refused.
     Path("links").mkdir()
     os.link(copy, link := "links" / call["OUTPUT"].with_stem(copy.stem))
@@ -112,7 +112,7 @@ def test_an_output_that_is_an_input(name, call):
 @pytest.mark.parametrize("name", READERS)
 def test_paths_with_spaces_and_other_scripts(name, call):
     (folder := Path("کابل и 東京 (1) 50%")).mkdir()
-    with_own_input(call, folder)
+    with_copied_input(call, folder)
     output = folder / call["OUTPUT"].with_stem("résultat 'نهایی'")
     assert Path(run(name, **call | {"OUTPUT": output})["OUTPUT"]).samefile(output)
     assert output.stat().st_size > 100
@@ -156,7 +156,7 @@ def test_a_kill_at_the_last_moment_leaves_only_hidden_parts(examples):
         )
         (output := Path(f"{name}.{suffix}")).write_bytes(EARLIER)
         calls[name] = {
-            key: plain(own) for key, own in (examples[name] | {"OUTPUT": output}).items() if own != "TEMPORARY_OUTPUT"
+            key: plain(value) for key, value in (examples[name] | {"OUTPUT": output}).items() if value != "TEMPORARY_OUTPUT"
         }
     before = files_here()
     subprocess.run([sys.executable, "-c", KILLED_BEFORE_PUBLISHING], input=json.dumps(calls), text=True, check=True)

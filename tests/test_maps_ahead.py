@@ -117,7 +117,7 @@ def test_the_physics_terms_and_the_exported_graph():
     window, truth = torch.rand(2, 10, len(card.features), 9, 8), torch.zeros(2, 7, 5, 3, 2)
     truth[:, 1::2, 0] = 1
     losses = {
-        name: own.item() for name, own in network.losses(Batch(window, truth, truth * 0 + 2, truth * 0 + 1)).items()
+        name: loss.item() for name, loss in network.losses(Batch(window, truth, truth * 0 + 2, truth * 0 + 1)).items()
     }
     assert [losses[name] for name in ("negative rain", "rain total", "heat change")] == pytest.approx([1, 9, 1])
     network.head.weight.data.normal_()

@@ -47,7 +47,7 @@ def with_card(text):
 def test_the_shipped_models_have_the_papers_architectures_and_their_scores(name, operators):
     graph = onnx.load(models.shipped(name))
     assert {node.op_type for node in graph.graph.node} & LAYERS == operators
-    directions = {own.s for node in graph.graph.node for own in node.attribute if own.name == "direction"}
+    directions = {field.s for node in graph.graph.node for field in node.attribute if field.name == "direction"}
     assert (b"bidirectional" in directions) == name.startswith("monthly")
     assert len({row["method"] for row in card_of(graph)["scores"]}) > 3
     assert b".py" not in b"".join(node.SerializeToString() for node in graph.graph.node if node.op_type != "Constant")

@@ -136,8 +136,8 @@ def test_qgiss_gdal_reads_the_granules_that_rasterios_cannot(data, monkeypatch):
     paths = sorted(data.glob("modis-hdf-granules/**/*.hdf"))[:3]
     expected = list(map(read, paths))
     monkeypatch.setattr(gdal_layers, "has_driver", lambda name: False)
-    for path, own in zip(paths, expected, strict=True):
-        xr.testing.assert_equal(read(path), own)
+    for path, cube in zip(paths, expected, strict=True):
+        xr.testing.assert_equal(read(path), cube)
     assert expected
 
 

@@ -47,7 +47,7 @@ def test_the_dissipation_matches_finite_differences():
     step = 1e-7 * latents.diff(dim=1)
     ahead, behind = (energy(temperature[:, 1:], latents[:, 1:] + sign * step) for sign in (1, -1))
     assert torch.allclose(energy.dissipation(temperature, latents)[1], -(ahead - behind) / 2e-7, atol=1e-6)
-    assert torch.autograd.gradcheck(lambda own: energy.dissipation(temperature.detach(), own)[1], latents)
+    assert torch.autograd.gradcheck(lambda latent: energy.dissipation(temperature.detach(), latent)[1], latents)
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def test_each_loss_term_changes_the_weights_that_it_should(card):
     def changed(term):
         names, weights = zip(*network.named_parameters(), strict=True)
         gradients = torch.autograd.grad(losses[term], weights, retain_graph=True, allow_unused=True)
-        return {name.split(".")[0] for name, own in zip(names, gradients, strict=True) if own is not None and own.any()}
+        return {name.split(".")[0] for name, gradient in zip(names, gradients, strict=True) if gradient is not None and gradient.any()}
 
     shared = {"lstm", "to_latent", "to_profile"}
     assert changed("prediction") == shared

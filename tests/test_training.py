@@ -46,7 +46,7 @@ def train(*arguments, **changes):
 
 
 def weights(folder="runs/small/main"):
-    return torch.cat([own.flatten() for own in loop.Progress.load(Path(folder, "checkpoint.pt")).best.values()])
+    return torch.cat([weights.flatten() for weights in loop.Progress.load(Path(folder, "checkpoint.pt")).best.values()])
 
 
 def test_a_small_recipe_trains_exports_and_forecasts(record):
@@ -153,8 +153,8 @@ def untrained(name, run="main"):
     card = Card(name, recipe.kind, recipe.channels, recipe.time)
     torch.manual_seed(0)
     network = make_network(recipe.network, card)
-    for own in network.parameters():
-        own.data += 0.1 * torch.randn_like(own)
+    for weights in network.parameters():
+        weights.data += 0.1 * torch.randn_like(weights)
     return network, card
 
 
@@ -194,7 +194,7 @@ def test_a_pasted_recipe_with_no_break_spaces_says_so(capsys):
 
 def test_the_papers_network_has_its_size_and_its_loss():
     network, _ = untrained("paper-night-lst")
-    assert sum(own.numel() for own in network.parameters()) == pytest.approx(79_853, rel=0.02)
+    assert sum(weights.numel() for weights in network.parameters()) == pytest.approx(79_853, rel=0.02)
     window, truth = network.eval().example(8)["window"], torch.randn(8, 4, 3)
     errors = (network(window) - truth[:, :, :1]).detach().numpy()
     loss = sum(network.losses(Batch(window, truth, truth * 0, truth * 0 + 1)).values()).item()

@@ -28,7 +28,7 @@ def timeline_of(years, step, months=range(1, 13)):
         "dekad": dates.day.isin([1, 11, 21]),
         "irregular": np.random.default_rng(0).random(len(dates)) < 0.1,
     }
-    return Timeline.of(dates[dates.month.isin(months) & kept.get(step, True)].values, step).with_own_months()
+    return Timeline.of(dates[dates.month.isin(months) & kept.get(step, True)].values, step).with_inferred_months()
 
 
 def decades(timeline):

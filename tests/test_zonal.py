@@ -36,16 +36,16 @@ def by_shapely(values, transform, shape, areas):
     used = (fractions > 1e-9) & np.isfinite(values)
     if not used.any():
         return [np.nan] * 6
-    own, weights = values[used].astype(float), (fractions * areas)[used]
-    mean, order = np.average(own, weights=weights), np.argsort(own)
+    zone_values, weights = values[used].astype(float), (fractions * areas)[used]
+    mean, order = np.average(zone_values, weights=weights), np.argsort(zone_values)
     share = np.cumsum(weights[order]) / weights.sum()
-    median = (own[order][np.argmax(share >= 0.5 - 5e-8)] + own[order][np.argmax(share > 0.5 + 5e-8)]) / 2
+    median = (zone_values[order][np.argmax(share >= 0.5 - 5e-8)] + zone_values[order][np.argmax(share > 0.5 + 5e-8)]) / 2
     return [
         mean,
-        own @ fractions[used],
-        own.min(),
-        own.max(),
-        np.average((own - mean) ** 2, weights=weights) ** 0.5,
+        zone_values @ fractions[used],
+        zone_values.min(),
+        zone_values.max(),
+        np.average((zone_values - mean) ** 2, weights=weights) ** 0.5,
         median,
     ]
 

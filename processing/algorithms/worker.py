@@ -29,8 +29,8 @@ class Relay(Feedback):
         if QThread.currentThread() == QgsApplication.instance().thread():
             return work()
         self._is_relaying = True
-        with ThreadPoolExecutor(1) as own_thread:
-            outcome = own_thread.submit(work)
+        with ThreadPoolExecutor(1) as executor:
+            outcome = executor.submit(work)
             outcome.add_done_callback(lambda _: self._waiting.put(None))
             while message := self._waiting.get():
                 message()

@@ -13,7 +13,7 @@ from ..core.runtime.job import File, Job, Silence
 from ..core.trends.trend_summary import RAMP, UNTESTED
 from .loading import Styler
 from .styles import SEQUENTIAL, class_renderer, ramp_renderer, save_style, trend_renderer, zone_renderer
-from .tags import own_tags, read_trend_summary
+from .tags import landtherm_tags, read_trend_summary
 from .veil import add_veil
 
 _FIRST_BANDS, _SAMPLE_SIDE = 12, 200
@@ -45,7 +45,7 @@ def _style_bands(layer: QgsRasterLayer, count: int) -> None:
     sample = np.stack(
         [layer.dataProvider().block(band + 1, layer.extent(), *size).as_numpy(False) for band in bands.tolist()]
     )
-    quantity, valid = Quantity.from_tags({"variable": "", **own_tags(layer)}), np.isfinite(sample)
+    quantity, valid = Quantity.from_tags({"variable": "", **landtherm_tags(layer)}), np.isfinite(sample)
     low, high = np.percentile(sample[valid], [2, 98]).tolist() if valid.any() else (0.0, 1.0)
     colours = RAMP if quantity.variable.endswith("_anomaly") else SEQUENTIAL
     if colours is RAMP:
@@ -61,8 +61,8 @@ def follow_the_clock(layer: QgsRasterLayer) -> None:
     with suppress(LandThermError), Job("style", feedback=Silence()) as job:
         timeline = open_cube(layer.source(), job).timeline
         bounds = [
-            [QDateTime.fromSecsSinceEpoch(second, QTimeZone.utc()) for second in own.astype(int).tolist()]
-            for own in (timeline.starts, timeline.ends)
+            [QDateTime.fromSecsSinceEpoch(second, QTimeZone.utc()) for second in moments.astype(int).tolist()]
+            for moments in (timeline.starts, timeline.ends)
         ]
         properties = layer.temporalProperties()
         properties.setMode(Qgis.RasterTemporalMode.FixedRangePerBand)

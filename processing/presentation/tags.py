@@ -23,7 +23,7 @@ def read_trend_summary(path: Path) -> TrendSummary:
     return TrendSummary.from_tags(tags, path.name)
 
 
-def own_tags(layer: QgsMapLayer | None) -> dict[str, str]:
+def landtherm_tags(layer: QgsMapLayer | None) -> dict[str, str]:
     """The tags of a raster that LandTherm wrote, and nothing for any other layer."""
     if not isinstance(layer, QgsRasterLayer) or layer.providerType() != "gdal" or not layer.isValid():
         return {}

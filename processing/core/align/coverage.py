@@ -73,8 +73,8 @@ def _coverage(
                 cells = np.concatenate((cells, np.empty(count + rows * columns, np.uint32)))
                 fractions = np.concatenate((fractions, np.empty(count + rows * columns, np.float32)))
             for ring in range(polygon_starts[polygon], polygon_starts[polygon + 1]):
-                own = slice(ring_starts[ring], ring_starts[ring + 1])
-                _add_ring(buffer, rows, columns, x[own], y[own], column, row, is_hole[ring])
+                ring_points = slice(ring_starts[ring], ring_starts[ring + 1])
+                _add_ring(buffer, rows, columns, x[ring_points], y[ring_points], column, row, is_hole[ring])
             for line in range(rows):
                 covered = 0.0
                 for place in range(columns + 1):

@@ -31,6 +31,6 @@ class Joined(Raster):
             return self.cubes[0].read(window, sources, tally)
         values = np.full((len(bands), *window.shape), np.nan, np.float32)
         for index, cube in enumerate(self.cubes):
-            if (own := (owners == index) & (sources >= 0)).any():
-                values[own] = cube.read(window, sources[own], tally)
+            if (is_supplied := (owners == index) & (sources >= 0)).any():
+                values[is_supplied] = cube.read(window, sources[is_supplied], tally)
         return values

@@ -26,7 +26,7 @@ class Mosaic(Cube):
         self.chunk, self.weight = parts[0].chunk, parts[0].weight + (len(parts) > 1)
         self.grid, self.places = _arrange(name, parts)
         _, first, step_of_band = np.unique(dates.starts, return_index=True, return_inverse=True)
-        self.timeline = dates[first].with_own_months()
+        self.timeline = dates[first].with_inferred_months()
         self.pieces: list[list[tuple[int, int]]] = [[] for _ in first]
         bands = ((index, band) for index, part in enumerate(parts) for band in range(len(part)))
         for step, piece in zip(step_of_band.tolist(), bands, strict=True):
@@ -35,12 +35,12 @@ class Mosaic(Cube):
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
         values = None
         filled = np.zeros(len(bands), bool)
-        for index, positions, own_bands in self._requests(bands):
+        for index, positions, part_bands in self._requests(bands):
             part = self.parts[index]
             for place in self.places[part.grid]:
                 if not (overlap := place.overlap(window)):
                     continue
-                piece = part.read(overlap.within(place), own_bands, tally)
+                piece = part.read(overlap.within(place), part_bands, tally)
                 if values is None:
                     whole = piece.shape == (len(bands), *window.shape)
                     values = piece if whole else np.full((len(bands), *window.shape), np.nan, np.float32)
@@ -94,8 +94,8 @@ def _arrange(name: str, parts: Sequence[Raster]) -> tuple[Grid, dict[Grid, list[
     if extent.cells > MOST_CELLS:
         raise InputError(f"{name} spans {extent.cells:,} cells; the limit is {MOST_CELLS:,}.")
     grid, shifts = centre_on_greenwich(first.grid.cut(extent))
-    moved = {own: place.within(extent) for own, place in places.items()}
-    return grid, {own: [place._replace(column=place.column + by) for by in shifts] for own, place in moved.items()}
+    moved = {part_grid: place.within(extent) for part_grid, place in places.items()}
+    return grid, {part_grid: [place._replace(column=place.column + by) for by in shifts] for part_grid, place in moved.items()}
 
 
 def centre_on_greenwich(grid: Grid) -> tuple[Grid, list[int]]:

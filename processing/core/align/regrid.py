@@ -121,11 +121,11 @@ def _point_weights(source: Grid, target: Grid, window: Window, method: str) -> t
         (y[inside], source.height, False),
         (x[inside], source.width, source.circles_the_globe),
     ):
-        own = position.astype(np.int64)
-        offset = position - own - 0.5
-        neighbour = own + np.where(offset < 0, -1, 1)
+        cell = position.astype(np.int64)
+        offset = position - cell - 0.5
+        neighbour = cell + np.where(offset < 0, -1, 1)
         neighbour = neighbour % size if wraps else np.clip(neighbour, 0, size - 1)
-        sides.append((np.stack([own, neighbour][:count], 1), np.stack([1 - abs(offset), abs(offset)][:count], 1)))
+        sides.append((np.stack([cell, neighbour][:count], 1), np.stack([1 - abs(offset), abs(offset)][:count], 1)))
     (rows_of, row_weights), (columns_of, column_weights) = sides
     weights = row_weights[:, :, None] * column_weights[:, None, :]
     starts = np.append(0, np.cumsum(inside)) * count**2

@@ -45,7 +45,7 @@ class Timeline:
         starts, ends = np.concatenate([part.starts for part in parts]), np.concatenate([part.ends for part in parts])
         return replace(parts[0], starts=starts, ends=ends)
 
-    def with_own_months(self) -> "Timeline":
+    def with_inferred_months(self) -> "Timeline":
         """Notes the months of a record that holds the same part of every year, such as a download of summers."""
         if self.months or self.step in ("season", "year", IRREGULAR):
             return self
@@ -148,13 +148,13 @@ class Timeline:
             return np.flatnonzero(np.isin(steps.month_index(self.middles) % 12, months))
         spans = zip(steps.month_index(self.starts), steps.month_index(self.ends), strict=True)
         held = [{month % 12 for month in range(*span)} & set(self.months or range(12)) for span in spans]
-        for own in held:
-            if not (own <= set(months) or own.isdisjoint(months)):
+        for step_months in held:
+            if not (step_months <= set(months) or step_months.isdisjoint(months)):
                 raise InputError(
-                    f"MONTHS ({month_names(months)}) would split a {self.step} that covers {month_names(own)}. "
+                    f"MONTHS ({month_names(months)}) would split a {self.step} that covers {month_names(step_months)}. "
                     "Choose whole steps, or start from a monthly cube."
                 )
-        return np.flatnonzero([own <= set(months) for own in held])
+        return np.flatnonzero([step_months <= set(months) for step_months in held])
 
 
 _LEAP_YEAR_MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30])

@@ -69,8 +69,8 @@ class Sample:
                 continue
             r = float(np.corrcoef(x, y)[0, 1])
             # Bretherton et al. (1999): two series with memory hold fewer independent pairs than values.
-            memory = max(_lag_one(x) * _lag_one(y), 0)
-            p, adjusted = (_correlation_p(r, count) for count in (len(y), max(len(y) * (1 - memory) / (1 + memory), 3)))
+            autocorrelation = max(_lag_one(x) * _lag_one(y), 0)
+            p, adjusted = (_correlation_p(r, count) for count in (len(y), max(len(y) * (1 - autocorrelation) / (1 + autocorrelation), 3)))
             meaning = "No link that chance could not give."
             if adjusted < self.alpha:
                 strength = "weakly" if abs(r) < 0.3 else "moderately" if abs(r) < 0.6 else "strongly"
@@ -97,7 +97,7 @@ class Sample:
             "HAC", maxlags=int(4 * (count / 100) ** (2 / 9)), use_correction=True
         ).pvalues
         inflation = [np.nan, *np.diag(np.linalg.inv(correlation))]
-        for index, term in enumerate(["intercept", *(self.names[1 + own] for own in varying.tolist())]):
+        for index, term in enumerate(["intercept", *(self.names[1 + column] for column in varying.tolist())]):
             meaning = f"Together the drivers account for {fit.rsquared:.0%} of the variance."
             if index:
                 effect = (

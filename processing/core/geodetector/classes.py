@@ -90,7 +90,7 @@ class Partitions:
             np.unique(np.concatenate([[0], np.searchsorted(ordered, breaks, "right"), [len(ordered)]]))
             for breaks in cuts
         ]
-        self.class_counts = np.array([len(own) - 1 for own in bounds])
+        self.class_counts = np.array([len(edges) - 1 for edges in bounds])
         self.edges, inverse = np.unique(np.concatenate(bounds), return_inverse=True)
         is_last = np.zeros(len(inverse), bool)
         is_last[np.cumsum(self.class_counts + 1) - 1] = True

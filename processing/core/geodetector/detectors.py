@@ -56,8 +56,8 @@ def detect(
 ) -> Detection:
     rows: dict[str, list[tuple]] = defaultdict(list)
     for region, strata in regions.items():
-        for table, own in _Region([factor.name for factor in factors], strata, alpha).tables().items():
-            rows[table] += [(region, *row) for row in own]
+        for table, region_rows in _Region([factor.name for factor in factors], strata, alpha).tables().items():
+            rows[table] += [(region, *row) for row in region_rows]
     tables = {name: pd.DataFrame(rows[name], columns=columns.split()) for name, columns in _COLUMNS.items()}
     noted = tables["factors"][tables["factors"].note != ""]
     problems = [
@@ -155,7 +155,7 @@ class _Region:
                 sums / counts,
                 np.where(counts > 1, np.maximum(squares - sums**2 / counts, 0) / (counts - 1), np.nan),
             )
-            effective = counts * self._worth(index) / self.rows
+            effective = counts * self._effective_size(index) / self.rows
             errors = np.where(effective > 1, variances / effective, np.nan)
             freedom = (errors[a] + errors[b]) ** 2 / (
                 errors[a] ** 2 / (effective[a] - 1) + errors[b] ** 2 / (effective[b] - 1)
@@ -170,13 +170,13 @@ class _Region:
             ],
         }
 
-    def _worth(self, *indices: int) -> float:
-        return float(np.min([self.rows, *(self.strata.classings[index].worth for index in indices)]))
+    def _effective_size(self, *indices: int) -> float:
+        return float(np.min([self.rows, *(self.strata.classings[index].effective_size for index in indices)]))
 
     def _ecological(self, a: int, b: int) -> tuple:
         """The larger unexplained variance over the smaller, tested both ways, so the order does not matter."""
         weaker, stronger = sorted((a, b), key=lambda index: (self.q[index], self.names[index]))
-        f, freedom = max(1 - self.q[weaker], 1e-15) / max(1 - self.q[stronger], 1e-15), self._worth(a, b) - 1
+        f, freedom = max(1 - self.q[weaker], 1e-15) / max(1 - self.q[stronger], 1e-15), self._effective_size(a, b) - 1
         p = min(2 * float(special.fdtrc(freedom, freedom, f)), 1.0)
         return self.names[stronger], f, p, p < self.alpha
 

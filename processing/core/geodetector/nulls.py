@@ -36,8 +36,8 @@ def shuffled_p(centred: np.ndarray, searches: list[tuple[Partitions, np.ndarray]
     draws: list[list[np.ndarray]] = [[] for _ in searches]
     for _ in range(_SHUFFLES if searches else 0):
         running, turns = np.append(0, random.permutation(centred).cumsum()), random.integers(rows, size=(_TURNS, 1))
-        for own, (partitions, _q) in zip(draws, searches, strict=True):
-            own.append(partitions.explained(running[(partitions.edges + turns) % rows]).max(axis=1) / total)
+        for factor_draws, (partitions, _q) in zip(draws, searches, strict=True):
+            factor_draws.append(partitions.explained(running[(partitions.edges + turns) % rows]).max(axis=1) / total)
     answers = []
     for null, (partitions, q) in zip(map(np.concatenate, draws), searches, strict=True):
         p = _share_reaching(null, q.max())
@@ -76,8 +76,8 @@ class SpatialNull(ABC):
         null = kinds[0] * min(by_chance.max() / by_chance[0], _MOST_SHORTFALL)
         # Among n independent cells, L classes explain (L - 1) / (n - 1) by chance. The search keeps the luckiest cut.
         luckiest = null.max(axis=1) / np.maximum(partitions.class_counts[null.argmax(axis=1)] - 1, 1)
-        worth = 1 + total / luckiest.mean()
-        return _share_reaching(null.max(axis=1), partitions.of(self.centred[order]).max()), float(worth)
+        effective_size = 1 + total / luckiest.mean()
+        return _share_reaching(null.max(axis=1), partitions.of(self.centred[order]).max()), float(effective_size)
 
 
 class LatticeNull(SpatialNull):

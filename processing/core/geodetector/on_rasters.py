@@ -33,8 +33,8 @@ _EFFORT = 10
 
 def detect_in_rasters(
     target_source: Any,
-    reading: ReadOptions,
-    search: DiscretizationOptions,
+    read_options: ReadOptions,
+    discretization: DiscretizationOptions,
     job: Job,
     *,
     factors: Any,
@@ -45,19 +45,19 @@ def detect_in_rasters(
     region_field: str | None,
     months: str | Iterable[str] | None,
 ) -> Detection:
-    reading = replace(reading, allow_undated=True)
-    target, *others = open_cubes([target_source], job, reading)
+    read_options = replace(read_options, allow_undated=True)
+    target, *others = open_cubes([target_source], job, read_options)
     if others:
         raise InputError("VARIABLE must name one variable of the target. FACTOR_VARIABLES names those of the factors.")
     target.require_numbers()
     # A single map, such as one year's land cover, serves whatever the target's dates.
     given, declared = (
-        _open_factors(sources, variables, reading.drift, job)
+        _open_factors(sources, variables, read_options.drift, job)
         for sources, variables in ((factors, factor_variables), (categorical, categorical_variables))
     )
     cubes, chosen_months = [target, *given, *declared], month_numbers(months)
     check_factor_count(len(cubes) - 1)
-    cubes = [between(cube, reading).in_months(chosen_months) if _is_averaged(cube) else cube for cube in cubes]
+    cubes = [between(cube, read_options).in_months(chosen_months) if _is_averaged(cube) else cube for cube in cubes]
     sizes = [cube.size if _is_averaged(cube) else 1 for cube in cubes]
     averaging = sum(sizes) / (sum(sizes) + _EFFORT * len(cubes) * target.grid.whole.cells)
     with job.phase(0, 0):
@@ -66,13 +66,13 @@ def detect_in_rasters(
         target, *maps = (time_mean(cube, job) for cube in job.each(cubes, sizes))
     with job.phase(averaging, 1):
         codes = [_codes(cube, job, is_declared=index >= len(given)) for index, cube in enumerate(maps)]
-        return _detect_in_maps(target, maps, codes, areas, search, job)
+        return _detect_in_maps(target, maps, codes, areas, discretization, job)
 
 
 def _open_factors(sources: Any, variables: str | Sequence[str] | None, drift: str, job: Job) -> list[Cube]:
     names = variables if variables is None or isinstance(variables, str) else ",".join(variables)
-    reading = ReadOptions(variable=names, allow_undated=True, drift=drift)
-    return [] if sources is None else open_cubes(sources, job, reading, every_variable=True)
+    read_options = ReadOptions(variable=names, allow_undated=True, drift=drift)
+    return [] if sources is None else open_cubes(sources, job, read_options, every_variable=True)
 
 
 def _detect_in_maps(
@@ -80,19 +80,19 @@ def _detect_in_maps(
     maps: Sequence[Cube],
     codes: Sequence[np.ndarray | None],
     areas: RasterMap | PolygonMap | None,
-    search: DiscretizationOptions,
+    discretization: DiscretizationOptions,
     job: Job,
 ) -> Detection:
     layers = [
         RasterMap(target, None),
-        *(RasterMap.onto(cube, own, target.grid) for cube, own in zip(maps, codes, strict=True)),
+        *(RasterMap.onto(cube, is_codes, target.grid) for cube, is_codes in zip(maps, codes, strict=True)),
     ]
     described = [
         Factor(name, None if layer.codes is None else layer.names)
         for name, layer in zip(column_names(maps), layers[1:], strict=True)
     ]
     names = region_names(areas.names if areas else [])
-    check_factors(described, len(names) - 1, search)
+    check_factors(described, len(names) - 1, discretization)
     stack = Stack([*layers, areas] if areas else layers, target.grid)
 
     aligned, samples = Scratch(stack.grid, len(stack), job), Samples(len(layers), len(names), stack.grid)
@@ -107,16 +107,16 @@ def _detect_in_maps(
     samples.explain(target.name, [factor.name for factor in described], job)
     chosen: dict[int, Strata] = {}
     with job.phase(0.5, 0.7):
-        run_tasks(job, partial(samples.strata, described, search), range(len(names)), chosen.__setitem__)
+        run_tasks(job, partial(samples.strata, described, discretization), range(len(names)), chosen.__setitem__)
 
     def add(_: Block, sums: dict[int, tuple[np.ndarray, np.ndarray]]) -> None:
-        for region, own in sums.items():
-            chosen[region].add(own)
+        for region, region_sums in sums.items():
+            chosen[region].add(region_sums)
 
     with job.phase(0.7, 1):
         map_blocks(job, aligned, shape, partial(_sums, chosen, len(layers)), add)
     strata = {name: chosen[index] for index, name in enumerate(names)}
-    return detect(target.quantity.variable, described, strata, search.alpha, job, unit="cells", is_spatial=True)
+    return detect(target.quantity.variable, described, strata, discretization.alpha, job, unit="cells", is_spatial=True)
 
 
 def _is_averaged(cube: Cube) -> bool:
@@ -139,4 +139,4 @@ def _sums(
 ) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     values = values.reshape(len(values), -1)
     rows = {region: values[:variables].take(cells, axis=1) for region, cells in by_region(values, variables).items()}
-    return {region: strata[region].sums(own[0], list(own[1:])) for region, own in rows.items()}
+    return {region: strata[region].sums(columns[0], list(columns[1:])) for region, columns in rows.items()}

@@ -20,7 +20,7 @@ from .strata import FEWEST_ROWS, DiscretizationOptions, Factor, Strata, check_fa
 
 def detect_in_table(
     table: Table,
-    search: DiscretizationOptions,
+    options: DiscretizationOptions,
     job: Job,
     *,
     value_field: str | None,
@@ -45,7 +45,7 @@ def detect_in_table(
         raise InputError("Each field can be only one of the target, a categorical factor and a continuous one.")
     found = table.field("REGION_FIELD", region_field)
     region_of, regions = _categories(table, found) if found else (np.zeros(0), [])
-    check_factors(factors, len(regions), search)
+    check_factors(factors, len(regions), options)
 
     complete = ~np.logical_or.reduce(list(missing.values()))
     if not complete.all():
@@ -61,9 +61,9 @@ def detect_in_table(
         null = None
         if positions is not None and _is_map(positions[kept]):
             null = partial(PointNull, positions=positions[kept])
-        strata[region] = Strata(factors, sample, values, search, null)
+        strata[region] = Strata(factors, sample, values, options, null)
         strata[region].add(strata[region].sums(sample, values))
-    return detect(name, factors, strata, search.alpha, job, unit="rows", is_spatial=positions is not None)
+    return detect(name, factors, strata, options.alpha, job, unit="rows", is_spatial=positions is not None)
 
 
 def _positions(table: Table, target: str, job: Job) -> np.ndarray | None:

@@ -23,8 +23,8 @@ def by_region(values: np.ndarray, variables: int) -> dict[int, np.ndarray]:
         order = np.argsort(regions, kind="stable")
         found, starts = np.unique(regions[order], return_index=True)
         groups |= {
-            int(region): own
-            for region, own in zip(found, np.split(complete[order], starts[1:]), strict=False)
+            int(region): region_rows
+            for region, region_rows in zip(found, np.split(complete[order], starts[1:]), strict=False)
             if region
         }
     return groups
@@ -38,7 +38,7 @@ class Samples:
         of_region = max(min(_SAMPLES_OF_REGIONS // max(regions - 1, 1), _SAMPLE), _SMALLEST_SAMPLE)
         self.sizes = [_SAMPLE] + [of_region] * (regions - 1)
         self.pieces = [[(np.empty(0, np.int64), np.empty((variables, 0), np.float32))] for _ in range(regions)]
-        self.limits = np.full(regions, 2**64 - 1, np.uint64)
+        self.highest_hash = np.full(regions, 2**64 - 1, np.uint64)
         self.complete, self.with_target, self.missing = 0, 0, np.zeros(variables - 1, np.int64)
 
     def add(self, window: Window, values: np.ndarray) -> None:
@@ -53,22 +53,22 @@ class Samples:
         ).ravel()
         hashes = _hash(positions)
         for region, cells in groups.items():
-            cells = cells[hashes[cells] <= self.limits[region]]
+            cells = cells[hashes[cells] <= self.highest_hash[region]]
             self.pieces[region].append((positions[cells], values[: self.variables].take(cells, axis=1)))
-            if sum(len(own) for own, _ in self.pieces[region]) > 1.5 * self.sizes[region]:
+            if sum(len(held) for held, _ in self.pieces[region]) > 1.5 * self.sizes[region]:
                 self.pieces[region] = [self._lowest(region)]
-                self.limits[region] = _hash(self.pieces[region][0][0])[-1]
+                self.highest_hash[region] = _hash(self.pieces[region][0][0])[-1]
 
     def _lowest(self, region: int) -> tuple[np.ndarray, np.ndarray]:
         positions, values = (np.concatenate(parts, axis=-1) for parts in zip(*self.pieces[region], strict=True))
         kept = np.argsort(_hash(positions))[: self.sizes[region]]
         return positions[kept], values.take(kept, axis=1)
 
-    def strata(self, factors: Sequence[Factor], search: DiscretizationOptions, region: int) -> Strata:
+    def strata(self, factors: Sequence[Factor], options: DiscretizationOptions, region: int) -> Strata:
         positions, values = self._lowest(region)
         rows, columns = np.divmod(positions, self.width)
         null = partial(LatticeNull, rows=rows, columns=columns)
-        return Strata(factors, values[0].astype(float), list(values[1:]), search, null)
+        return Strata(factors, values[0].astype(float), list(values[1:]), options, null)
 
     def explain(self, target: str, factors: Sequence[str], job: Job) -> None:
         counts = listing(f"{name} ({count:,})" for name, count in zip(factors, self.missing, strict=True) if count)

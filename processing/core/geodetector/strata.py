@@ -42,7 +42,7 @@ def check_factor_count(factors: int) -> None:
         raise InputError(f"GeoDetector needs from 1 to {MOST_FACTORS} factors, not {factors}.")
 
 
-def check_factors(factors: Sequence[Factor], regions: int, search: DiscretizationOptions) -> None:
+def check_factors(factors: Sequence[Factor], regions: int, options: DiscretizationOptions) -> None:
     check_factor_count(len(factors))
     if regions > MOST_REGIONS:
         raise InputError(f"There are {regions:,} regions; the limit is {MOST_REGIONS:,}.")
@@ -52,7 +52,7 @@ def check_factors(factors: Sequence[Factor], regions: int, search: Discretizatio
                 f"{factor.name} has {len(factor.labels):,} classes; the limit is {MOST_CLASSES}. "
                 "If it is a measurement, give it as a continuous factor."
             )
-    sizes = np.array([len(factor.labels) if factor.labels else search.max_classes for factor in factors])
+    sizes = np.array([len(factor.labels) if factor.labels else options.max_classes for factor in factors])
     if (strata := (sizes.sum() ** 2 - sizes @ sizes) // 2 * (regions + 1)) > _MOST_STRATA:
         raise InputError(
             f"The pairs of factors have {strata:,} combinations of class and region; the limit is {_MOST_STRATA:,}. "
@@ -69,7 +69,7 @@ class Classing:
     tried: list[tuple[Cut, float]] = field(default_factory=list)
     p: float | None = None
     """None where the plain F test holds."""
-    worth: float = np.inf
+    effective_size: float = np.inf
     """How many independent rows the region's are worth."""
     note: str = ""
 
@@ -80,7 +80,7 @@ class Strata:
         factors: Sequence[Factor],
         target: np.ndarray,
         columns: Sequence[np.ndarray],
-        search: DiscretizationOptions,
+        options: DiscretizationOptions,
         null: Callable[[np.ndarray], SpatialNull] | None = None,
     ) -> None:
         """Takes a sample of complete rows. `null` makes random maps from the target, unless they are independent."""
@@ -94,7 +94,7 @@ class Strata:
         elif target.min() == target.max():
             self.note = "the target is constant"
         else:
-            self._choose(factors, target - self.centre, columns, search, null(target) if null else None)
+            self._choose(factors, target - self.centre, columns, options, null(target) if null else None)
         self.sizes = np.array([max(len(classing.labels), 1) for classing in self.classings])
         self.offsets = np.append(0, np.cumsum(np.triu(np.outer(self.sizes, self.sizes), 1)))
         self.singles = np.zeros((len(factors), self.sizes.max(), 3))
@@ -106,22 +106,22 @@ class Strata:
         factors: Sequence[Factor],
         centred: np.ndarray,
         columns: Sequence[np.ndarray],
-        search: DiscretizationOptions,
+        options: DiscretizationOptions,
         spatial: SpatialNull | None,
     ) -> None:
         # With fewer than two rows a class, q would mostly count the classes.
-        counts = range(search.min_classes, min(search.max_classes, len(centred) // 2) + 1)
+        counts = range(options.min_classes, min(options.max_classes, len(centred) // 2) + 1)
         searches = {}
         for factor, classing, values in zip(factors, self.classings, columns, strict=True):
             if factor.labels is not None:
                 if spatial:
-                    classing.p, classing.worth = spatial.test(values, [np.arange(len(factor.labels))], 0)
+                    classing.p, classing.effective_size = spatial.test(values, [np.arange(len(factor.labels))], 0)
                 continue
             order = np.argsort(values)
             ordered = values[order].astype(float)
-            if counts.stop <= search.max_classes:
+            if counts.stop <= options.max_classes:
                 classing.note = f"{len(centred)} rows are too few for {max(counts.stop, counts.start)} classes"
-            if not (cuts := candidate_cuts(ordered, list(search.methods), counts)):
+            if not (cuts := candidate_cuts(ordered, list(options.methods), counts)):
                 classing.note = classing.note if not counts else ""
                 continue
             partitions = Partitions(ordered, [cut.breaks for cut in cuts])
@@ -133,7 +133,7 @@ class Strata:
                 list(zip(cuts, q, strict=True)),
             )
             if spatial:
-                classing.p, classing.worth = spatial.test(values, [cut.breaks for cut in cuts], best)
+                classing.p, classing.effective_size = spatial.test(values, [cut.breaks for cut in cuts], best)
             else:
                 searches[classing] = partitions, q
         for classing, p in zip(searches, shuffled_p(centred, list(searches.values())), strict=True):
@@ -142,12 +142,12 @@ class Strata:
     def sums(self, target: np.ndarray, columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """What these complete rows add to `singles` and `pairs`."""
         codes = np.zeros((len(columns), len(target)), np.uint8)
-        for own, classing, values in zip(codes, self.classings, columns, strict=True):
+        for factor_codes, classing, values in zip(codes, self.classings, columns, strict=True):
             if classing.cut:
                 for edge in classing.cut.breaks:
-                    own += values.astype(float, copy=False) > edge
+                    factor_codes += values.astype(float, copy=False) > edge
             elif classing.labels:
-                own[:] = values
+                factor_codes[:] = values
         return _sum_by_class(target.astype(float) - self.centre, codes, self.sizes, self.offsets)
 
     def add(self, sums: tuple[np.ndarray, np.ndarray]) -> None:
@@ -166,15 +166,15 @@ def _sum_by_class(
 ) -> tuple[np.ndarray, np.ndarray]:
     singles, pairs = np.zeros((len(codes), sizes.max(), 3)), np.zeros((offsets[-1], 2))
     for first in range(len(codes)):
-        own = codes[first]
+        first_codes = codes[first]
         for row in range(len(target)):
-            singles[first, own[row], 0] += 1
-            singles[first, own[row], 1] += target[row]
-            singles[first, own[row], 2] += target[row] ** 2
+            singles[first, first_codes[row], 0] += 1
+            singles[first, first_codes[row], 1] += target[row]
+            singles[first, first_codes[row], 2] += target[row] ** 2
         for second in range(first + 1, len(codes)):
             table, other, width = pairs[offsets[first * len(codes) + second] :], codes[second], np.uint64(sizes[second])
             for row in range(len(target)):
-                stratum = np.uint64(own[row]) * width + np.uint64(other[row])
+                stratum = np.uint64(first_codes[row]) * width + np.uint64(other[row])
                 table[stratum, 0] += 1
                 table[stratum, 1] += target[row]
     return singles, pairs

@@ -37,11 +37,11 @@ class Scratch(Raster):
                 for place, first, count, offset in self._pieces[cell]:
                     start, stop = np.searchsorted(bands, [first, first + count])
                     if start < stop and (overlap := place.overlap(window)):
-                        own = bands[start:stop] - first
-                        piece = np.empty((own[-1] - own[0] + 1, *place.shape), np.float32)
-                        file.seek(offset + 4 * int(own[0]) * place.cells)
+                        piece_bands = bands[start:stop] - first
+                        piece = np.empty((piece_bands[-1] - piece_bands[0] + 1, *place.shape), np.float32)
+                        file.seek(offset + 4 * int(piece_bands[0]) * place.cells)
                         file.readinto(piece.data)
-                        piece = piece if len(piece) == len(own) else piece[own - own[0]]
+                        piece = piece if len(piece) == len(piece_bands) else piece[piece_bands - piece_bands[0]]
                         values[start:stop][overlap.within(window).of_bands] = piece[overlap.within(place).of_bands]
         return values
 

@@ -15,9 +15,9 @@ from ..write.rasters import Output, Write, open_outputs
 from ..write.sink import Header
 
 
-def open_download(source: Any, reading: ReadOptions, job: Job, *, reference: Any, mask: Any, resampling: str) -> Cube:
+def open_download(source: Any, options: ReadOptions, job: Job, *, reference: Any, mask: Any, resampling: str) -> Cube:
     cube = open_cube(
-        source, job, reading, onto=None if reference is None else grid_of(reference, job), resampling=resampling
+        source, job, options, onto=None if reference is None else grid_of(reference, job), resampling=resampling
     )
     if mask is None:
         return cube

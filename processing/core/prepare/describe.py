@@ -17,7 +17,7 @@ from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..read.address import Address
 from ..read.cubes.reader import ReadOptions, cube_of, list_source, picked_variable
-from ..read.cubes.selection import Selection, likely, named, offers
+from ..read.cubes.selection import Selection, likely, named, list_selections
 from ..read.series.series import SeriesOptions, read_series, value_fields
 from ..read.table_files.reader import read_table
 from ..read.table_files.table import Table
@@ -47,17 +47,17 @@ class Contents:
     """Quality flags, side layers, and variables past the limit. Each can be described by naming it."""
 
 
-def describe(sources: Any, reading: ReadOptions, job: Job) -> Contents:
+def describe(sources: Any, options: ReadOptions, job: Job) -> Contents:
     """The rasters among `sources` are one download. Each table is described alone."""
     sources = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not sources:
         raise InputError("No input was given. Choose files, layers or a folder.")
     rasters = [source for source in sources if is_raster_source(source) or _is_folder(source)]
     tables = [source for source in sources if not any(source is raster for raster in rasters)]
-    offered = [_raster_variables(rasters, reading, job)] if rasters else []
-    offered += [_table_variables(read_table(source, job), reading, job) for source in tables]
-    wanted = [variable for variables, _ in offered for variable in variables]
-    passed_over = [name for _, names in offered for name in names]
+    available = [_raster_variables(rasters, options, job)] if rasters else []
+    available += [_table_variables(read_table(source, job), options, job) for source in tables]
+    wanted = [variable for variables, _ in available for variable in variables]
+    passed_over = [name for _, names in available for name in names]
     passed_over += [variable.name for variable in wanted[MOST_VARIABLES:]]
     wanted = wanted[:MOST_VARIABLES]
     return Contents([_described(variable, job) for variable in job.each(wanted, [1] * len(wanted))], passed_over)
@@ -85,21 +85,21 @@ def _described(variable: _Variable, job: Job) -> Description:
     return Description(variable.source, variable.name, tuple(decisions))
 
 
-def _raster_variables(sources: list[Any], reading: ReadOptions, job: Job) -> tuple[list[_Variable], list[str]]:
+def _raster_variables(sources: list[Any], options: ReadOptions, job: Job) -> tuple[list[_Variable], list[str]]:
     name, layers = list_source(sources[0] if len(sources) == 1 else sources, job)
-    offered = offers(layers, name, reading.product)
-    asked = reading.variable or picked_variable(sources)
-    if not (wanted := named(offered, asked) if asked else likely(offered)):
-        names = listing(dict.fromkeys(option.variable for option in offered), 40)
+    available = list_selections(layers, name, options.product)
+    asked = options.variable or picked_variable(sources)
+    if not (wanted := named(available, asked) if asked else likely(available)):
+        names = listing(dict.fromkeys(option.variable for option in available), 40)
         raise InputError(f"{name} has no variable {asked!r}. Set VARIABLE to one of: {names}.")
-    reading = replace(reading, allow_undated=True)
-    variables = [_Variable(name, item.variable, partial(_examine_raster, name, item, reading, job)) for item in wanted]
-    return variables, [option.variable for option in offered if option not in wanted]
+    options = replace(options, allow_undated=True)
+    variables = [_Variable(name, item.variable, partial(_examine_raster, name, item, options, job)) for item in wanted]
+    return variables, [option.variable for option in available if option not in wanted]
 
 
-def _table_variables(table: Table, reading: ReadOptions, job: Job) -> tuple[list[_Variable], list[str]]:
+def _table_variables(table: Table, options: ReadOptions, job: Job) -> tuple[list[_Variable], list[str]]:
     def examine(field: str | None) -> list[Decision]:
-        series = read_series(table, SeriesOptions(field, units=reading.units, drift=reading.drift), job)
+        series = read_series(table, SeriesOptions(field, units=options.units, drift=options.drift), job)
         zones = Decision("Series", f"{len(series.zones):,}: {listing(series.zones, 6)}", "")
         reasons = [reason for reason in series.reasons if reason.topic != "Variable"]
         period = Decision("Period", series.timeline.describe(), "")
@@ -107,18 +107,18 @@ def _table_variables(table: Table, reading: ReadOptions, job: Job) -> tuple[list
         return [*reasons, zones, period, _holes(series.timeline), in_range]
 
     try:
-        fields: list[str | None] = [reading.variable] if reading.variable else [*value_fields(table, SeriesOptions())]
+        fields: list[str | None] = [options.variable] if options.variable else [*value_fields(table, SeriesOptions())]
     except InputError:
         fields = []  # Reading it gives the same question, which belongs on the page.
     return [_Variable(table.name, field or "values", partial(examine, field)) for field in fields or [None]], []
 
 
-def _examine_raster(name: str, selection: Selection, reading: ReadOptions, job: Job) -> list[Decision]:
-    cube, first = cube_of(name, selection, reading, job), selection.layers[0]
+def _examine_raster(name: str, selection: Selection, options: ReadOptions, job: Job) -> list[Decision]:
+    cube, first = cube_of(name, selection, options, job), selection.layers[0]
     files = len({layer.path for layer in selection.layers})
     decisions = [
         Decision("Files", f"{first.path.name}" + f" and {files - 1:,} more" * (files > 1), ""),
-        _product(selection, cube, reading),
+        _product(selection, cube, options),
         _grid(cube.grid, is_set=first.crs_is_set),
     ]
     reasons = cube.quantity.reasons
@@ -140,13 +140,13 @@ def _examine_raster(name: str, selection: Selection, reading: ReadOptions, job: 
     return [*decisions, *reasons, _range(cube.read(window, bands, Tally()), cube.quantity, where + when)]
 
 
-def _product(selection: Selection, cube: Cube, reading: ReadOptions) -> Decision:
+def _product(selection: Selection, cube: Cube, options: ReadOptions) -> Decision:
     if selection.layers[0].is_ours:
         return Decision("Product", cube.quantity.product or "none", "LandTherm wrote this file.")
     if not selection.product:
         return Decision("Product", "not recognised", "The file's name and title match no product in the catalogue.")
     reason = (
-        "The file's name or title follows its pattern." if reading.product == "auto" else "It was given as PRODUCT."
+        "The file's name or title follows its pattern." if options.product == "auto" else "It was given as PRODUCT."
     )
     return Decision("Product", selection.product.name, reason)
 

@@ -31,11 +31,11 @@ _STANDARD_NAMES = {"ndvi": "normalized_difference_vegetation_index", "evi": "enh
 
 
 def open_bands(
-    sources: Mapping[str, Any], variables: Mapping[str, str | None], reading: ReadOptions, job: Job
+    sources: Mapping[str, Any], variables: Mapping[str, str | None], options: ReadOptions, job: Job
 ) -> list[Cube]:
     """Opens each input. One MODIS file can serve for all of them, because each knows its usual variable."""
     return [
-        open_preferring(source, job, replace(reading, variable=variables[role]), _USUAL_VARIABLES[role])
+        open_preferring(source, job, replace(options, variable=variables[role]), _USUAL_VARIABLES[role])
         for role, source in sources.items()
         if source is not None
     ]

@@ -34,13 +34,13 @@ _MOST_HOURS_APART = 0.5
 
 
 def join_records(
-    source: Any, continuation: Any, reading: ReadOptions, output: Output, job: Job, *, continuation_variable: str | None
+    source: Any, continuation: Any, options: ReadOptions, output: Output, job: Job, *, continuation_variable: str | None
 ) -> None:
-    first = open_cube(source, job, reading)
-    options = ReadOptions(
-        continuation_variable, reading.start, reading.end, quality=reading.quality, drift=reading.drift
+    first = open_cube(source, job, options)
+    continuation_options = ReadOptions(
+        continuation_variable, options.start, options.end, quality=options.quality, drift=options.drift
     )
-    second = open_preferring(continuation, job, options, first.quantity.variable)
+    second = open_preferring(continuation, job, continuation_options, first.quantity.variable)
     _require_alike(first, second)
     _require_one_time_of_day(first, second)
     kept, shared, shared_in_second = _overlap(first, second)

@@ -135,7 +135,7 @@ def find_column(name: str) -> Variable | None:
     for entry in _document()["model_inputs"]:
         if found := re.fullmatch(entry["names"], plain(name)):
             return Variable(**entry | {"depth": found.expand(entry.get("depth", ""))})
-    return find_variable(name, None) or next((own for own in _loose_inputs() if own.matches(name)), None)
+    return find_variable(name, None) or next((entry for entry in _loose_inputs() if entry.matches(name)), None)
 
 
 def _loose_inputs() -> list[Variable]:

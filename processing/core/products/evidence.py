@@ -215,18 +215,18 @@ class _Interpreter:
             return self.tagged_units, "The file states it."
         return "" if is_unscaled else base, f"It is the unit of {self.provider}."
 
-    def _question(self, problem: str, readings: list[str]) -> InputError:
+    def _question(self, problem: str, candidates: list[str]) -> InputError:
         evidence = self.evidence
         return InputError(
             f"{evidence.source}: the values of {evidence.variable} {self._sample.describe()}, {problem}. "
-            f"Set {evidence.units_parameter} to the unit that they are in, such as {' or '.join(readings)}."
+            f"Set {evidence.units_parameter} to the unit that they are in, such as {' or '.join(candidates)}."
         )
 
-    def _ask_among(self, readings: list[str], what: str, usual: list[str]) -> InputError:
-        if not readings:
+    def _ask_among(self, candidates: list[str], what: str, usual: list[str]) -> InputError:
+        if not candidates:
             return self._question(f"which cannot be {what} in any usual unit. A scale factor may be missing", usual)
-        readings = [{plausibility.MODIS_LST: "0.02 K"}.get(unit, unit) for unit in readings]
-        return self._question("and nothing says which of several possible units is meant", readings)
+        candidates = [{plausibility.MODIS_LST: "0.02 K"}.get(unit, unit) for unit in candidates]
+        return self._question("and nothing says which of several possible units is meant", candidates)
 
     def _temperature(self) -> Encoding:
         units, reason = self._known_units()
@@ -266,25 +266,25 @@ class _Interpreter:
 
     def _temperature_by_values(self, sample: Sample, known: str, *, is_air: bool, is_stated: bool) -> str:
         evidence = self.evidence
-        readings = plausibility.temperature_units(sample, is_air=is_air, spans_seasons=evidence.spans_seasons)
+        candidates = plausibility.temperature_units(sample, is_air=is_air, spans_seasons=evidence.spans_seasons)
         if not self.quantity.standard_name.startswith("surface"):
-            readings = [unit for unit in readings if not unit.endswith("stored numbers")]
+            candidates = [unit for unit in candidates if not unit.endswith("stored numbers")]
         if is_stated:
             # Kelvin near zero are differences, or were converted without changing the label.
             allowed = [CELSIUS, plausibility.MODIS_LST] if temperature_unit(known) == "K" else []
-            if not (readings := [unit for unit in readings if unit in allowed]):
+            if not (candidates := [unit for unit in candidates if unit in allowed]):
                 raise self._question(f"which cannot be a temperature in {known}", ["K", "0.1 degC"])
-            return readings[0]
+            return candidates[0]
         if not known and self.entry.units and plausibility.can_be_temperature(sample, self.entry.units, is_air=is_air):
-            readings = list(dict.fromkeys([self.entry.units, *readings]))
-        if CELSIUS in readings and "degF" in readings:
-            readings.remove("degF")
+            candidates = list(dict.fromkeys([self.entry.units, *candidates]))
+        if CELSIUS in candidates and "degF" in candidates:
+            candidates.remove("degF")
             # Grids, and what comes from a satellite or a model, are not in Fahrenheit without saying so.
-            if readings == [CELSIUS] and evidence.may_be_fahrenheit and not self.entry.units:
+            if candidates == [CELSIUS] and evidence.may_be_fahrenheit and not self.entry.units:
                 return DEGREES
-        if len(readings) != 1:
-            raise self._ask_among(readings, "a temperature", ["K", "0.1 degC"])
-        return readings[0]
+        if len(candidates) != 1:
+            raise self._ask_among(candidates, "a temperature", ["K", "0.1 degC"])
+        return candidates[0]
 
     def _temperature_fills(self, sample: Sample, *, is_absolute: bool, is_celsius: bool) -> tuple[float, ...]:
         if self.storage.offset:
@@ -333,14 +333,14 @@ class _Interpreter:
     def _precipitation_by_values(self) -> str:
         if (days := self.evidence.step_days) is None:
             return ""
-        readings = plausibility.precipitation_units(self._sample, days)
+        candidates = plausibility.precipitation_units(self._sample, days)
         if self.entry.units and plausibility.can_be_precipitation(self._sample, self.entry.units, days):
-            readings.insert(0, self.entry.units)
-        if len(readings) == 1:
-            return readings[0]
+            candidates.insert(0, self.entry.units)
+        if len(candidates) == 1:
+            return candidates[0]
         if self.evidence.may_be_fahrenheit:
             return ""
-        raise self._ask_among(readings, "precipitation", ["0.1 mm", "mm"])
+        raise self._ask_among(candidates, "precipitation", ["0.1 mm", "mm"])
 
     def _soil_water(self) -> Encoding:
         units, reason = self._known_units()

@@ -111,28 +111,28 @@ def _pairs(ranked: pd.DataFrame, interactions: pd.DataFrame) -> Figure:
 def _class_means(risk: pd.DataFrame, names: list[str]) -> Figure:
     most = int(risk.groupby("factor").size()[names].max())
     figure, axes = panels(len(names), 2, 0.8 + 0.17 * min(most, 30))
-    for name, own in zip(names, axes, strict=True):
+    for name, panel in zip(names, axes, strict=True):
         rows = risk[risk.factor == name]
         rows = rows.nlargest(30, "n").sort_index()
-        own.errorbar(
+        panel.errorbar(
             rows["mean"], range(len(rows)), xerr=rows["std"].fillna(0), fmt="o", color=BLUE, ecolor=GREY, markersize=4
         )
-        own.set_yticks(range(len(rows)), shortened(rows["class"].tolist(), 22))
-        own.set_title(shortened([name], 40)[0], size=10)
+        panel.set_yticks(range(len(rows)), shortened(rows["class"].tolist(), 22))
+        panel.set_title(shortened([name], 40)[0], size=10)
     return figure
 
 
 def _searches(search: pd.DataFrame, names: list[str]) -> Figure:
     figure, axes = panels(len(names), 3, 2.4)
     lines = {}
-    for name, own in zip(names, axes, strict=True):
+    for name, panel in zip(names, axes, strict=True):
         rows = search[search.factor == name]
         for method, tried in rows.groupby("method", sort=False):
             colour, marker = _LINES[str(method)]
-            [lines[str(method)]] = own.plot(
+            [lines[str(method)]] = panel.plot(
                 tried.classes, tried.q, marker=marker, color=colour, markersize=4, linewidth=1
             )
-        own.plot(
+        panel.plot(
             rows.classes[rows.chosen],
             rows.q[rows.chosen],
             "o",
@@ -141,9 +141,9 @@ def _searches(search: pd.DataFrame, names: list[str]) -> Figure:
             fillstyle="none",
             clip_on=False,
         )
-        own.set_title(shortened([name])[0], size=10)
-        own.set(xlabel="classes", ylabel="q")
-        own.locator_params("x", integer=True)
+        panel.set_title(shortened([name])[0], size=10)
+        panel.set(xlabel="classes", ylabel="q")
+        panel.locator_params("x", integer=True)
     add_legend(figure, "lower", list(lines.values()), list(lines), ncols=5)
     return figure
 

@@ -151,7 +151,7 @@ def _resolve(wanted: Sequence[str], python: Python) -> dict[str, str]:
     """Of the packages that LandTherm imports, those that are new enough keep their versions."""
     here = _installed(sys.path)
 
-    def plan(free: Collection[str], limits: Sequence[str]) -> dict[str, str]:
+    def plan(free: Collection[str], specifiers: Sequence[str]) -> dict[str, str]:
         pins = [
             f"{package.name}=={package.version}"
             for name, package in here.items()
@@ -159,7 +159,7 @@ def _resolve(wanted: Sequence[str], python: Python) -> dict[str, str]:
             and re.fullmatch(r"\d+(\.\d+)*((a|b|rc|\.post|\.dev)\d+)*", package.version or "")
         ]
         constraints, report = python.work / "pins.txt", python.work / "report.json"
-        constraints.write_text("\n".join([*pins, *limits]), encoding="utf-8")
+        constraints.write_text("\n".join([*pins, *specifiers]), encoding="utf-8")
         python.pip_install("--dry-run", "--report", str(report), "--constraint", str(constraints), *wanted)
         items = json.loads(report.read_text(encoding="utf-8"))["install"]
         return {item["metadata"]["name"]: item["metadata"]["version"] for item in items}
@@ -168,10 +168,10 @@ def _resolve(wanted: Sequence[str], python: Python) -> dict[str, str]:
     kept = {package.name for package in packages.NEEDED} - set(map(_key, wanted))
     versions = plan(here.keys() - kept, [])
     replaced = here.keys() & set(map(_key, versions))
-    return plan(here.keys() - kept, limits) if (limits := _limits_on(replaced, here)) else versions
+    return plan(here.keys() - kept, specifiers) if (specifiers := _requirements_on(replaced, here)) else versions
 
 
-def _limits_on(names: Collection[str], here: dict[str, importlib.metadata.Distribution]) -> list[str]:
+def _requirements_on(names: Collection[str], here: dict[str, importlib.metadata.Distribution]) -> list[str]:
     """The versions that the packages which stay require of those that get a newer copy."""
     return [
         re.sub(r"\[.*\]", "", requirement)

@@ -50,8 +50,8 @@ def sample_stations(
     columns: list[Column] = [("x", _ALWAYS, stations.x[:, None]), ("y", _ALWAYS, stations.y[:, None])]
     quantities: dict[str, Quantity] = {}
     longest, sizes = max(map(len, cubes)), [cube.size for cube in cubes]
-    reading = sum(sizes) / (sum(sizes) + ROW_EFFORT * longest * len(stations.names))
-    with job.phase(0, reading):
+    read_share = sum(sizes) / (sum(sizes) + ROW_EFFORT * longest * len(stations.names))
+    with job.phase(0, read_share):
         for cube, name in zip(job.each(cubes, sizes), column_names(cubes, taken), strict=True):
             quantities[name] = cube.quantity
             with_means = scene_means and len(cube) > 1
@@ -63,7 +63,7 @@ def sample_stations(
                     means = scenes.scene_means(cube, job)
                 columns.append((name + scenes.SCENE, cube.timeline, np.broadcast_to(means, values.shape)))
     if observations:
-        timeline = next((own for _, own, _ in columns if not own.is_undated), observations.timeline)
+        timeline = next((dates for _, dates, _ in columns if not dates.is_undated), observations.timeline)
         values = observed_in(timeline, observations, stations, min_coverage, job)
         observed = _settled(replace(observations, timeline=timeline, values=values), columns, quantities, job)
         columns.append((observed.variable, timeline, observed.values.T))
@@ -71,7 +71,7 @@ def sample_stations(
     table = with_units(long_table(stations.names, columns, job), quantities)
     points = shapely.points(stations.x, stations.y)
     points[np.isnan(stations.x + stations.y)] = None
-    output.write(table, points.repeat(len(table) // len(points)), stations.crs, since=reading)
+    output.write(table, points.repeat(len(table) // len(points)), stations.crs, since=read_share)
     return table
 
 
@@ -100,8 +100,8 @@ def values_at(cube: Cube, stations: Stations, job: Job) -> np.ndarray:
     values = np.full((len(cube), len(rows)), np.nan, np.float32)
 
     def pick(block: Block, read: np.ndarray) -> np.ndarray:
-        own = within(block.window)
-        return read[:, rows[own] - block.window.row, columns[own] - block.window.column]
+        in_block = within(block.window)
+        return read[:, rows[in_block] - block.window.row, columns[in_block] - block.window.column]
 
     def take(block: Block, picked: np.ndarray) -> None:
         values[np.ix_(block.bands, within(block.window))] = picked

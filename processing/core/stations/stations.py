@@ -77,10 +77,10 @@ def observed_in(
 ) -> np.ndarray:
     """Steps by stations: the mean over each step, or for precipitation the total, by the time that they share."""
     require_between("MIN_COVERAGE", min_coverage, 0, 1)
-    own = observations.timeline
-    if steps.hours_in(own.step) > steps.hours_in(timeline.step):
+    observed = observations.timeline
+    if steps.hours_in(observed.step) > steps.hours_in(timeline.step):
         raise InputError(
-            f"{observations.name} has {own.step} steps, which cannot be averaged over each {timeline.step}."
+            f"{observations.name} has {observed.step} steps, which cannot be averaged over each {timeline.step}."
         )
     columns = pd.Index(observations.zones).get_indexer(pd.Index(stations.names))
     if (columns < 0).all():
@@ -92,14 +92,14 @@ def observed_in(
         job.warn(f"These stations of {observations.name} are not in {stations.source}: {listing(unplaced)}.")
     values = np.where(columns >= 0, observations.values[:, columns], np.nan)
     is_amount = observations.quantity.cell_method == "sum"
-    rates, valid = np.nan_to_num(values / own.days[:, None] if is_amount else values), values == values
+    rates, valid = np.nan_to_num(values / observed.days[:, None] if is_amount else values), values == values
     means = np.full((len(timeline), len(columns)), np.nan)
     for step, (start, end, days) in enumerate(zip(timeline.starts, timeline.ends, timeline.days, strict=True)):
-        inside = slice(np.searchsorted(own.ends, start, "right"), np.searchsorted(own.starts, end))
-        shared = (np.minimum(own.ends[inside], end) - np.maximum(own.starts[inside], start)) / steps.DAY
+        inside = slice(np.searchsorted(observed.ends, start, "right"), np.searchsorted(observed.starts, end))
+        shared = (np.minimum(observed.ends[inside], end) - np.maximum(observed.starts[inside], start)) / steps.DAY
         seen = shared @ valid[inside]
         enough = seen >= max(min_coverage * days - 1e-9, 1e-9)
         means[step, enough] = (shared @ rates[inside])[enough] / seen[enough] * (days if is_amount else 1)
     if np.isnan(means).all():
-        raise InputError(f"{observations.name} has {own.describe()}, and covers none of the {timeline.describe()}.")
+        raise InputError(f"{observations.name} has {observed.describe()}, and covers none of the {timeline.describe()}.")
     return means

@@ -50,7 +50,7 @@ def plan_periods(record: Timeline, period: str, months: tuple[int, ...], name: s
             dropped += 1
             continue
         shared = [
-            np.minimum(ends[own], b) - np.maximum(starts[own], a) for own, (a, b) in zip(inside, spans, strict=True)
+            np.minimum(ends[held], b) - np.maximum(starts[held], a) for held, (a, b) in zip(inside, spans, strict=True)
         ]
         kept.append((spans[0, 0], spans[-1, 1], np.diff(spans).sum() / DAY, entries, np.concatenate(shared) / DAY))
     if not kept:

@@ -16,8 +16,8 @@ def scene_means(cube: Cube, job: Job) -> np.ndarray:
     """Of the cells that have a value."""
     sums = np.zeros((2, len(cube)))
 
-    def take(block: Block, own: np.ndarray) -> None:
-        sums[:, block.bands] += own
+    def take(block: Block, block_sums: np.ndarray) -> None:
+        sums[:, block.bands] += block_sums
 
     map_blocks(job, cube, blocks.band_shape(cube, job.settings), _sums, take)
     with np.errstate(invalid="ignore"):

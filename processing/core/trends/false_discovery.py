@@ -30,8 +30,8 @@ def fdr_threshold(batches: Callable[[], Iterable[np.ndarray]], alpha: float) -> 
     kept = []
     for p in batches():
         tested = p[p == p]
-        own = bins(tested)
-        kept.append(np.unique(tested[(own >= low) & (own <= high)], return_counts=True))
+        tested_bins = bins(tested)
+        kept.append(np.unique(tested[(tested_bins >= low) & (tested_bins <= high)], return_counts=True))
     values, inverse = np.unique(np.concatenate([values for values, _ in kept]), return_inverse=True)
     repeats = np.bincount(inverse, np.concatenate([repeats for _, repeats in kept]))
     ranks = cumulative[low] - counts[low] + np.cumsum(repeats)

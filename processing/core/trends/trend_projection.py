@@ -68,7 +68,7 @@ def _project(fitter: TrendFitter, decades: float, values: np.ndarray) -> list[np
     bands = np.empty((len(BANDS), values.shape[1]), np.float32)
     for cells in slabs(*values.shape):
         fields = fitter(values[:, cells]).fields
-        limits = ["slope_low", "slope_high"][:: 1 if decades >= 0 else -1]
-        changes = np.stack([fields[name] for name in ("slope", *limits)]) * decades
+        bounds = ["slope_low", "slope_high"][:: 1 if decades >= 0 else -1]
+        changes = np.stack([fields[name] for name in ("slope", *bounds)]) * decades
         bands[:3, cells], bands[3:, cells] = fields["level"] + changes, changes
     return [bands]

@@ -135,7 +135,7 @@ def _insert_rows(frame: pd.DataFrame, path: Path, layer: str, job: Job) -> None:
 def _write_csv(frame: pd.DataFrame, path: Path, job: Job) -> None:
     texts = [frame.columns, *(frame[name].dropna().unique() for name in frame if frame[name].dtype.kind not in "iufbM")]
     # Without the byte-order mark, Excel garbles other scripts.
-    is_ascii = all(str(text).isascii() for own in texts for text in own)
+    is_ascii = all(str(text).isascii() for column in texts for text in column)
     with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(_as_text, frame.columns))

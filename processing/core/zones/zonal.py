@@ -62,15 +62,15 @@ def zonal_series(
             f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Aggregate {longest.name} first."
         )
     sizes, columns, quantities = [cube.size for cube in cubes], [], {}
-    reading = sum(sizes) / (sum(sizes) + ROW_EFFORT * rows)
-    with job.phase(0, reading):
+    read_share = sum(sizes) / (sum(sizes) + ROW_EFFORT * rows)
+    with job.phase(0, read_share):
         for cube, name in zip(job.each(cubes, sizes), column_names(cubes, ["zone", "date"]), strict=True):
             cube.require_numbers()
             quantities[name] = cube.quantity
             found = _statistics(cube, weighers[cube.grid], wanted, gaps, zones.name, job)
-            columns += [(name if key == "mean" else f"{name}_{key}", cube.timeline, own) for key, own in found.items()]
+            columns += [(name if key == "mean" else f"{name}_{key}", cube.timeline, series) for key, series in found.items()]
     table = with_units(long_table(names, columns, job), quantities)
-    output.write(table, since=reading)
+    output.write(table, since=read_share)
     return table
 
 

@@ -55,15 +55,15 @@ def spreads(
 def medians(values: np.ndarray, starts: np.ndarray, cells: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """The value with half of the area on either side. With equal weights, this is the ordinary median."""
     results = np.full((len(starts) - 1, len(values)), np.nan)
-    own, weights = np.empty(np.diff(starts).max() + 1, np.float32), np.empty(np.diff(starts).max() + 1)
+    zone_values, weights = np.empty(np.diff(starts).max() + 1, np.float32), np.empty(np.diff(starts).max() + 1)
     for step in range(len(values)):
         for zone in range(len(starts) - 1):
             count = 0
             for entry in range(starts[zone], starts[zone + 1]):
-                own[count], weights[count] = values[step, cells[entry]], areas[entry]
-                count += own[count] == own[count]
+                zone_values[count], weights[count] = values[step, cells[entry]], areas[entry]
+                count += zone_values[count] == zone_values[count]
             if count:
-                results[zone, step] = _weighted_median(own[:count], weights[:count])
+                results[zone, step] = _weighted_median(zone_values[:count], weights[:count])
     return results
 
 

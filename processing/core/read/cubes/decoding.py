@@ -28,8 +28,8 @@ class Companion:
         for position, band in enumerate(bands):
             positions[self.bands[band][0]].append(position)
         pieces = [
-            layer.read(window, np.array([self.bands[bands[position]][1] for position in own]))
-            for layer, own in positions.items()
+            layer.read(window, np.array([self.bands[bands[position]][1] for position in layer_positions]))
+            for layer, layer_positions in positions.items()
         ]
         if len(pieces) == 1:
             return pieces[0]

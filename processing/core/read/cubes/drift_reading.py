@@ -25,7 +25,7 @@ from ..raster_files import files
 from ..raster_files.band_labels import file_variable
 from ..raster_files.layer import Layer
 from .companions import layers_beside
-from .selection import Selection, offers
+from .selection import Selection, list_selections
 
 _PRODUCTION_TIME = re.compile(r"\d{13}")
 _LANDSAT_7 = "Landsat 7"
@@ -93,7 +93,7 @@ class RasterSurroundings:
         wanted = opposite(self.cube.quantity.overpass)
 
         def find(layers: Sequence[Layer]) -> Selection | None:
-            options = (option for option in self._offers(layers) if _overpass_of(option) == wanted)
+            options = (option for option in self._candidates(layers) if _overpass_of(option) == wanted)
             name = catalogue.name_key(opposite(self.selection.variable))
             return next((option for option in options if catalogue.name_key(option.variable) == name), None)
 
@@ -112,10 +112,10 @@ class RasterSurroundings:
     def locator(self) -> Locate | None:
         return partial(_positions, self.cube.grid) if self.cube.grid.crs else None
 
-    def _offers(self, layers: Sequence[Layer]) -> list[Selection]:
+    def _candidates(self, layers: Sequence[Layer]) -> list[Selection]:
         """Where PRODUCT had to name the product, it holds for these too."""
         product, is_stated = self.selection.product, catalogue.product_in(self.selection.layers[0].origin)
-        return offers(layers, self.cube.name, product.name if product and not is_stated else "auto") if layers else []
+        return list_selections(layers, self.cube.name, product.name if product and not is_stated else "auto") if layers else []
 
     def _in_opposite_files(self) -> list[Layer]:
         """In the files that are named like the stable ones, with night for day in their name or their folder's."""

@@ -143,7 +143,7 @@ def _numbers(layer: Layer, key: str) -> list[float]:
 def tagged(layer: Layer) -> Encoding:
     """The encoding that the file itself declares, and the nodata that the user set on its QGIS layer."""
     fills = _numbers(layer, "_FillValue") + _numbers(layer, "missing_value")
-    limits = _numbers(layer, "valid_range") or _numbers(layer, "valid_min") + _numbers(layer, "valid_max")
+    valid_range = _numbers(layer, "valid_range") or _numbers(layer, "valid_min") + _numbers(layer, "valid_max")
     # The limits apply to packed integers. Beside floats, or as floats, they may be in either form.
     in_stored_form = layer.dtype.kind != "f" and np.asarray(layer.attributes.get("valid_range", 0)).dtype.kind != "f"
     scale, offset = (_numbers(layer, "scale_factor") or [1.0])[0] or 1.0, (_numbers(layer, "add_offset") or [0.0])[0]
@@ -153,6 +153,6 @@ def tagged(layer: Layer) -> Encoding:
         scale=scale,
         offset=offset,
         fills=tuple(dict.fromkeys(fills if _declares_fill(layer) else [_UNDECLARED_FILL])),
-        valid=(limits[0], limits[1]) if len(limits) == 2 and in_stored_form else None,
+        valid=(valid_range[0], valid_range[1]) if len(valid_range) == 2 and in_stored_form else None,
         excluded=tuple((low - 1e-6 * abs(low), high + 1e-6 * abs(high)) for low, high in ranges),
     )

@@ -11,38 +11,38 @@ from ...cube.grid import Grid
 from ...errors import InputError, listing
 from ...runtime.job import Job
 from .reader import ReadOptions, cube_of, list_source, picked_variable
-from .selection import likely, named, offers, select
+from .selection import likely, named, list_selections, select
 
 
-def open_cubes(sources: Any, job: Job, reading: ReadOptions, *, every_variable: bool = False) -> list[Cube]:
-    """A cube from each source. `reading.variable` may list several names, each taken wherever it is found."""
-    names = [name.strip() for name in (reading.variable or "").split(",") if name.strip()]
+def open_cubes(sources: Any, job: Job, options: ReadOptions, *, every_variable: bool = False) -> list[Cube]:
+    """A cube from each source. `options.variable` may list several names, each taken wherever it is found."""
+    names = [name.strip() for name in (options.variable or "").split(",") if name.strip()]
     cubes, unused, seen = [], set(names), []
     for source in sources if isinstance(sources, list | tuple) else [sources]:
         label, layers = list_source(source, job)
-        offered = offers(layers, label, reading.product)
-        seen += [option.variable for option in offered]
-        wanted: list[str | None] = [name for name in names if named(offered, name)]
+        available = list_selections(layers, label, options.product)
+        seen += [option.variable for option in available]
+        wanted: list[str | None] = [name for name in names if named(available, name)]
         unused -= set(wanted)
         if not wanted and every_variable and not picked_variable(source):
-            wanted = [option.variable for option in likely(offered)]
-        selections = [select(layers, label, name, reading.product) for name in wanted or [picked_variable(source)]]
-        cubes += [cube_of(label, selection, reading, job) for selection in selections]
+            wanted = [option.variable for option in likely(available)]
+        selections = [select(layers, label, name, options.product) for name in wanted or [picked_variable(source)]]
+        cubes += [cube_of(label, selection, options, job) for selection in selections]
     if unused:
         raise InputError(f"No input has the variable {listing(sorted(unused))}. They have: {listing(seen, 40)}.")
     return cubes
 
 
-def open_preferring(source: Any, job: Job, reading: ReadOptions, usual: str) -> Cube:
+def open_preferring(source: Any, job: Job, options: ReadOptions, usual: str) -> Cube:
     """Opens the variable that was asked for or, failing that, the `usual` one if the source has it."""
     label, layers = list_source(source, job)
-    variable = reading.variable or picked_variable(source) or (usual if named(offers(layers, label), usual) else None)
-    return cube_of(label, select(layers, label, variable, reading.product), reading, job)
+    variable = options.variable or picked_variable(source) or (usual if named(list_selections(layers, label), usual) else None)
+    return cube_of(label, select(layers, label, variable, options.product), options, job)
 
 
-def open_map(source: Any, job: Job, reading: ReadOptions | None = None) -> Cube:
+def open_map(source: Any, job: Job, options: ReadOptions | None = None) -> Cube:
     """A raster that needs no date. Of several dates, the last is used."""
-    [cube, *_] = open_cubes([source], job, replace(reading or ReadOptions(), allow_undated=True))
+    [cube, *_] = open_cubes([source], job, replace(options or ReadOptions(), allow_undated=True))
     if len(cube) > 1:
         job.info(f"{cube.name} has {len(cube)} dates; the last, {cube.timeline.labels[-1]}, is used.")
     return Subset(cube, cube.bands[-1:])

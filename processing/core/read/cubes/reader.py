@@ -25,7 +25,7 @@ from ..address import Address
 from ..raster_files import files
 from ..raster_files.layer import Layer
 from . import accumulation, encoding
-from . import infer_time as dating
+from . import infer_time
 from .companions import attach_climatology, attach_quality
 from .decoding import DecodedLayer
 from .drift_reading import RasterSurroundings, marked_quantity
@@ -60,26 +60,26 @@ class ReadOptions:
 
 
 def open_cube(
-    source: Any, job: Job, reading: ReadOptions | None = None, *, onto: Grid | None = None, resampling: str = "auto"
+    source: Any, job: Job, options: ReadOptions | None = None, *, onto: Grid | None = None, resampling: str = "auto"
 ) -> Cube:
     """Opens a path, a list of paths or an xarray object. Only headers and a small sample are read."""
-    reading = reading or ReadOptions()
+    options = options or ReadOptions()
     name, layers = list_source(source, job)
-    selection = select(layers, name, reading.variable or picked_variable(source), reading.product)
-    return cube_of(name, selection, reading, job, onto=onto, resampling=resampling)
+    selection = select(layers, name, options.variable or picked_variable(source), options.product)
+    return cube_of(name, selection, options, job, onto=onto, resampling=resampling)
 
 
 def cube_of(
     name: str,
     selection: Selection,
-    reading: ReadOptions,
+    options: ReadOptions,
     job: Job,
     *,
     onto: Grid | None = None,
     resampling: str = "auto",
 ) -> Cube:
-    whole = _assemble(name, selection, reading, job, onto, resampling)
-    cube = between(_with_drift_handled(whole, selection, reading, job), reading)
+    whole = _assemble(name, selection, options, job, onto, resampling)
+    cube = between(_with_drift_handled(whole, selection, options, job), options)
     when = "no date" if cube.timeline.is_undated else cube.timeline.describe()
     units = f" in {cube.quantity.units_label}" if cube.quantity.units_label else ""
     job.info(
@@ -90,19 +90,19 @@ def cube_of(
     return cube
 
 
-def _with_drift_handled(cube: Cube, selection: Selection, reading: ReadOptions, job: Job) -> Cube:
+def _with_drift_handled(cube: Cube, selection: Selection, options: ReadOptions, job: Job) -> Cube:
     """It comes before START and END, because the correction learns from the stable years."""
 
     def assemble(companion: Selection, resampling: str) -> Cube:
         is_temperature = companion.entry is not None or companion.layers[0].is_ours
-        options = reading if is_temperature else replace(reading, units=None)
-        found = _assemble(companion.layers[0].path.name, companion, options, job, None, resampling)
+        part_options = options if is_temperature else replace(options, units=None)
+        found = _assemble(companion.layers[0].path.name, companion, part_options, job, None, resampling)
         if found.grid.matches(cube.grid):
             return found
-        return _assemble(found.name, companion, options, job, cube.grid, resampling)
+        return _assemble(found.name, companion, part_options, job, cube.grid, resampling)
 
-    wanted = between(cube, reading).timeline
-    cube.quantity = replace(marked_quantity(cube, selection, wanted), drift_rule=reading.drift)
+    wanted = between(cube, options).timeline
+    cube.quantity = replace(marked_quantity(cube, selection, wanted), drift_rule=options.drift)
     if not drifted_steps(wanted, cube.quantity).any():
         return cube
     return with_drift_handled(cube, RasterSurroundings(cube, selection, assemble, job), job)
@@ -132,27 +132,27 @@ def list_source(source: Any, job: Job) -> tuple[str, list[Layer]]:
 
 
 def _assemble(
-    name: str, selection: Selection, reading: ReadOptions, job: Job, onto: Grid | None, resampling: str
+    name: str, selection: Selection, options: ReadOptions, job: Job, onto: Grid | None, resampling: str
 ) -> Cube:
     layers, product, entry = selection.layers, selection.product, selection.entry
     if (count := sum(layer.count for layer in layers)) > MOST_STEPS or count == 0:
         raise InputError(f"{name} has {count:,} bands; a cube needs from 1 to {MOST_STEPS:,}.")
-    _supply_dates(layers, selection, reading)
-    dates, step = dating.date_bands(layers, product, None if reading.step == "auto" else reading.step)
-    quantity, encodings = encoding.resolve(selection, reading.units, dates, job)
+    _supply_dates(layers, selection, options)
+    dates, step = infer_time.date_bands(layers, product, None if options.step == "auto" else options.step)
+    quantity, encodings = encoding.resolve(selection, options.units, dates, job)
     parts = [DecodedLayer(layer, encodings[layer]) for layer in layers]
     spans = [slice(end - len(part), end) for part, end in zip(parts, np.cumsum(list(map(len, parts))), strict=True)]
 
     reasons, amounts = [step, *quantity.reasons], accumulation.Amounts(dates)
     if not layers[0].is_ours:
-        supply_dates = partial(_supply_dates, selection=selection, reading=reading)
-        reasons += attach_quality(parts, selection, reading.quality, supply_dates, job)
+        supply_dates = partial(_supply_dates, selection=selection, options=options)
+        reasons += attach_quality(parts, selection, options.quality, supply_dates, job)
         if entry and entry.climatology:
             attach_climatology(parts, selection, entry.climatology)
         if quantity.standard_name.startswith(PRECIPITATION):
-            is_known = step.reason != dating.LONE_DATE or dates.is_undated
+            is_known = step.reason != infer_time.LONE_DATE or dates.is_undated
             amounts = accumulation.to_amounts(
-                parts, spans, dates, selection, units_are_given=bool(reading.units), step_is_known=is_known
+                parts, spans, dates, selection, units_are_given=bool(options.units), step_is_known=is_known
             )
     if amounts.reason:
         reasons.append(Decision("Accumulation", "the amount in each step", amounts.reason))
@@ -189,31 +189,31 @@ def _join_onto(
         lattices[next((known for known in lattices if known.locate(part.grid)), part.grid)].append(index)
     cubes = [
         regrid(
-            join([parts[index] for index in own], Timeline.joined([dates[index] for index in own])), grid, resampling
+            join([parts[index] for index in members], Timeline.joined([dates[index] for index in members])), grid, resampling
         )
-        for own in lattices.values()
+        for members in lattices.values()
     ]
     if len(cubes) == 1:
         return cubes[0]
     return join(cubes, Timeline.joined([cube.timeline for cube in cubes]), overlaps_may_differ=True)
 
 
-def _supply_dates(layers: Sequence[Layer], selection: Selection, reading: ReadOptions) -> None:
-    if (first := parse_bound("FIRST_DATE", reading.first_date)) is not None:
-        dating.number_bands(layers, first, reading.step)
+def _supply_dates(layers: Sequence[Layer], selection: Selection, options: ReadOptions) -> None:
+    if (first := parse_bound("FIRST_DATE", options.first_date)) is not None:
+        infer_time.number_bands(layers, first, options.step)
     elif selection.product and selection.product.date:
         for layer in layers:
             layer.stamps, layer.step = steps.seconds([selection.product.date] * layer.count), None
             layer.dated_by = f"what is known of {selection.product.name}"
-    elif reading.allow_undated and all(layer.stamps is None and layer.count == 1 for layer in layers):
+    elif options.allow_undated and all(layer.stamps is None and layer.count == 1 for layer in layers):
         for layer in layers:
             layer.stamps, layer.step = steps.seconds([UNDATED]), "day"
 
 
-def between(cube: Cube, reading: ReadOptions) -> Cube:
+def between(cube: Cube, options: ReadOptions) -> Cube:
     if cube.timeline.is_undated:
         return cube
-    kept = cube.timeline.between(parse_bound("START", reading.start), parse_bound("END", reading.end, is_end=True))
+    kept = cube.timeline.between(parse_bound("START", options.start), parse_bound("END", options.end, is_end=True))
     if not len(kept):
         raise InputError(f"{cube.name} has no steps between START and END. It has {cube.timeline.describe()}.")
     return cube if len(kept) == len(cube) else Subset(cube, kept)

@@ -30,7 +30,7 @@ class Selection:
         return self.entry.called if self.entry and is_default and isinstance(first, GdalLayer) else first.variable
 
 
-def offers(layers: Sequence[Layer], name: str, product_name: str = "auto") -> list[Selection]:
+def list_selections(layers: Sequence[Layer], name: str, product_name: str = "auto") -> list[Selection]:
     """Each variable of each product among the layers."""
     asked = catalogue.products().get(product_name)
     groups: dict[tuple[Product | None, object], list[Layer]] = defaultdict(list)
@@ -43,18 +43,18 @@ def offers(layers: Sequence[Layer], name: str, product_name: str = "auto") -> li
     if not groups:
         raise InputError(f"{name} holds no {product_name} files. Leave PRODUCT at auto, or choose other files.")
 
-    def selection(product: Product | None, own: list[Layer]) -> Selection:
-        others = [layer for key, group in groups.items() if key[0] is product and group is not own for layer in group]
-        return Selection(own, others, product, _entry(own[0], product))
+    def selection(product: Product | None, chosen: list[Layer]) -> Selection:
+        others = [layer for key, group in groups.items() if key[0] is product and group is not chosen for layer in group]
+        return Selection(chosen, others, product, _entry(chosen[0], product))
 
-    return [selection(product, own) for (product, _), own in groups.items()]
+    return [selection(product, chosen) for (product, _), chosen in groups.items()]
 
 
 def select(layers: Sequence[Layer], name: str, variable: str | None, product_name: str = "auto") -> Selection:
-    offered = offers(layers, name, product_name)
-    wanted = named(offered, variable) if variable else likely(offered)
+    available = list_selections(layers, name, product_name)
+    wanted = named(available, variable) if variable else likely(available)
     if not wanted:
-        raise InputError(f"{name} has no variable {variable!r}. Set VARIABLE to one of: {_variables(offered)}.")
+        raise InputError(f"{name} has no variable {variable!r}. Set VARIABLE to one of: {_variables(available)}.")
     if len(products := {option.product for option in wanted}) > 1:
         names = sorted(product.name if product else "files of no known product" for product in products)
         raise InputError(
@@ -85,22 +85,22 @@ def _entry(layer: Layer, product: Product | None) -> Variable | None:
     return None if is_quality_layer(layer.variable) else catalogue.find_variable(layer.variable, product)
 
 
-def named(offered: list[Selection], variable: str) -> list[Selection]:
+def named(available: list[Selection], variable: str) -> list[Selection]:
     key = catalogue.name_key(variable)
-    return [option for option in offered if catalogue.name_key(option.variable) == key] or [
-        option for option in offered if option.entry and not option.entry.loose and option.entry.matches(variable)
+    return [option for option in available if catalogue.name_key(option.variable) == key] or [
+        option for option in available if option.entry and not option.entry.loose and option.entry.matches(variable)
     ]
 
 
-def likely(offered: list[Selection]) -> list[Selection]:
+def likely(available: list[Selection]) -> list[Selection]:
     """Leaves out quality flags, undated extras such as a land mask, a known product's side layers and a trend's."""
-    offered = [option for option in offered if not is_quality_layer(option.variable)] or offered
-    offered = [option for option in offered if option.layers[0].is_ours and option.variable == "slope"] or offered
-    offered = [option for option in offered if any(layer.stamps is not None for layer in option.layers)] or offered
-    main = [option for option in offered if _is_main(option)]
+    available = [option for option in available if not is_quality_layer(option.variable)] or available
+    available = [option for option in available if option.layers[0].is_ours and option.variable == "slope"] or available
+    available = [option for option in available if any(layer.stamps is not None for layer in option.layers)] or available
+    main = [option for option in available if _is_main(option)]
     # A reanalysis has hundreds of variables, and one that the catalogue lacks is as likely to be meant.
     complete = {option.product for option in main if not (option.product and option.product.open_ended)}
-    return [option for option in offered if option in main or option.product not in complete]
+    return [option for option in available if option in main or option.product not in complete]
 
 
 def _is_main(option: Selection) -> bool:

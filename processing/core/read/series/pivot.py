@@ -61,7 +61,7 @@ def pivot(
         )
     if repeats := len(valid) - np.count_nonzero(grid == grid):
         job.info(f"{table.name}: {repeats:,} repeated values count once.")
-    return names, timeline[first].with_own_months(), grid
+    return names, timeline[first].with_inferred_months(), grid
 
 
 def _number_zones(zones: np.ndarray, stamps: np.ndarray, name: str, job: Job) -> tuple[np.ndarray, np.ndarray]:
