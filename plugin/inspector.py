@@ -84,7 +84,9 @@ class Inspector(QgsDockWidget):
                 raster_address(layer, context),
                 Job("inspect", feedback=Silence(), settings=current_settings()),
             )
-            bounds = [(tags, other) for other in loaded if "limit" in (tags := landtherm_tags(other)) and other is not layer]
+            bounds = [
+                (tags, other) for other in loaded if "limit" in (tags := landtherm_tags(other)) and other is not layer
+            ]
         except LandThermError as error:
             self._show_message(str(error))
             return

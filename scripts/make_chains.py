@@ -57,7 +57,8 @@ class Builder:
         for parameter, value in given.items():
             sources = value if isinstance(value, list) else [value]
             child.addParameterSources(
-                parameter, [source if isinstance(source, Source) else Source.fromStaticValue(source) for source in sources]
+                parameter,
+                [source if isinstance(source, Source) else Source.fromStaticValue(source) for source in sources],
             )
         made = {}
         for index, (output, label) in enumerate((outputs or {}).items()):

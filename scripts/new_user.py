@@ -86,7 +86,9 @@ def install() -> None:
 
     QTimer.singleShot(500, agree)
     bar.currentItem().findChild(QPushButton).click()
-    [dialog] = [widget for widget in QApplication.topLevelWidgets() if isinstance(widget, QDialog) and widget.isVisible()]
+    [dialog] = [
+        widget for widget in QApplication.topLevelWidgets() if isinstance(widget, QDialog) and widget.isVisible()
+    ]
     log(finish(dialog, "installdependencies")["INSTALLED"])
 
 

@@ -156,7 +156,9 @@ def test_a_kill_at_the_last_moment_leaves_only_hidden_parts(examples):
         )
         (output := Path(f"{name}.{suffix}")).write_bytes(EARLIER)
         calls[name] = {
-            key: plain(value) for key, value in (examples[name] | {"OUTPUT": output}).items() if value != "TEMPORARY_OUTPUT"
+            key: plain(value)
+            for key, value in (examples[name] | {"OUTPUT": output}).items()
+            if value != "TEMPORARY_OUTPUT"
         }
     before = files_here()
     subprocess.run([sys.executable, "-c", KILLED_BEFORE_PUBLISHING], input=json.dumps(calls), text=True, check=True)

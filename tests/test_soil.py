@@ -65,7 +65,11 @@ def test_each_loss_term_changes_the_weights_that_it_should(card):
     def changed(term):
         names, weights = zip(*network.named_parameters(), strict=True)
         gradients = torch.autograd.grad(losses[term], weights, retain_graph=True, allow_unused=True)
-        return {name.split(".")[0] for name, gradient in zip(names, gradients, strict=True) if gradient is not None and gradient.any()}
+        return {
+            name.split(".")[0]
+            for name, gradient in zip(names, gradients, strict=True)
+            if gradient is not None and gradient.any()
+        }
 
     shared = {"lstm", "to_latent", "to_profile"}
     assert changed("prediction") == shared

@@ -39,7 +39,9 @@ def by_shapely(values, transform, shape, areas):
     zone_values, weights = values[used].astype(float), (fractions * areas)[used]
     mean, order = np.average(zone_values, weights=weights), np.argsort(zone_values)
     share = np.cumsum(weights[order]) / weights.sum()
-    median = (zone_values[order][np.argmax(share >= 0.5 - 5e-8)] + zone_values[order][np.argmax(share > 0.5 + 5e-8)]) / 2
+    median = (
+        zone_values[order][np.argmax(share >= 0.5 - 5e-8)] + zone_values[order][np.argmax(share > 0.5 + 5e-8)]
+    ) / 2
     return [
         mean,
         zone_values @ fractions[used],

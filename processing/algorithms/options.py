@@ -20,5 +20,8 @@ def packages_folder() -> Path:
 
 def current_settings() -> Settings:
     stored = QgsSettings()
-    values = (stored.value(f"Processing/Configuration/{name}", default, type(default)) for name, (_, default) in OPTIONS.items())
+    values = (
+        stored.value(f"Processing/Configuration/{name}", default, type(default))
+        for name, (_, default) in OPTIONS.items()
+    )
     return Settings.resolve(*values)

@@ -43,7 +43,9 @@ def lower_veils(project: QgsProject, added: Collection[str]) -> None:
             nodes = group.children()
             between = nodes[nodes.index(node) + 1 : nodes.index(trend)]
             layers = [
-                leaf for child in between for leaf in ([child] if isinstance(child, QgsLayerTreeLayer) else child.findLayers())
+                leaf
+                for child in between
+                for leaf in ([child] if isinstance(child, QgsLayerTreeLayer) else child.findLayers())
             ]
             if any(leaf.layerId() in added for leaf in layers):
                 group.insertChildNode(nodes.index(trend), node.clone())

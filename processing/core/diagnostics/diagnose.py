@@ -73,7 +73,8 @@ def _tables(target: Series, names: list[str], variables: np.ndarray, alpha: floa
         bases.pop("anomaly", None)
 
     seasons = {
-        name: np.searchsorted(target.timeline.starts, season.timeline.starts) for name, season in target.seasons().items()
+        name: np.searchsorted(target.timeline.starts, season.timeline.starts)
+        for name, season in target.seasons().items()
     }
     rows: dict[str, list[dict]] = defaultdict(list)
     for index, zone in enumerate(target.zones):

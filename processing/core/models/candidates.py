@@ -9,7 +9,7 @@ from ..cube.cube import Cube
 from ..cube.quantity import Quantity
 from ..products import catalogue
 from ..read.cubes.reader import ReadOptions, cube_of, list_source
-from ..read.cubes.selection import offers
+from ..read.cubes.selection import list_selections
 from ..read.series.recognition import recognise
 from ..read.series.series import Series, SeriesOptions, read_series
 from ..read.series.unit_columns import RECORD_SUFFIX, SUFFIX
@@ -51,7 +51,7 @@ def beside_in_file(source: Any, reading: ReadOptions, job: Job) -> list[Candidat
     """Every variable of a raster source."""
     name, layers = list_source(source, job)
     found = []
-    for option in offers(layers, name, reading.product):
+    for option in list_selections(layers, name, reading.product):
         entry = option.entry or catalogue.Variable("")
         quantity = described(Quantity(option.variable, entry.standard_name, depth=entry.depth))
         found.append(

@@ -17,7 +17,7 @@ from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..read.address import Address
 from ..read.cubes.reader import ReadOptions, cube_of, list_source, picked_variable
-from ..read.cubes.selection import Selection, likely, named, list_selections
+from ..read.cubes.selection import Selection, likely, list_selections, named
 from ..read.series.series import SeriesOptions, read_series, value_fields
 from ..read.table_files.reader import read_table
 from ..read.table_files.table import Table

@@ -101,5 +101,7 @@ def observed_in(
         enough = seen >= max(min_coverage * days - 1e-9, 1e-9)
         means[step, enough] = (shared @ rates[inside])[enough] / seen[enough] * (days if is_amount else 1)
     if np.isnan(means).all():
-        raise InputError(f"{observations.name} has {observed.describe()}, and covers none of the {timeline.describe()}.")
+        raise InputError(
+            f"{observations.name} has {observed.describe()}, and covers none of the {timeline.describe()}."
+        )
     return means

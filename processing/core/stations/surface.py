@@ -49,7 +49,9 @@ class SplineCube(DerivedCube):
             job.check_cancelled()
             pattern_steps = np.flatnonzero(pattern_of.ravel() == index)
             found = fit_splines(self.knots[present], linear[present], values[np.ix_(pattern_steps, present)].T)
-            self.coefficients[np.ix_(pattern_steps, np.append(present, [True] * 4))] = np.vstack([found.bends, found.plane]).T
+            self.coefficients[np.ix_(pattern_steps, np.append(present, [True] * 4))] = np.vstack(
+                [found.bends, found.plane]
+            ).T
             errors = np.ma.masked_invalid(found.left_out_errors)
             summary = np.sqrt((errors**2).mean(axis=0)), abs(errors).mean(axis=0), errors.mean(axis=0)
             scores[pattern_steps] = np.transpose([*summary, found.plane[3], found.degrees_of_freedom])

@@ -68,7 +68,9 @@ def zonal_series(
             cube.require_numbers()
             quantities[name] = cube.quantity
             found = _statistics(cube, weighers[cube.grid], wanted, gaps, zones.name, job)
-            columns += [(name if key == "mean" else f"{name}_{key}", cube.timeline, series) for key, series in found.items()]
+            columns += [
+                (name if key == "mean" else f"{name}_{key}", cube.timeline, series) for key, series in found.items()
+            ]
     table = with_units(long_table(names, columns, job), quantities)
     output.write(table, since=read_share)
     return table

@@ -11,7 +11,7 @@ from ...cube.grid import Grid
 from ...errors import InputError, listing
 from ...runtime.job import Job
 from .reader import ReadOptions, cube_of, list_source, picked_variable
-from .selection import likely, named, list_selections, select
+from .selection import likely, list_selections, named, select
 
 
 def open_cubes(sources: Any, job: Job, options: ReadOptions, *, every_variable: bool = False) -> list[Cube]:
@@ -36,7 +36,9 @@ def open_cubes(sources: Any, job: Job, options: ReadOptions, *, every_variable: 
 def open_preferring(source: Any, job: Job, options: ReadOptions, usual: str) -> Cube:
     """Opens the variable that was asked for or, failing that, the `usual` one if the source has it."""
     label, layers = list_source(source, job)
-    variable = options.variable or picked_variable(source) or (usual if named(list_selections(layers, label), usual) else None)
+    variable = (
+        options.variable or picked_variable(source) or (usual if named(list_selections(layers, label), usual) else None)
+    )
     return cube_of(label, select(layers, label, variable, options.product), options, job)
 
 

@@ -24,8 +24,7 @@ from ...runtime.job import Job
 from ..address import Address
 from ..raster_files import files
 from ..raster_files.layer import Layer
-from . import accumulation, encoding
-from . import infer_time
+from . import accumulation, encoding, infer_time
 from .companions import attach_climatology, attach_quality
 from .decoding import DecodedLayer
 from .drift_reading import RasterSurroundings, marked_quantity
@@ -189,7 +188,9 @@ def _join_onto(
         lattices[next((known for known in lattices if known.locate(part.grid)), part.grid)].append(index)
     cubes = [
         regrid(
-            join([parts[index] for index in members], Timeline.joined([dates[index] for index in members])), grid, resampling
+            join([parts[index] for index in members], Timeline.joined([dates[index] for index in members])),
+            grid,
+            resampling,
         )
         for members in lattices.values()
     ]

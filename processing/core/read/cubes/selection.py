@@ -44,7 +44,9 @@ def list_selections(layers: Sequence[Layer], name: str, product_name: str = "aut
         raise InputError(f"{name} holds no {product_name} files. Leave PRODUCT at auto, or choose other files.")
 
     def selection(product: Product | None, chosen: list[Layer]) -> Selection:
-        others = [layer for key, group in groups.items() if key[0] is product and group is not chosen for layer in group]
+        others = [
+            layer for key, group in groups.items() if key[0] is product and group is not chosen for layer in group
+        ]
         return Selection(chosen, others, product, _entry(chosen[0], product))
 
     return [selection(product, chosen) for (product, _), chosen in groups.items()]
@@ -96,7 +98,9 @@ def likely(available: list[Selection]) -> list[Selection]:
     """Leaves out quality flags, undated extras such as a land mask, a known product's side layers and a trend's."""
     available = [option for option in available if not is_quality_layer(option.variable)] or available
     available = [option for option in available if option.layers[0].is_ours and option.variable == "slope"] or available
-    available = [option for option in available if any(layer.stamps is not None for layer in option.layers)] or available
+    available = [
+        option for option in available if any(layer.stamps is not None for layer in option.layers)
+    ] or available
     main = [option for option in available if _is_main(option)]
     # A reanalysis has hundreds of variables, and one that the catalogue lacks is as likely to be meant.
     complete = {option.product for option in main if not (option.product and option.product.open_ended)}
