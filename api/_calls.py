@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
@@ -10,6 +11,7 @@ import xarray as xr
 from ..processing.core.runtime.job import File, Job
 from ..processing.core.tools import find_tool
 from ..processing.core.tools.shared.definition import Parameter, Values, checked
+from ..processing.core.write.destination import LAYER_MARK
 
 Source = File | Sequence[File] | xr.DataArray | xr.Dataset
 Rows = File | pd.DataFrame
@@ -33,8 +35,18 @@ def run(name: str, arguments: dict[str, Any]) -> Call:
     tool = find_tool(name)
     values = values_for(tool.parameters, arguments, name)
     with Job(name, values) as job:
+        for parameter in tool.parameters:
+            if not parameter.is_output:
+                _declare_layers(values[parameter.name], job)
         opened = tool.with_outputs_open(values, job)
         return Call(tool.run(opened, job), opened)
+
+
+def _declare_layers(given: Any, job: Job) -> None:
+    """An output may then be another layer of the same GeoPackage."""
+    for item in given if isinstance(given, list | tuple) else [given]:
+        if isinstance(item, str | Path) and LAYER_MARK in str(item):
+            job.reads_layer(*str(item).split(LAYER_MARK, 1))
 
 
 def values_for(parameters: Sequence[Parameter], arguments: dict[str, Any], caller: str) -> Values:
@@ -43,8 +55,8 @@ def values_for(parameters: Sequence[Parameter], arguments: dict[str, Any], calle
 
 
 def _name_among(parameters: Sequence[Parameter], keyword: str) -> str:
-    is_its_own = any(parameter.name == keyword.upper() for parameter in parameters)
-    return keyword.upper() if is_its_own else _OTHER_NAMES.get(keyword, keyword.upper())
+    is_a_name = any(parameter.name == keyword.upper() for parameter in parameters)
+    return keyword.upper() if is_a_name else _OTHER_NAMES.get(keyword, keyword.upper())
 
 
 def tool_function(function: Function) -> Function:

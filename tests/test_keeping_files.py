@@ -86,11 +86,6 @@ def test_a_table_joins_a_geopackage_and_then_replaces_only_itself(project, cube)
     assert_valid(project)
 
 
-@pytest.mark.xfail(
-    Path(pyogrio.__file__).with_name("gdal_data").is_dir(),
-    reason="a known fault with PyPI's pyogrio, which has its own SQLite: see docs/platforms.md",
-    raises=QgsProcessingException,
-)
 def test_save_to_geopackage_loads_that_layer_with_its_style_while_others_are_open(project, cube):
     zones, roads = QgsProject.instance().addMapLayers([layer_of(project, name) for name in ("zones", "roads")])
     roads.startEditing()

@@ -6,7 +6,7 @@ replaced the file would lose the edits that QGIS holds in its journal.
 
 import sqlite3
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,20 @@ def require_writable(path: Path) -> None:
     """Raises OSError if another program is writing to it."""
     with _opened(path) as package, package.transaction():
         pass
+
+
+def safe_to_read(path: Path, scratch_folder: Callable[[], Path]) -> Path:
+    """The file, or a copy of it while it has a journal, as it does once QGIS edits it. Raises OSError.
+
+    PyPI's pyogrio has its own SQLite, which cannot see the locks of QGIS's. On closing the file it would delete the
+    journal, and with it the edits that QGIS saves next.
+    """
+    if not Path(f"{path}-wal").exists():
+        return path
+    copy = scratch_folder() / path.name
+    with _opened(path) as package, closing(sqlite3.connect(copy)) as target:
+        package.database.backup(target)
+    return copy
 
 
 def free_name(path: Path, name: str) -> str:

@@ -18,6 +18,7 @@ import pandas as pd
 import shapely
 
 from ...errors import InputError
+from ...runtime import geopackage
 from ...runtime.job import Job
 from ..address import Address
 from . import excel_dates
@@ -90,6 +91,7 @@ def _read_with_gdal(path: Path, layer: str, job: Job) -> Table:
 
     if not path.exists():
         raise OSError("it does not exist")
+    path = geopackage.safe_to_read(path, job.scratch_folder)
     names = [name for name, _ in pyogrio.list_layers(path) if name != "layer_styles"]
     if path.suffix.lower() in SHEET_SUFFIXES:
         return read_workbook(path.name, names, layer, partial(_read_cells, excel_dates.prepared(path, job)))
