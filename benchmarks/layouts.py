@@ -8,17 +8,7 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import rasterio
-from harness import (
-    CUBE_PROFILE,
-    PLACE,
-    chosen,
-    dates,
-    make_cube,
-    print_table,
-    read_through,
-    run_command,
-    temperatures,
-)
+from harness import CUBE_PROFILE, PLACE, chosen, dates, make_cube, print_table, read_through, run_command, temperatures
 from scale import SIDES, STEPS
 
 

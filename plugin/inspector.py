@@ -49,7 +49,7 @@ class Inspector(QgsDockWidget):
     def _lay_out(self) -> None:
         self.layers, self.message = QgsMapLayerComboBox(), QLabel("Click a cell on the map.")
         self.layers.setFilters(Qgis.LayerFilter.RasterLayer)
-        self.layers.setToolTip("A cube or any dated raster. Its forecast and limits are drawn too, if they are loaded.")
+        self.layers.setToolTip("A cube or any dated raster. A loaded forecast is drawn too, with its interval.")
         self.message.setTextFormat(Qt.TextFormat.PlainText)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.save_button = QPushButton("Save as…")
@@ -90,7 +90,7 @@ class Inspector(QgsDockWidget):
         except LandThermError as error:
             self._show_message(str(error))
             return
-        # The limits must be of the same run as the forecast that is drawn, which is the top one of its variable.
+        # The interval must be of the same run as the forecast that is drawn, which is the top one of its variable.
         runs = {
             tags["variable"]: tags["landtherm_parameters"]
             for tags, _ in reversed(bounds)

@@ -1,1 +1,1 @@
-"""The Processing provider and the science behind it."""
+"""Holds the Processing provider, its chains and the science behind them."""

@@ -156,19 +156,14 @@ def drivers() -> None:
 def zone_forecast() -> None:
     chain = Builder(
         "Forecast by zone",
-        "The coming months' temperature in each zone, with limits. "
+        "The coming months' temperature in each zone, with prediction intervals. "
         "It builds a cube, makes monthly means for each zone and forecasts them.",
     )
     months, (zones, field) = chain.step("aggregate", INPUT=chain.cube(), PERIOD="month"), chain.zones()
     series = chain.step("zonalseries", {"OUTPUT": "Series"}, INPUT=months, ZONES=zones, ZONE_FIELD=field)
     text = "How many months to forecast. 192 is sixteen years."
     steps = chain.expose("forecasttable", "STEPS", label="Months ahead", help=text, default=12, optional=False)
-    chain.step(
-        "forecasttable",
-        {"OUTPUT": "Forecast", "SKILL": "Skill", "REPORT": "Report"},
-        INPUT=series,
-        STEPS=steps,
-    )
+    chain.step("forecasttable", {"OUTPUT": "Forecast", "SKILL": "Skill", "REPORT": "Report"}, INPUT=series, STEPS=steps)
     chain.save("chainzoneforecast")
 
 

@@ -125,7 +125,7 @@ def ar1(random, steps, series, phi):
 
 
 def monthly_record(random, years=30, cells=6, phi=0.5, slope=0.03):
-    """Steps by cells: a cycle, a trend, and noise with memory that is twice as large in winter."""
+    """Steps by cells: a cycle, a trend, and autocorrelated noise that is twice as large in winter."""
     time = np.arange(12 * years)[:, None]
     winter = np.cos(2 * np.pi * time / 12)
     return 10 - 12 * winter + slope * time / 12 + (1.5 + 0.5 * winter) * ar1(random, len(time), cells, phi)

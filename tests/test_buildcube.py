@@ -69,7 +69,7 @@ def test_a_rule_that_leaves_almost_nothing_is_named():
     assert "kept 1 (5.0%)" in log.warnings[0]
 
 
-def test_quality_rules_agree_with_appeears_own_decoding(data):
+def test_quality_rules_agree_with_appeears_decoding(data):
     table = pd.concat(map(pd.read_csv, (data / "appeears-geotiff-qc").glob("*-lookup.csv"))).drop_duplicates("Value")
     produced = table["MODLAND"].str.startswith("LST produced")
     path = appeears([15000] * len(table), table["Value"])

@@ -49,7 +49,7 @@ def test_chirps_dekads_and_pentads_are_told_apart_or_asked_about():
 
 
 @pytest.mark.parametrize("decoded", [False, True])
-def test_a_daily_360_day_run_gives_the_models_own_months(decoded):
+def test_a_daily_360_day_run_gives_the_models_months(decoded):
     time = xr.date_range("2003-01-01 12:00", periods=720, calendar="360_day", use_cftime=True)
     values = np.random.default_rng(0).gamma(2, 2, 720)
     run = dataset({"tas": (280 + values, {"units": "K"}), "pr": (values / 86400, {"units": "kg m-2 s-1"})}, time)

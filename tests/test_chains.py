@@ -73,11 +73,11 @@ def inputs():
     }
 
 
-def check(name, results):
+def check(name, results, temporary=None):
     def table(key):
         return gpd.read_file(results[key], ignore_geometry=True)
 
-    assert all(Path(results[key]).stat().st_size for key in OUTPUTS[name])
+    assert all(Path(results[key]).stat().st_size for key in OUTPUTS[name] if key != temporary)
     if name == "chaintrendmap":
         assert Result(results["trend"])["slope"][0, [0, 7]] == pytest.approx([1, 3], abs=0.25)
     elif name == "chainzonetrends":
@@ -131,13 +131,16 @@ def test_in_qgis_process(inputs, name):
     subprocess.run(["qgis_process", "plugins", "enable", "landtherm"], check=False)
     files = {key: plain(Path(file)) for key, file in OUTPUTS[name].items()}
     parameters = {key: plain(value) for key, value in inputs[name].items()} | files
-    first = "applicability" if name == "chainairtemperature" else "report"
-    request = json.dumps({"inputs": parameters | {first: "TEMPORARY_OUTPUT"}})
+    temporary = "applicability" if name == "chainairtemperature" else "report"
+    request = json.dumps({"inputs": parameters | {temporary: "TEMPORARY_OUTPUT"}})
     answer = subprocess.run(
         ["qgis_process", "run", f"landtherm:{name}", "-"], input=request, text=True, capture_output=True
     )
     assert answer.returncode == 0, answer.stderr + answer.stdout
-    check(name, json.loads(answer.stdout)["results"] | {first: __file__})
+    results = json.loads(answer.stdout)["results"]
+    check(name, results, temporary)
+    assert Path(results[temporary]).suffix == Path(files[temporary]).suffix
+    assert not Path(results[temporary]).exists()
 
 
 def test_a_copy_opened_in_the_modeller_runs_from_the_layers_input_with_months(inputs):

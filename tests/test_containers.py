@@ -183,7 +183,7 @@ def test_an_archive_writes_nothing_outside_its_folder_and_a_broken_one_is_named(
         api.open_cube("b.zip")
 
 
-def test_each_band_of_a_vrt_has_its_own_scale_and_fill():
+def test_each_band_of_a_vrt_has_a_separate_scale_and_fill():
     files = [
         write_tif("t2m_2001.tif", [2900, -1], dtype="int16", scale=0.1, nodata=-1),
         write_tif("t2m_2002.tif", [5, 29100], dtype="int16", scale=0.01, nodata=5),
@@ -225,7 +225,7 @@ def test_the_log_names_the_hosts_of_a_vrt():
     assert "contacts 127.0.0.1" in log
 
 
-def test_a_layers_own_nodata_and_crs():
+def test_the_nodata_and_crs_set_on_a_layer():
     path = write_tif(
         "lst_2001.tif", [2000, 1, 2500], dtype="int16", scale=0.01, transform=Affine(30, 0, 5e5, 0, -30, 4e6)
     )

@@ -1,4 +1,4 @@
-"""Orbit drift: the correction, the period of a trend, and what cubes and tables remember of it."""
+"""Orbit drift: the correction, the period of a trend, and what cubes and tables record of it."""
 
 import pickle
 import re
@@ -114,7 +114,7 @@ def test_derived_cubes_keep_the_period_and_the_error(terra, corrected):
 
 
 @pytest.mark.parametrize("test", ["autocorrelated", "seasonal"])
-def test_a_shared_error_widens_the_limits_by_its_own_slope(corrected, test):
+def test_a_shared_error_widens_the_confidence_interval_by_its_slope(corrected, test):
     exact = corrected.assign_attrs(drift="none", shared_errors="")
     plain = api.trend(exact, test=test)
     # An error that grows by 0.2 a decade.

@@ -241,7 +241,7 @@ def test_ecostress_scenes_keep_their_times_and_lose_their_clouds():
     np.testing.assert_allclose(cube.flat, [26.85, 26.85, np.nan, np.nan] * 2, atol=1e-4)
 
 
-def test_viirs_ranks_its_reliability_in_its_own_way():
+def test_viirs_ranks_its_reliability_differently():
     write_tif("in/VNP13A1.002__500_m_16_days_pixel_reliability_doy2020001_aid0001.tif", [0, 3, 4], dtype="int16")
     write_tif("in/VNP13A1.002__500_m_16_days_NDVI_doy2020001_aid0001.tif", [5000, -4000, 5000], dtype="int16")
     np.testing.assert_allclose(api.build_cube("in").values.ravel(), [0.5, -0.4, np.nan])

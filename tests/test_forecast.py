@@ -12,7 +12,7 @@ from helpers import Log, Result, days, files_here, long_frame, monthly_record, r
 from landtherm import api
 
 MONTHS = days("1990", 360, "MS")
-LIMITS = {"LOWER": "TEMPORARY_OUTPUT", "UPPER": "TEMPORARY_OUTPUT", "SKILL": "TEMPORARY_OUTPUT"}
+INTERVAL_AND_SKILL = {"LOWER": "TEMPORARY_OUTPUT", "UPPER": "TEMPORARY_OUTPUT", "SKILL": "TEMPORARY_OUTPUT"}
 
 
 @pytest.fixture
@@ -21,23 +21,23 @@ def record():
 
 
 def everything(results):
-    return np.concatenate([Result(results[name]).flat for name in ("OUTPUT", *LIMITS)])
+    return np.concatenate([Result(results[name]).flat for name in ("OUTPUT", *INTERVAL_AND_SKILL)])
 
 
 def test_nothing_after_the_origin_changes_anything(record):
-    first = run("forecast", INPUT=write_cube("a.tif", record, MONTHS), ORIGIN="2014-12", **LIMITS)
+    first = run("forecast", INPUT=write_cube("a.tif", record, MONTHS), ORIGIN="2014-12", **INTERVAL_AND_SKILL)
     record[300:] = np.random.default_rng(2).normal(40, 9, record[300:].shape)
-    second = run("forecast", INPUT=write_cube("b.tif", record, MONTHS), ORIGIN="2014-12", **LIMITS)
+    second = run("forecast", INPUT=write_cube("b.tif", record, MONTHS), ORIGIN="2014-12", **INTERVAL_AND_SKILL)
     assert np.isfinite(everything(first)).all()
     assert (everything(first) == everything(second)).all()
     assert Result(first).names == MONTHS[300:312]
     assert (Result(first).tags["origin"], Result(first).tags["units"]) == ("2014-12-01", "degC")
 
 
-def test_it_finds_the_memory_and_its_limits_hold():
+def test_it_finds_the_autocorrelation_and_its_prediction_interval_holds():
     values = monthly_record(np.random.default_rng(3), cells=1500, phi=0.6)
     log = Log()
-    results = run("forecast", log, INPUT=write_cube("a.tif", values, MONTHS), ORIGIN="2018-12", **LIMITS)
+    results = run("forecast", log, INPUT=write_cube("a.tif", values, MONTHS), ORIGIN="2018-12", **INTERVAL_AND_SKILL)
     forecast, lower, upper = (Result(results[name]).values[:, 0] for name in ("OUTPUT", "LOWER", "UPPER"))
     truth = values[348:]
     assert np.sqrt(np.mean((forecast[0] - truth[0]) ** 2)) == pytest.approx(2, rel=0.12)
@@ -71,7 +71,7 @@ def test_the_backtest_equals_the_forecasts_made_one_by_one(record):
     assert skill["rmse_climatology"].to_numpy() == pytest.approx(np.sqrt(np.mean(np.square(usual), axis=0)), abs=1e-4)
 
 
-def test_a_long_rollout_keeps_the_cycle_and_the_trend_and_widens_its_limits():
+def test_a_long_rollout_keeps_the_cycle_and_the_trend_and_widens_its_interval():
     values = monthly_record(np.random.default_rng(5), cells=60)
     found = api.forecast(write_cube("a.tif", values, MONTHS), steps=192, fallback=False)
     years = found.forecast.values.reshape(16, 12, -1)
@@ -133,16 +133,16 @@ def test_a_series_that_never_varies_is_repeated():
 
 def test_the_block_size_changes_nothing(monkeypatch):
     cube = write_cube("a.tif", monthly_record(np.random.default_rng(6), 12, 2400).reshape(144, 8, 300), MONTHS[:144])
-    first = everything(run("forecast", INPUT=cube, STEPS=2, **LIMITS))
+    first = everything(run("forecast", INPUT=cube, STEPS=2, **INTERVAL_AND_SKILL))
     monkeypatch.setenv("LANDTHERM_MEMORY_MB", "32")
     monkeypatch.setenv("LANDTHERM_THREADS", "5")
-    assert everything(run("forecast", INPUT=cube, STEPS=2, **LIMITS)) == pytest.approx(first, abs=1e-4)
+    assert everything(run("forecast", INPUT=cube, STEPS=2, **INTERVAL_AND_SKILL)) == pytest.approx(first, abs=1e-4)
 
 
 def test_a_baseline_takes_over_from_a_bad_network(record, bad_model):
     log, cube = Log(), write_cube("a.tif", record, MONTHS)
-    guarded = run("forecast", log, INPUT=cube, MODEL_FILE=bad_model, **LIMITS)
-    bare = run("forecast", INPUT=cube, MODEL_FILE=bad_model, FALLBACK=False, **LIMITS)
+    guarded = run("forecast", log, INPUT=cube, MODEL_FILE=bad_model, **INTERVAL_AND_SKILL)
+    bare = run("forecast", INPUT=cube, MODEL_FILE=bad_model, FALLBACK=False, **INTERVAL_AND_SKILL)
     assert (Result(guarded["SKILL"])["method"] > 0).all()
     assert "clearly worse in 6 of 6 cells" in log
     assert "the network is worse at leads 1 to 12" in log
@@ -152,7 +152,7 @@ def test_a_baseline_takes_over_from_a_bad_network(record, bad_model):
 
 def test_values_outside_the_training_range_are_flagged(record):
     record[-2, 3], log = 70, Log()
-    results = run("forecast", log, INPUT=write_cube("a.tif", record, MONTHS), **LIMITS)
+    results = run("forecast", log, INPUT=write_cube("a.tif", record, MONTHS), **INTERVAL_AND_SKILL)
     assert Result(results["SKILL"])["outside"].ravel().tolist() == [0, 0, 0, 1, 0, 0]
     assert "outside the model's training range: temperature in 1 of 6 cells" in log.warnings[0]
 
@@ -246,7 +246,7 @@ def test_the_projection_is_the_line(months, offset):
     assert found.level.item() == pytest.approx(0.05 * (40 + offset), abs=2e-3)
 
 
-def test_the_projections_limits_are_the_slopes(record):
+def test_the_projections_interval_is_the_slopes(record):
     cube = write_cube("a.tif", record, MONTHS)
     trend, found = api.trend(cube), Result(run("projecttrend", INPUT=cube, YEAR=2040))
     for band in ("", "_low", "_high"):

@@ -245,7 +245,7 @@ def test_coordinates_count_in_every_form_and_leave_q_alone():
         pd.testing.assert_frame_equal(found, plain)
 
 
-def test_each_input_takes_its_own_variable_of_one_file():
+def test_each_input_takes_a_different_variable_of_one_file():
     random = np.random.default_rng(0)
     maps = {name: smooth(random, 2, 20) for name in ("heat", "rain", "wind")} | {
         "soil": random.integers(3, size=(20, 20))

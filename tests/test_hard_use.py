@@ -72,9 +72,17 @@ def test_a_cancel(name, call):
     log = Log()
     log.progressChanged.connect(log.cancel)
     log.pushInfo = lambda _: log.cancel()
-    if name in ("exportmap", "geodetectortable"):
-        log.cancel()
     fails(name, call, "Cancelled", log)
+
+
+@pytest.mark.parametrize("name", ["exportmap", "geodetectortable"])
+def test_a_cancel_part_way_skips_the_remaining_work(name, call):
+    """Every run looks for a cancel before it publishes, so only its progress shows that it stopped early."""
+    log, percents = Log(), []
+    log.progressChanged.connect(lambda percent: (percents.append(percent), percent > 0 and log.cancel()))
+    fails(name, call, "Cancelled", log)
+    [stopped_at] = [percent for percent in percents if percent > 0]
+    assert stopped_at <= 50
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -131,7 +139,7 @@ KILLED_BEFORE_PUBLISHING = """
 import json, os, signal, sys
 from qgis.core import QgsApplication
 application = QgsApplication([], False)
-from landtherm.processing.core.job import Job
+from landtherm.processing.core.runtime.job import Job
 from landtherm.processing.provider import Provider
 import processing
 provider = Provider()

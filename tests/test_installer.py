@@ -167,7 +167,7 @@ def test_a_cancel_leaves_nothing(profile):
     assert left_in(profile) == []
 
 
-def test_a_gpu_build_is_chosen_but_never_over_qgiss_own(profile, monkeypatch):
+def test_a_gpu_build_is_chosen_but_never_over_the_one_in_qgis(profile, monkeypatch):
     of_qgis("onnxruntime", "1.20.0")
     monkeypatch.setattr(packages, "is_missing", lambda package: package.name not in ("numpy", "onnxruntime"))
     assert installer.requirements(profile, "webgpu") == [
@@ -181,7 +181,7 @@ def test_a_gpu_build_is_chosen_but_never_over_qgiss_own(profile, monkeypatch):
     assert installer.requirements(profile, "cuda") == ["onnxruntime-gpu>=1.21"]
 
 
-def test_a_rasterio_with_its_own_proj_does_not_see_qgiss(profile, monkeypatch):
+def test_a_rasterio_with_a_bundled_proj_does_not_see_qgiss(profile, monkeypatch):
     Path("proj_data").mkdir()
     monkeypatch.setenv("PROJ_DATA", "of-qgis")
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: importlib.util.spec_from_file_location(name, "a.py"))

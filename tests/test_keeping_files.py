@@ -160,7 +160,7 @@ def test_a_geopackage_that_another_program_is_writing(project, monkeypatch):
             TableOutput(project, job).write(ROWS)
 
 
-def test_layers_keep_their_own_unregistered_coordinate_systems():
+def test_layers_keep_their_unregistered_coordinate_systems():
     systems = {f"at{lon}": f"+proj=laea +lon_0={lon} +lat_0=40 +datum=WGS84" for lon in (11, 22)}
     systems |= {"rotated": "+proj=ob_tran +o_proj=longlat +o_lat_p=39 +lon_0=18 +datum=WGS84", "utm": "EPSG:32633"}
     for name, crs in systems.items():
@@ -208,7 +208,7 @@ def test_a_workbook_with_other_sheets_is_not_replaced(examples):
     assert Path("ours.xlsx").read_bytes() == before
 
 
-def test_only_our_own_style_of_the_same_raster_is_replaced(cube):
+def test_only_our_style_of_the_same_raster_is_replaced(cube):
     def trend(name, source=cube):
         return run("trend", INPUT=source, OUTPUT=Path(name))["OUTPUT"]
 

@@ -41,7 +41,7 @@ def test_each_origins_fit_is_least_squares_on_what_came_before(seed, axis, gaps)
             assert normals.at(ahead, trend=trend)[index, :, 1] == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_spread_follows_the_season_and_the_memory_is_the_noises():
+def test_the_spread_follows_the_season_and_the_autocorrelation_is_the_noises():
     values = monthly_record(np.random.default_rng(0), 40, 400)
     normals = design_of("month", 480).fit(values, np.array([479]))
     true_spread = (1.5 + 0.5 * np.cos(2 * np.pi * np.arange(12) / 12)) / np.sqrt(1 - 0.5**2)

@@ -114,7 +114,7 @@ def two_variables():
     return write_nc("era5.nc", dataset({"t2m": (values / 120, {}), "skt": (values / 60, {})}, days("2000", 144, "MS")))
 
 
-def test_a_models_own_choice_inputs_mean_what_they_show(two_variables):
+def test_a_models_choice_inputs_mean_what_they_show(two_variables):
     inputs = [
         QgsProcessingParameterFile("file"),
         QgsProcessingParameterEnum("period", options=PERIODS),

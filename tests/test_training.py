@@ -65,7 +65,7 @@ def test_a_small_recipe_trains_exports_and_forecasts(record):
     assert card.trained_until == "2015-06-30"
 
 
-def test_the_test_part_has_no_say_and_a_table_trains_as_a_cube_does(record):
+def test_the_test_part_has_no_influence_and_a_table_trains_as_a_cube_does(record):
     assert train() == 0
     record[306:] += 30
     long_frame(record.astype("f4"), MONTHS).to_csv("zones.csv", index=False)

@@ -111,7 +111,7 @@ def test_anomalies_of_a_cloudy_record_keep_its_scatter_and_trend():
 
 
 @pytest.mark.parametrize("years", [3, 4])
-def test_limits_hold_on_very_few_years(years):
+def test_confidence_intervals_hold_on_very_few_years(years):
     assert held(fit(timeline_of(years, "year"), np.random.default_rng(3).normal(size=(years, 2000))), 0) >= 0.93
 
 

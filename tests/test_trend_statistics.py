@@ -31,8 +31,8 @@ def assert_equals_theilslopes(values):
     found = fit(values)
     assert found["slope"][0] / 10 == pytest.approx(expected.slope, rel=1e-9, abs=1e-9)
     if np.isfinite(expected.low_slope):
-        limits = [found["slope_low"][0] / 10, found["slope_high"][0] / 10]
-        assert limits == pytest.approx([expected.low_slope, expected.high_slope], rel=1e-9, abs=1e-9)
+        interval = [found["slope_low"][0] / 10, found["slope_high"][0] / 10]
+        assert interval == pytest.approx([expected.low_slope, expected.high_slope], rel=1e-9, abs=1e-9)
 
 
 value = st.one_of(
@@ -45,7 +45,7 @@ value = st.one_of(
 
 @settings(max_examples=500)
 @given(st.lists(value, min_size=3, max_size=70).map(np.array).filter(lambda values: np.isfinite(values).sum() >= 3))
-def test_slope_and_limits_equal_scipy_with_gaps_ties_and_outliers(values):
+def test_slope_and_interval_equal_scipy_with_gaps_ties_and_outliers(values):
     assert_equals_theilslopes(values)
 
 

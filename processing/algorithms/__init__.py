@@ -1,1 +1,1 @@
-"""One file a tool: declare parameters, call the core, return results."""
+"""Adapts the tools to QGIS Processing, and defines the few tools that need QGIS itself."""

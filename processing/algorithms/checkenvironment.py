@@ -17,10 +17,7 @@ class CheckEnvironment(Tool):
     keywords = "versions, gpu, cuda, provider, dependencies, diagnose, about"
     needs_packages = False
     parameters = (p.file_output("Text file", "The same list as in the log.", "Text files (*.txt)", optional=True),)
-    results = (
-        Result("PROVIDER", "ONNX provider"),
-        Result("MISSING", "Missing packages"),
-    )
+    results = (Result("PROVIDER", "ONNX provider"), Result("MISSING", "Missing packages"))
 
     def run(self, values: Values, job: Job) -> dict[str, str]:
         facts = {"QGIS": Qgis.version()} | describe_environment(job)

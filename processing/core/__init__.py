@@ -1,1 +1,1 @@
-"""The science. Imports neither QGIS nor PyTorch."""
+"""Holds the science and the tools' definitions, and imports neither QGIS nor PyTorch."""

@@ -1,1 +1,1 @@
-"""Layer styles and print layouts."""
+"""Styles the results as QGIS layers, and lays them out as maps."""

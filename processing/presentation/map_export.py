@@ -47,9 +47,12 @@ def export_trend_map(
     hatching = partial(hatching_layer, trend, raster.crs())
     with writing(output):
         layers = [*outlines, hatching(_CELLS_ACROSS_A_PAGE), raster]
+        job.advance(0.2)
         export_page(layers, summary, title or summary.title, page)
+    job.advance(0.6 if geopackage else 1)
     if geopackage:
         vectors = [hatching(_CELLS_ACROSS_A_LAYER), *outlines]
+        job.advance(0.8)
         with writing(geopackage):
             # The user did not choose these names, so their layers of the same names must stay.
             for layer in (raster, *vectors):

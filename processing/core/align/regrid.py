@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..choices import RESAMPLINGS, choose
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Grid, Window
 from ..cube.projection import to_cells
@@ -22,7 +21,6 @@ _STEPS_IN_A_BLOCK = 16
 
 
 def regrid(cube: Cube, grid: Grid, resampling: str = "auto") -> Cube:
-    choose("RESAMPLING", resampling, RESAMPLINGS)
     if cube.grid.matches(grid):
         return cube
     if bool(cube.grid.crs) != bool(grid.crs):

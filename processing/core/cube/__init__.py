@@ -1,1 +1,1 @@
-"""The data model: a grid, a timeline and a quantity."""
+"""Defines the data model: a cube is values with a grid, a timeline and a quantity."""

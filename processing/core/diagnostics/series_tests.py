@@ -68,7 +68,7 @@ class Sample:
                 yield row | {"meaning": obstacle}
                 continue
             r = float(np.corrcoef(x, y)[0, 1])
-            # Bretherton et al. (1999): two series with memory hold fewer independent pairs than values.
+            # Bretherton et al. (1999): two autocorrelated series hold fewer independent pairs than values.
             autocorrelation = max(_lag_one(x) * _lag_one(y), 0)
             p, adjusted = (
                 _correlation_p(r, count)
@@ -95,7 +95,7 @@ class Sample:
         if obstacle or not len(varying):
             return
         fit = OLS(y, np.column_stack([np.ones(count), *drivers[varying]])).fit()
-        # Newey and West's errors allow for memory in the residuals.
+        # Newey and West's errors allow for autocorrelation in the residuals.
         adjusted = fit.get_robustcov_results(
             "HAC", maxlags=int(4 * (count / 100) ** (2 / 9)), use_correction=True
         ).pvalues

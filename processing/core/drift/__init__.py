@@ -1,1 +1,1 @@
-"""Orbit drift: when the satellites pass over, the correction for it, and how far a trend may run."""
+"""Models the satellites' orbit drift, corrects for it, and decides how far a trend may run."""

@@ -12,7 +12,7 @@ from .curves import parse_curves, slope_errors
 from .satellites import DAY, NIGHT, drifting_satellites, opposite
 from .state import CORRECTED, drifted_steps
 
-# A later end is worth an expected error this much above the least.
+# A later end is preferred while its expected error is at most this much above the lowest.
 _TOLERANCE = 1.05
 
 
@@ -65,7 +65,7 @@ def trend_period(timeline: Timeline, quantity: Quantity) -> TrendPeriod:
         text += f"{_how_to_continue(quantity)} "
     if last < years[drifted][0]:
         return _stable_period(drifted, quantity, text.strip(), needs_care=False)
-    text += "The limits and p allow for the correction's error."
+    text += "The confidence interval and the p-value allow for the correction's error."
     return TrendPeriod(np.flatnonzero(years <= last), "corrected for orbit drift", text)
 
 

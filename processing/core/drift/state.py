@@ -11,15 +11,7 @@ from .curves import scale_curves
 from .satellites import possible_satellites, suggested_by_name
 
 CORRECTED, UNCORRECTED, NO_DRIFT = "corrected", "uncorrected", "none"
-RECORD_TAGS = (
-    "overpass",
-    "drift",
-    "drift_from",
-    "drifted_dates",
-    "drift_correction",
-    "yearly_noise",
-    "shared_errors",
-)
+RECORD_TAGS = ("overpass", "drift", "drift_from", "drifted_dates", "drift_correction", "yearly_noise", "shared_errors")
 
 
 def has_drift(quantity: Quantity) -> bool:

@@ -1,1 +1,1 @@
-"""Forecasts, their backtests and their prediction intervals."""
+"""Makes forecasts with prediction intervals, and backtests them."""

@@ -66,7 +66,7 @@ class SpatialNull(ABC):
         return surrogates
 
     def test(self, factor: np.ndarray, cuts: list[np.ndarray], chosen: int) -> tuple[float, float]:
-        """p, and how many independent cells the map is worth for this factor."""
+        """p, and the map's effective sample size for this factor."""
         order, total = np.argsort(factor[self.kept]), self.centred @ self.centred
         partitions = Partitions(factor[self.kept][order], cuts)
         if total == 0 or partitions.class_counts[chosen] < 2:

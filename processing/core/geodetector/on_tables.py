@@ -53,15 +53,13 @@ def detect_in_table(
         job.warn(f"Left out {(~complete).sum():,} of {len(table):,} rows for a missing {listing(counts)}.")
     positions = None if independent else _positions(table, name, job)
     strata = {}
-    for index, region in enumerate(region_names(regions)):
-        job.check_cancelled()
-        job.progress(index / (len(regions) + 1))
+    for index, region in enumerate(job.each(region_names(regions), [1] * (len(regions) + 1))):
         kept = complete & (region_of == index - 1) if index else complete
         sample, *values = (column if kept.all() else column[kept] for column in (target, *columns))
         null = None
         if positions is not None and _is_map(positions[kept]):
             null = partial(PointNull, positions=positions[kept])
-        strata[region] = Strata(factors, sample, values, options, null)
+        strata[region] = Strata(factors, sample, values, options, null, job.advance)
         strata[region].add(strata[region].sums(sample, values))
     return detect(name, factors, strata, options.alpha, job, unit="rows", is_spatial=positions is not None)
 

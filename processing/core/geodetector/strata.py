@@ -7,6 +7,7 @@ import numpy as np
 
 from ..choices import CLASS_METHODS, MOST_CUTS, choose_several, require_between
 from ..errors import InputError
+from ..runtime.cancellation import checkpoint
 from ..runtime.kernels import kernel
 from .classes import Cut, Partitions, candidate_cuts
 from .nulls import SpatialNull, shuffled_p
@@ -70,7 +71,7 @@ class Classing:
     p: float | None = None
     """None where the plain F test holds."""
     effective_size: float = np.inf
-    """How many independent rows the region's are worth."""
+    """The effective sample size: the number of independent rows that would tell as much as the region's."""
     note: str = ""
 
 
@@ -82,8 +83,12 @@ class Strata:
         columns: Sequence[np.ndarray],
         options: DiscretizationOptions,
         null: Callable[[np.ndarray], SpatialNull] | None = None,
+        advance: Callable[[float], None] = lambda _: checkpoint(),
     ) -> None:
-        """Takes a sample of complete rows. `null` makes random maps from the target, unless they are independent."""
+        """Takes a sample of complete rows. `null` makes random maps from the target, unless they are independent.
+
+        `advance` is told the share of the factors that are done, and raises if the run was cancelled.
+        """
         self.centre = float(target.mean()) if len(target) else 0.0
         self.classings = [Classing(factor.labels or ()) for factor in factors]
         self.note = ""
@@ -94,7 +99,7 @@ class Strata:
         elif target.min() == target.max():
             self.note = "the target is constant"
         else:
-            self._choose(factors, target - self.centre, columns, options, null(target) if null else None)
+            self._choose(factors, target - self.centre, columns, options, null(target) if null else None, advance)
         self.sizes = np.array([max(len(classing.labels), 1) for classing in self.classings])
         self.offsets = np.append(0, np.cumsum(np.triu(np.outer(self.sizes, self.sizes), 1)))
         self.singles = np.zeros((len(factors), self.sizes.max(), 3))
@@ -108,11 +113,13 @@ class Strata:
         columns: Sequence[np.ndarray],
         options: DiscretizationOptions,
         spatial: SpatialNull | None,
+        advance: Callable[[float], None],
     ) -> None:
         # With fewer than two rows a class, q would mostly count the classes.
         counts = range(options.min_classes, min(options.max_classes, len(centred) // 2) + 1)
         searches = {}
-        for factor, classing, values in zip(factors, self.classings, columns, strict=True):
+        for index, (factor, classing, values) in enumerate(zip(factors, self.classings, columns, strict=True)):
+            advance(index / len(factors))
             if factor.labels is not None:
                 if spatial:
                     classing.p, classing.effective_size = spatial.test(values, [np.arange(len(factor.labels))], 0)
@@ -127,11 +134,8 @@ class Strata:
             partitions = Partitions(ordered, [cut.breaks for cut in cuts])
             q = partitions.of(centred[order]) / (centred @ centred)
             best = int(np.argmax(q >= q.max() - 1e-9))
-            classing.cut, classing.labels, classing.tried = (
-                cuts[best],
-                cuts[best].labels(),
-                list(zip(cuts, q, strict=True)),
-            )
+            classing.cut, classing.labels = cuts[best], cuts[best].labels()
+            classing.tried = list(zip(cuts, q, strict=True))
             if spatial:
                 classing.p, classing.effective_size = spatial.test(values, [cut.breaks for cut in cuts], best)
             else:

@@ -1,1 +1,1 @@
-"""Model files: their cards, their inputs and the ONNX sessions that run them."""
+"""Reads model files, matches data to their inputs, and runs them in ONNX sessions."""

@@ -1,1 +1,1 @@
-"""From downloads to cubes and tables that are ready for analysis."""
+"""Turns downloads into cubes that are ready for analysis, describes them, and generates sample ones."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..choices import GAP_RULES, PERIOD_STATISTICS, PERIODS, choose, month_numbers, require_between
+from ..choices import month_numbers
 from ..cube.cube import Cube
 from ..cube.steps import IRREGULAR
 from ..errors import InputError
@@ -28,10 +28,6 @@ def aggregate(
     min_coverage: float,
     gaps: str,
 ) -> None:
-    choose("PERIOD", period, PERIODS)
-    choose("STATISTIC", statistic, PERIOD_STATISTICS)
-    choose("GAPS", gaps, GAP_RULES)
-    require_between("MIN_COVERAGE", min_coverage, 0, 1)
     cube.require_numbers()
     quantity = cube.quantity
     is_amount = quantity.cell_method == "sum"

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..choices import ANOMALY_KINDS, choose
 from ..cube.cube import Cube
 from ..cube.steps import MONTHS_IN
 from ..drift.state import rescaled, steps_before_false_values
@@ -21,7 +20,6 @@ from ..write.sink import Header
 def anomalies(
     cube: Cube, output: Output, job: Job, *, method: str, baseline_start: int | None, baseline_end: int | None
 ) -> None:
-    choose("METHOD", method, ANOMALY_KINDS)
     cube.require_numbers()
     years = cube.timeline.years
     sound = years[: steps_before_false_values(cube.timeline, cube.quantity)]

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from ..choices import FILL_METHODS, OUTLIER_RULES, choose, require_between
 from ..cube.cube import Cube
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
@@ -21,7 +20,6 @@ from ..write.sink import Header
 from . import fill_kernels
 
 OBSERVED, FILLED, REPLACED = 0, 1, 2
-MOST_RADIUS = 50
 _USUAL_THRESHOLDS = {"none": 1.0, "zscore": 3.0, "iqr": 1.5}
 
 
@@ -37,10 +35,7 @@ def fill_gaps(
     max_gap: int | None,
     radius: int,
 ) -> None:
-    choose("METHOD", method, FILL_METHODS)
-    threshold = threshold or _USUAL_THRESHOLDS[choose("OUTLIERS", outliers, OUTLIER_RULES)]
-    require_between("THRESHOLD", threshold, 0.1, 100)
-    require_between("RADIUS", radius, 1, MOST_RADIUS)
+    threshold = threshold or _USUAL_THRESHOLDS[outliers]
     cube.require_numbers()
     cycle = Cycle.of(cube.timeline)
     if not cycle.has_enough_years:

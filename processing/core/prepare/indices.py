@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..align.formula import Formula
-from ..choices import INDICES, choose, require_between
 from ..cube import steps
 from ..cube.cube import Cube
 from ..cube.grid import WGS84, Grid, Window
@@ -44,7 +43,7 @@ def open_bands(
 def vegetation_index(bands: Sequence[Cube], job: Job, *, index: str) -> Cube:
     """`bands` are red, near-infrared and perhaps blue."""
     red, nir = bands[:2]
-    if choose("INDEX", index, INDICES) == "evi" and len(bands) < 3:
+    if index == "evi" and len(bands) < 3:
         raise InputError("EVI needs the BLUE reflectance too.")
     inputs = bands if index == "evi" else bands[:2]
     quantity = replace(red.quantity, variable=_NAMES[index], standard_name=_STANDARD_NAMES.get(index, ""), units="1")
@@ -83,9 +82,7 @@ def _require_fractions(name: str, values: np.ndarray) -> None:
 def blue_sky_albedo(bands: Sequence[Cube], job: Job, *, diffuse_fraction: float | None) -> Cube:
     """`bands` are the black-sky and the white-sky albedo."""
     black_sky = bands[0]
-    if diffuse_fraction is not None:
-        require_between("DIFFUSE_FRACTION", diffuse_fraction, 0, 1)
-    elif not black_sky.grid.crs:
+    if diffuse_fraction is None and not black_sky.grid.crs:
         raise InputError(f"{black_sky.name} has no coordinate system to place the sun by. Give a DIFFUSE_FRACTION.")
     quantity = replace(black_sky.quantity, variable="albedo", standard_name="surface_albedo", units="1")
 

@@ -1,1 +1,1 @@
-"""What is known about each provider's product."""
+"""Knows each provider's products, and decides from the evidence what stored numbers mean."""

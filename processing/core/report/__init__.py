@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""Turns results into self-contained HTML reports."""

@@ -36,7 +36,7 @@ def write_diagnostics_report(found: Diagnosis, alpha: float, path: Path, job: Jo
         page.heading(f"Correlation with {driver}")
         page.figure(
             _correlations(rows, zones, alpha),
-            f"Pearson's r of raw values and anomalies. * marks p below {alpha:g}, allowing for the series' memory.",
+            f"Pearson's r of raw values and anomalies. * marks p below {alpha:g}, allowing for autocorrelation.",
         )
     page.paragraph("The tables below are for the whole year. The output tables also hold each season.")
     for zone in zones:

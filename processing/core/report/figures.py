@@ -85,14 +85,14 @@ def heat_map(
     rows: Sequence[object],
     columns: Sequence[object],
     colours: Colormap,
-    limits: tuple[float, float],
+    colour_range: tuple[float, float],
     label: str,
 ) -> Figure:
     """Every cell carries its number, so the colours are never the only guide."""
     slanted = max(len(line) for name in shortened(columns) for line in name.split("\n")) * len(columns) > 72
     figure = Figure(figsize=(8, 0.9 + 0.32 * max(len(rows), 3) + slanted), layout="constrained")
     axes = figure.subplots()
-    image = axes.imshow(values, cmap=colours, vmin=limits[0], vmax=limits[1], aspect="auto")
+    image = axes.imshow(values, cmap=colours, vmin=colour_range[0], vmax=colour_range[1], aspect="auto")
     for (row, column), text in np.ndenumerate(texts):
         is_dark = np.dot(image.to_rgba(np.array([values[row, column]]))[0, :3], [0.3, 0.59, 0.11]) < 0.5
         size = min(9, 90 / len(columns))

@@ -52,7 +52,7 @@ def write_geodetector_report(found: Detection, path: Path, job: Job) -> None:
             f"Dark bars are selected: q above {STRONG_Q}, or part of the strongest interaction.",
         )
     page.frame(factors.drop(columns="n"))
-    chance = "random maps as smooth as the target, so 0.005 is its floor" if found.is_spatial else "independent rows"
+    chance = "random maps as smooth as the target, so p is at least 0.005" if found.is_spatial else "independent rows"
     page.paragraph(
         f"p allows for the search among classes, and compares with {chance}. p_noncentral is the published test, "
         "which changes with the target's units: use it only to compare with other software. "
@@ -62,7 +62,7 @@ def write_geodetector_report(found: Detection, path: Path, job: Job) -> None:
         page.heading("Pairs of factors")
         page.figure(
             _pairs(ranked, interactions),
-            "q of two factors' classes combined; each factor's own is on the diagonal. "
+            "q of two factors' classes combined; the diagonal shows each factor alone. "
             + "; ".join(f"{mark} {name}" for name, mark in _TYPE_MARKS.items() if name in set(interactions.type))
             + ".",
         )

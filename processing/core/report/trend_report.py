@@ -34,19 +34,16 @@ def write_trend_report(result: TrendMap, path: Path, job: Job) -> None:
         return
     page.paragraph(
         "A cell that is not significant may still be changing: its record is too short or too noisy to tell. "
-        "Swings of climate that last decades can read as a trend, however significant."
+        "Natural climate variations that last decades can look like a significant trend."
     )
     add_drift_section(page, summary, result.compared)
     page.heading("The area as a whole")
-    page.figure(
-        _yearly_means(result),
-        "Each year's area-weighted mean anomaly, against the whole period.",
-    )
+    page.figure(_yearly_means(result), "Each year's area-weighted mean anomaly, against the whole period.")
     page.heading("How the slope moves with the end year")
     page.figure(
         _end_years(result),
-        f"Sen's slope of the area's mean, with {1 - summary.alpha:.0%} limits, had the record stopped in each year. "
-        "A slope that is still swinging depends on the years chosen.",
+        f"Sen's slope of the area's mean, if the record had ended in each year, with its {1 - summary.alpha:.0%} "
+        "confidence interval. A slope that is still changing depends on the years chosen.",
     )
     page.save(path, job)
 

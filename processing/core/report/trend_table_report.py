@@ -31,7 +31,8 @@ def write_trend_table_report(found: ZoneTrends, path: Path, job: Job) -> None:
         job.check_cancelled()
         page.figure(
             _series(found, whole, range(len(zones))[start : start + _ZONES_IN_A_FIGURE]),
-            f"Values without their seasonal cycle, Sen's line, and its {1 - summary.alpha:.0%} slope limits.",
+            f"Values without their seasonal cycle, and Sen's slope with its {1 - summary.alpha:.0%} "
+            "confidence interval.",
         )
     page.heading("The whole year in figures")
     columns = ["slope", "slope_low", "slope_high", "p", "significant", "level", "n", "change_year", "change_p", "note"]

@@ -1,1 +1,1 @@
-"""One run of a tool: its log, progress, cancellation and compiled kernels, and outputs that appear only when whole."""
+"""Supports one run of a tool: its settings, log, progress, cancellation and safely written outputs."""

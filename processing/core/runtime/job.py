@@ -111,6 +111,11 @@ class Job:
         start, length = self._span
         self.feedback.progress(start + length * fraction)
 
+    def advance(self, fraction: float) -> None:
+        """Reports progress, and stops here if the user has cancelled."""
+        self.progress(fraction)
+        self.check_cancelled()
+
     @contextmanager
     def phase(self, start: float, end: float) -> Iterator[None]:
         """Maps the progress reported inside onto this part of the enclosing phase."""

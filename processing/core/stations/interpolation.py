@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ..align.regrid import regrid
-from ..choices import STEPS, choose
 from ..cube import steps
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Window
@@ -44,7 +43,7 @@ def interpolate_stations(
     places, elevation = read_table(station_source, job), open_map(elevation_source, job)
     stations, observations = read_observers(places, observation_source, fields, station_field, elevation.grid.crs, job)
     grid = elevation.grid if reference is None else grid_of(reference, job)
-    timeline = _timeline(observations.timeline, choose("STEP", step, STEPS))
+    timeline = _timeline(observations.timeline, step)
     quantity = replace(observations.quantity, variable=observations.variable)
     if is_temperature(quantity.standard_name):
         refuse_faulty(observations)

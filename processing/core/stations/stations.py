@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..choices import require_between
 from ..cube import steps
 from ..cube.grid import WGS84
 from ..cube.timeline import Timeline
@@ -76,7 +75,6 @@ def observed_in(
     timeline: Timeline, observations: Series, stations: Stations, min_coverage: float, job: Job
 ) -> np.ndarray:
     """Steps by stations: the mean over each step, or for precipitation the total, by the time that they share."""
-    require_between("MIN_COVERAGE", min_coverage, 0, 1)
     observed = observations.timeline
     if steps.hours_in(observed.step) > steps.hours_in(timeline.step):
         raise InputError(

@@ -1,1 +1,1 @@
-"""Means, cycles and quantiles that several analyses share."""
+"""Computes the means, seasonal cycles and quantiles that several analyses share."""

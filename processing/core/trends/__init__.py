@@ -1,1 +1,1 @@
-"""Slopes, their confidence intervals and their tests."""
+"""Estimates trends: slopes, their confidence intervals and their significance."""

@@ -13,6 +13,9 @@ def warn_about_record(timeline: Timeline, quantity: Quantity, test: str, job: Jo
             f"The record has only {count} years. Over less than {_YEARS_FOR_CLIMATE}, a slope mostly reflects weather."
         )
     if quantity.origin:
-        job.warn("These values are a forecast, whose trend the model put in. It gets a slope, but no p and no limits.")
+        job.warn(
+            "These values are a forecast, so their trend comes from the model. "
+            "The result has a slope, but no p-value and no confidence interval."
+        )
     if quantity.gaps_filled and test != "autocorrelated":
         job.warn(f"The {test} test counts filled values as observed. Only TEST=autocorrelated allows for them.")

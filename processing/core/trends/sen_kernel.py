@@ -1,4 +1,4 @@
-"""Exact Sen's slope, its limits and the Mann-Kendall tests, for many series.
+"""Exact Sen's slope, its confidence interval and the Mann-Kendall tests, for many series.
 
 A pair of points has a slope below g exactly when sorting by y - g t puts them out of time order. So the number
 of slopes below g is the number of inversions in that order, and re-sorting by insertion from g to a nearby g'

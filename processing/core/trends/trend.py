@@ -1,11 +1,11 @@
-"""The trend of dated series: slope, limits and test."""
+"""The trend of dated series: slope, confidence interval and test."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from ..choices import TESTS, choose, require_between
+from ..choices import TESTS, require_between
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..drift.curves import parse_curves, slope_errors
@@ -22,7 +22,7 @@ FEWEST_YEARS = 3
 EFFORT = 5
 """A fit takes about this many times longer than reading its values."""
 _LEAST_SHARE_OF_ZEROS = 0.1
-# With fewer, even the lowest and highest of the pairwise slopes are no 95% limits.
+# With fewer, even the lowest and highest of the pairwise slopes give no 95% confidence interval.
 _FEWEST_YEARS_FOR_RANKS = 5
 
 
@@ -55,8 +55,7 @@ class TrendFitter:
         alpha: float,
         min_years: int | None = None,
     ) -> None:
-        self.test, self.alpha = choose("TEST", test, TESTS), alpha
-        require_between("ALPHA", alpha, 1e-6, 0.5)
+        self.test, self.alpha = test, alpha
         self.years = timeline.years - timeline.years[0]
         self.year_count = len(np.unique(self.years))
         self.min_years = min_years or max(-(-self.year_count // 2), FEWEST_YEARS)

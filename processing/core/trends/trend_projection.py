@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..choices import month_numbers, require_between
+from ..choices import month_numbers
 from ..cube.cube import Cube
 from ..errors import InputError
 from ..runtime.job import Job
@@ -31,7 +31,6 @@ def project_trend(
     min_years: int | None,
 ) -> None:
     """The mid-period level, plus Sen's slope times the time since mid-period."""
-    require_between("YEAR", year, 1, 2500)
     cube.require_numbers()
     cube, period = usable_part(cube.in_months(month_numbers(months)), job)
     timeline = cube.timeline

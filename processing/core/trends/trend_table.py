@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..choices import ALL, TABLE_TESTS, TESTS, choose
+from ..choices import ALL, TESTS
 from ..errors import InputError, listing
 from ..read.series.series import Series, SeriesOptions, read_series
 from ..read.table_files.reader import read_table
@@ -67,7 +67,6 @@ def tabulate_trends(
 def _zone_trends(
     series: Series, job: Job, *, test: str, reference_zone: str | None, alpha: float, min_years: int | None
 ) -> ZoneTrends:
-    choose("TEST", test, TABLE_TESTS)
     quantity = series.quantity
     if reference_zone:
         series = _less_reference(series, str(reference_zone))

@@ -1,1 +1,1 @@
-"""Polygons and class rasters as zones, and statistics within them."""
+"""Turns polygons and class rasters into zones, and computes statistics within them."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..align.coverage import Weights
 from ..align.regrid import Cropped
-from ..choices import GAP_RULES, ZONE_STATISTICS, choose, choose_several
+from ..choices import ZONE_STATISTICS, choose_several
 from ..cube.cube import Cube
 from ..cube.grid import Grid, Window
 from ..cube.projection import cell_areas
@@ -53,7 +53,6 @@ def zonal_series(
     gaps: str,
 ) -> pd.DataFrame:
     wanted = choose_several("STATISTICS", statistics, ZONE_STATISTICS) or ("mean",)
-    choose("GAPS", gaps, GAP_RULES)
     place, grids = placer(zones, zone_field, job), Counter(cube.grid for cube in cubes)
     weighers = {grid: _Weigher(place(grid), keep="median" in wanted or uses > 1) for grid, uses in grids.items()}
     names, longest = weighers[cubes[0].grid].zones.names, max(cubes, key=len)

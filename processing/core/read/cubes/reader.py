@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ...align.mosaic import Mosaic
-from ...choices import DRIFT_RULES, QUALITIES, STEPS, choose
 from ...cube import steps
 from ...cube.cube import Cube, Subset
 from ...cube.dates import parse_bound
@@ -19,7 +18,6 @@ from ...cube.timeline import UNDATED, Timeline
 from ...drift.decision import with_drift_handled
 from ...drift.state import drifted_steps
 from ...errors import InputError
-from ...products import catalogue
 from ...runtime.job import Job
 from ..address import Address
 from ..raster_files import files
@@ -50,10 +48,6 @@ class ReadOptions:
     drift: str = "auto"
 
     def __post_init__(self) -> None:
-        choose("PRODUCT", self.product, ["auto", *catalogue.products()])
-        choose("QUALITY", self.quality, QUALITIES)
-        choose("DRIFT", self.drift, DRIFT_RULES)
-        choose("STEP", self.step, STEPS)
         if self.first_date and self.step == "auto":
             raise InputError("FIRST_DATE needs a STEP.")
 

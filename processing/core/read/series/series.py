@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...choices import ALL, DRIFT_RULES, SEASONS, choose
+from ...choices import ALL, SEASONS
 from ...cube.cube import Cube
 from ...cube.dates import parse_bound
 from ...cube.quantity import Decision, Quantity
@@ -70,9 +70,6 @@ class SeriesOptions:
     end: Any = None
     units: str | None = None
     drift: str = "auto"
-
-    def __post_init__(self) -> None:
-        choose("DRIFT", self.drift, DRIFT_RULES)
 
     def found_in(self, table: Table) -> "SeriesOptions":
         """A further table may call its zones and dates by the usual names instead of the main table's."""

@@ -1,1 +1,1 @@
-"""What several tools declare or do alike."""
+"""Says what a tool is, and holds the parameters and steps that several tools share."""
