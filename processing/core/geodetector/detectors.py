@@ -94,9 +94,9 @@ class _Region:
         }
 
     def _problem(self, index: int) -> str:
-        classing, classes = self.strata.classings[index], self.classes[index]
+        binning, classes = self.strata.binnings[index], self.classes[index]
         if classes < 2 or self.strata.note:
-            return self.strata.note or classing.note or "the factor has only one class"
+            return self.strata.note or binning.note or "the factor has only one class"
         return f"{self.rows} rows are too few for {classes} classes" if classes > self.rows / 2 else ""
 
     def _explained(self, sums: np.ndarray) -> float:
@@ -120,13 +120,13 @@ class _Region:
         return tables
 
     def _factor(self, index: int, *, selected: bool) -> tuple:
-        classing, classes = self.strata.classings[index], self.classes[index]
-        method = classing.cut.method if classing.cut else "given" if classing.labels else ""
+        binning, classes = self.strata.binnings[index], self.classes[index]
+        method = binning.cut.method if binning.cut else "given" if binning.labels else ""
         if index not in self.q:
             return np.nan, np.nan, np.nan, False, classes, method, self.rows, self.problems[index]
         q = self.q[index]
-        p = float(anova_p(q, classes, self.rows)) if classing.p is None else classing.p
-        return q, p, self._noncentral_p(index), selected or q > STRONG_Q, classes, method, self.rows, classing.note
+        p = float(anova_p(q, classes, self.rows)) if binning.p is None else binning.p
+        return q, p, self._noncentral_p(index), selected or q > STRONG_Q, classes, method, self.rows, binning.note
 
     def _noncentral_p(self, index: int) -> float:
         """As R's geodetector prints it. It changes when a constant is added to the target."""
@@ -143,10 +143,10 @@ class _Region:
 
     def _classes(self, index: int) -> dict[str, list[tuple]]:
         """Class means, Welch's test of each pair of them, and the cuts that were tried."""
-        classing = self.strata.classings[index]
+        binning = self.strata.binnings[index]
         present = np.flatnonzero(self.strata.singles[index, :, 0])
         labels, (counts, sums, squares) = (
-            np.array(classing.labels, object)[present],
+            np.array(binning.labels, object)[present],
             self.strata.singles[index, present].T,
         )
         a, b = np.triu_indices(len(present), 1)
@@ -165,13 +165,13 @@ class _Region:
             "risk": list(zip(labels, counts.astype(int), means + self.strata.centre, np.sqrt(variances), strict=True)),
             "risk_tests": list(zip(labels[a], labels[b], means[a] - means[b], p, p < self.alpha, strict=True)),
             "search": [
-                (cut.method, cut.asked, q, cut is classing.cut, ", ".join(f"{edge:.6g}" for edge in cut.breaks))
-                for cut, q in classing.tried
+                (cut.method, cut.asked, q, cut is binning.cut, ", ".join(f"{edge:.6g}" for edge in cut.breaks))
+                for cut, q in binning.tried
             ],
         }
 
     def _effective_size(self, *indices: int) -> float:
-        return float(np.min([self.rows, *(self.strata.classings[index].effective_size for index in indices)]))
+        return float(np.min([self.rows, *(self.strata.binnings[index].effective_size for index in indices)]))
 
     def _ecological(self, a: int, b: int) -> tuple:
         """The larger unexplained variance over the smaller, tested both ways, so the order does not matter."""

@@ -71,7 +71,7 @@ def _positions(table: Table, target: str, job: Job) -> np.ndarray | None:
         in_degrees = parse_crs(found.crs).is_geographic if found.crs else found.could_be_degrees
         positions = on_sphere("", found.x, found.y) if in_degrees else np.stack([found.x, found.y], axis=1)
         if _is_map(positions):
-            job.info(f"p allows for the likeness of neighbouring rows, which are placed by {found.source}.")
+            job.info(f"p allows for spatial autocorrelation. The rows are placed by {found.source}.")
             return positions
     job.info(f"{table.name} has no coordinates that set its rows apart, so p takes the rows as independent.")
     return None

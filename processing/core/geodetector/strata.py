@@ -62,7 +62,7 @@ def check_factors(factors: Sequence[Factor], regions: int, options: Discretizati
 
 
 @dataclass(eq=False)
-class Classing:
+class Binning:
     """How one factor is cut in one region."""
 
     labels: Sequence[str] = ()
@@ -90,7 +90,7 @@ class Strata:
         `advance` is told the share of the factors that are done, and raises if the run was cancelled.
         """
         self.centre = float(target.mean()) if len(target) else 0.0
-        self.classings = [Classing(factor.labels or ()) for factor in factors]
+        self.binnings = [Binning(factor.labels or ()) for factor in factors]
         self.note = ""
         if len(target) < FEWEST_ROWS:
             self.note = (
@@ -100,7 +100,7 @@ class Strata:
             self.note = "the target is constant"
         else:
             self._choose(factors, target - self.centre, columns, options, null(target) if null else None, advance)
-        self.sizes = np.array([max(len(classing.labels), 1) for classing in self.classings])
+        self.sizes = np.array([max(len(binning.labels), 1) for binning in self.binnings])
         self.offsets = np.append(0, np.cumsum(np.triu(np.outer(self.sizes, self.sizes), 1)))
         self.singles = np.zeros((len(factors), self.sizes.max(), 3))
         """Each class's count, and the sum and sum of squares of the target less `centre`."""
@@ -118,39 +118,39 @@ class Strata:
         # With fewer than two rows a class, q would mostly count the classes.
         counts = range(options.min_classes, min(options.max_classes, len(centred) // 2) + 1)
         searches = {}
-        for index, (factor, classing, values) in enumerate(zip(factors, self.classings, columns, strict=True)):
+        for index, (factor, binning, values) in enumerate(zip(factors, self.binnings, columns, strict=True)):
             advance(index / len(factors))
             if factor.labels is not None:
                 if spatial:
-                    classing.p, classing.effective_size = spatial.test(values, [np.arange(len(factor.labels))], 0)
+                    binning.p, binning.effective_size = spatial.test(values, [np.arange(len(factor.labels))], 0)
                 continue
             order = np.argsort(values)
             ordered = values[order].astype(float)
             if counts.stop <= options.max_classes:
-                classing.note = f"{len(centred)} rows are too few for {max(counts.stop, counts.start)} classes"
+                binning.note = f"{len(centred)} rows are too few for {max(counts.stop, counts.start)} classes"
             if not (cuts := candidate_cuts(ordered, list(options.methods), counts)):
-                classing.note = classing.note if not counts else ""
+                binning.note = binning.note if not counts else ""
                 continue
             partitions = Partitions(ordered, [cut.breaks for cut in cuts])
             q = partitions.of(centred[order]) / (centred @ centred)
             best = int(np.argmax(q >= q.max() - 1e-9))
-            classing.cut, classing.labels = cuts[best], cuts[best].labels()
-            classing.tried = list(zip(cuts, q, strict=True))
+            binning.cut, binning.labels = cuts[best], cuts[best].labels()
+            binning.tried = list(zip(cuts, q, strict=True))
             if spatial:
-                classing.p, classing.effective_size = spatial.test(values, [cut.breaks for cut in cuts], best)
+                binning.p, binning.effective_size = spatial.test(values, [cut.breaks for cut in cuts], best)
             else:
-                searches[classing] = partitions, q
-        for classing, p in zip(searches, shuffled_p(centred, list(searches.values())), strict=True):
-            classing.p = p
+                searches[binning] = partitions, q
+        for binning, p in zip(searches, shuffled_p(centred, list(searches.values())), strict=True):
+            binning.p = p
 
     def sums(self, target: np.ndarray, columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """What these complete rows add to `singles` and `pairs`."""
         codes = np.zeros((len(columns), len(target)), np.uint8)
-        for factor_codes, classing, values in zip(codes, self.classings, columns, strict=True):
-            if classing.cut:
-                for edge in classing.cut.breaks:
+        for factor_codes, binning, values in zip(codes, self.binnings, columns, strict=True):
+            if binning.cut:
+                for edge in binning.cut.breaks:
                     factor_codes += values.astype(float, copy=False) > edge
-            elif classing.labels:
+            elif binning.labels:
                 factor_codes[:] = values
         return _sum_by_class(target.astype(float) - self.centre, codes, self.sizes, self.offsets)
 

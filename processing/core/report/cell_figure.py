@@ -51,7 +51,7 @@ class CellFigure:
         series.set_title(
             literal(cell.title + "\nand its forecast" * ("forecast" in cell.rows)), size=9, loc="left", y=1
         )
-        trend.set_title(literal(cell.verdict), size=9, loc="left", y=1)
+        trend.set_title(literal(cell.trend_label), size=9, loc="left", y=1)
         series.set_ylabel(literal(cell.units), size=9)
         trend.set_ylabel("Yearly mean", size=9)
         self.fit_margins()

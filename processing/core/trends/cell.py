@@ -33,7 +33,7 @@ class CellSeries:
     """date, value, deseasonalised, trend, trend_low, trend_high, forecast, lower and upper."""
     years: np.ndarray
     """The year of each row with a value."""
-    verdict: str
+    trend_label: str
 
 
 def inspect_cell(source: Address, point: Point, forecasts: Sequence[tuple[str, Address]], job: Job) -> CellSeries:
@@ -42,7 +42,7 @@ def inspect_cell(source: Address, point: Point, forecasts: Sequence[tuple[str, A
     window = _cell(cube, point)
     if window is None or not np.isfinite(values := _read(cube, window, job)).any():
         raise InputError(f"{cube.name} has no values there.")
-    rows, verdict = _with_trend(cube, values)
+    rows, trend_label = _with_trend(cube, values)
     for limit, address in forecasts:
         ahead = _cube(address, Path(address).stat().st_mtime_ns)
         if limit not in rows and ahead.quantity.variable == cube.quantity.variable and (place := _cell(ahead, point)):
@@ -53,7 +53,7 @@ def inspect_cell(source: Address, point: Point, forecasts: Sequence[tuple[str, A
         level_label(cube.quantity, cube.timeline.step),
         rows.rename_axis("date").reset_index(),
         cube.timeline.years[values == values],
-        verdict,
+        trend_label,
     )
 
 
@@ -91,12 +91,12 @@ def _with_trend(cube: Cube, values: np.ndarray) -> tuple[pd.DataFrame, str]:
     if np.isnan(fields["slope"]):
         return rows, too_few
     rows["deseasonalised"] = pd.Series(found.departures[0] + fields["level"], used.starts)
-    verdict = f"{fields['slope']:+.2g} {rate_label(cube.quantity, cube.timeline.step)}"
+    trend_label = f"{fields['slope']:+.2g} {rate_label(cube.quantity, cube.timeline.step)}"
     for limit in ("",) if cube.quantity.origin else ("", "_low", "_high"):
         line = fields["level"] + fields[f"slope{limit}"] * (fitter.t - fitter.t_middle) / 10
         rows[f"trend{limit}"] = pd.Series(line, used.starts)
     if period.note:
-        verdict += f"\n{period.label(used)}"
+        trend_label += f"\n{period.label(used)}"
     if cube.quantity.origin:
-        return rows, f"{verdict}, in a forecast"
-    return rows, f"{verdict}\n95%: {fields['slope_low']:+.2g} to {fields['slope_high']:+.2g}; p = {fields['p']:.2g}"
+        return rows, f"{trend_label}, in a forecast"
+    return rows, f"{trend_label}\n95%: {fields['slope_low']:+.2g} to {fields['slope_high']:+.2g}; p = {fields['p']:.2g}"

@@ -365,7 +365,7 @@ def _lag_one(values: np.ndarray) -> tuple[float, float]:
 
 @lean_kernel
 def _block_factor(work: Work, n: int, years: np.ndarray, year_count: int) -> float:
-    """Steps below a year: the variance of the detrended ranks' yearly sums, widened for their own persistence."""
+    """Steps below a year: the variance of the detrended ranks' yearly sums, widened for their autocorrelation."""
     if _is_a_line(work, n):
         return 1.0
     _centre_ranks(work, n)

@@ -40,19 +40,19 @@ class TableSurroundings:
     overpass: str
     read: Callable[[Table, str | None], Cube]
     """Reads a variable of a table for the same zones."""
-    offered: Callable[[Table], list[str]]
+    variables_in: Callable[[Table], list[str]]
     """Lists a table's variables and fields."""
     job: Job
 
     def other_overpass(self) -> Cube | None:
         table, name = self.layout.table, self.layout.variables[0].name
-        if opposite(name) != name and opposite(name) in self.offered(table):
+        if opposite(name) != name and opposite(name) in self.variables_in(table):
             return self.read(table, opposite(name))
         beside = table.path and table.path.with_name(opposite(table.path.name))
         if not (beside and beside != table.path and beside.is_file()):
             return None
         other = read_table(beside, self.job)
-        return self.read(other, opposite(name) if opposite(name) in self.offered(other) else None)
+        return self.read(other, opposite(name) if opposite(name) in self.variables_in(other) else None)
 
     def view_times(self) -> Cube | None:
         table, name = self.layout.table, self.layout.variables[0].name

@@ -128,11 +128,11 @@ def _with_drift_handled(series: Series, layout: Layout, fields: SeriesOptions, j
         values = pd.DataFrame(found.values, columns=found.zones).reindex(columns=series.zones).to_numpy()
         return RowOfZones(found.name, found.timeline, values, found.quantity)
 
-    def offered(table: Table) -> list[str]:
+    def variables_in(table: Table) -> list[str]:
         return [*table.fields, *value_fields(table, fields.found_in(table))]
 
     given = RowOfZones(series.name, series.timeline, series.values, series.quantity)
-    surroundings = TableSurroundings(layout, series.zones, series.quantity.overpass, read, offered, job)
+    surroundings = TableSurroundings(layout, series.zones, series.quantity.overpass, read, variables_in, job)
     cube = with_drift_handled(given, surroundings, job)
     values = series.values if cube is given else series.values + np.nan_to_num(cube.load() - given.load())[:, 0]
     return replace(series, values=values, quantity=cube.quantity, reasons=(*series.reasons, cube.quantity.reasons[-1]))
