@@ -198,6 +198,13 @@ def test_a_database_is_refused_by_name(place, examples):
     assert ("secret" in str(error.value), files_here()) == (False, [])
 
 
+def test_a_workbook_in_a_folder_that_is_named_like_one():
+    Path("from data.xlsx").mkdir()
+    with Job("test") as job:
+        TableOutput("from data.xlsx/rows.xlsx", job).write(ROWS)
+    assert pd.read_excel("from data.xlsx/rows.xlsx").equals(ROWS)
+
+
 def test_a_workbook_with_other_sheets_is_not_replaced(examples):
     for _ in range(2):
         run("zonalseries", **examples["zonalseries"], OUTPUT=Path("ours.xlsx"))

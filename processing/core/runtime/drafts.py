@@ -39,7 +39,6 @@ def draft_of(final: Path) -> Iterator[Path]:
     final.parent.mkdir(parents=True, exist_ok=True)
     for earlier in final.parent.glob(f".{'[.-]'.join(map(glob.escape, words))}.{'[0-9a-f]' * 8}.part*"):
         _remove_if_abandoned(earlier)
-    # GDAL would take a folder with .xlsx in its name for the workbook.
     folder = final.with_name(f".{'-'.join(words)}.{secrets.token_hex(4)}.part")
     folder.mkdir()
     try:

@@ -60,7 +60,10 @@ class TableOutput:
             if suffix == ".csv":
                 _write_csv(frame, self.draft, self.job)
             elif suffix == ".xlsx":
-                _write_with_gdal(frame, self.draft, driver="XLSX", layer=self.layer)
+                # GDAL would take a folder with .xlsx in its name for the workbook.
+                book = self.job.scratch_folder() / "table.xlsx"
+                _write_with_gdal(frame, book, driver="XLSX", layer=self.layer)
+                self.draft.write_bytes(book.read_bytes())
             else:
                 self._write_geopackage(frame, geometry, crs)
             self.job.progress(1)
