@@ -34,7 +34,7 @@ def open_cube(source: Source, **options: Unpack[keywords.Cube]) -> xr.DataArray:
 
 
 def read_series(table: Rows, **options: Unpack[keywords.Series]) -> pd.DataFrame:
-    """A table of any layout as rows of `zone`, `date` and its values, in °C or mm where their unit is known."""
+    """Reads a table of any layout as rows of `zone`, `date` and its values, in °C or mm where their unit is known."""
     return _readers.read_series(locals())
 
 
@@ -56,9 +56,9 @@ def describe(
     drift: str = DEFAULT,
     **options: Unpack[keywords.Overrides],
 ) -> pd.DataFrame:
-    """What LandTherm sees in a download or a table: a row for each decision, with its reason.
+    """Shows how LandTherm reads a download or a table, with a row for each decision and its reason.
 
-    Where a tool would have to ask, the row's topic is `Question`. `output` is an HTML page.
+    Where a tool would need more information, the row's topic is `Question`. `output` is an HTML page.
     """
     rows = [
         (item.source, item.variable, *decision)
@@ -93,7 +93,7 @@ def join_records(
     continuation_variable: str = DEFAULT,
     **options: Unpack[keywords.Cube],
 ) -> xr.DataArray:
-    """Continues one sensor's cube with another's, less their offset in each cell and calendar month."""
+    """Continues one sensor's cube with another's, after removing their offset in each cell and calendar month."""
     return cube_result(run("joinrecords", locals()).values["OUTPUT"])
 
 
@@ -109,7 +109,7 @@ def aggregate(
     gaps: str = DEFAULT,
     **options: Unpack[keywords.Cube],
 ) -> xr.DataArray:
-    """Composites a cube into weeks, months, seasons or years, without the bias that seasonal cloud causes."""
+    """Combines a cube's steps into weeks, months, seasons or years, without the bias that seasonal cloud causes."""
     return cube_result(run("aggregate", locals()).values["OUTPUT"])
 
 
@@ -140,7 +140,7 @@ def anomalies(
     baseline_end: int = DEFAULT,
     **options: Unpack[keywords.Cube],
 ) -> xr.DataArray:
-    """Departures from each cell's mean for the time of year."""
+    """Subtracts from each value its cell's mean for that time of year."""
     return cube_result(run("anomalies", locals()).values["OUTPUT"])
 
 
@@ -157,7 +157,7 @@ def vegetation_index(
     blue_variable: str = DEFAULT,
     **options: Unpack[keywords.Bands],
 ) -> xr.DataArray:
-    """NDVI, kNDVI, DVI, EVI or MSAVI from reflectances."""
+    """Calculates NDVI, kNDVI, DVI, EVI or MSAVI from reflectances."""
     return cube_result(run("vegetationindex", locals()).values["OUTPUT"])
 
 
@@ -172,7 +172,7 @@ def albedo(
     white_sky_variable: str = DEFAULT,
     **options: Unpack[keywords.Bands],
 ) -> xr.DataArray:
-    """Blue-sky albedo at local noon."""
+    """Calculates the blue-sky albedo at local noon from the black-sky and white-sky albedo."""
     return cube_result(run("albedo", locals()).values["OUTPUT"])
 
 
@@ -188,7 +188,7 @@ def zonal_series(
     gaps: str = DEFAULT,
     **options: Unpack[keywords.Cube],
 ) -> pd.DataFrame:
-    """A row for each zone and date. Zones are polygons or a class raster."""
+    """Summarises cubes in a table with a row for each zone and date. Zones are polygons or a class raster."""
     return run("zonalseries", locals()).result
 
 
@@ -202,7 +202,7 @@ def sample_stations(
     variable: str = DEFAULT,
     **options: Unpack[keywords.Stations],
 ) -> pd.DataFrame:
-    """Cubes and static rasters at each station, beside its observations averaged over each step."""
+    """Reads cubes and static rasters at each station, next to its observations averaged over each step."""
     return run("samplestations", locals()).result
 
 
@@ -218,7 +218,7 @@ def interpolate_stations(
     scores: File | None = None,
     **options: Unpack[keywords.Stations],
 ) -> tuple[xr.DataArray, pd.DataFrame]:
-    """A thin-plate spline with elevation for each step: the cube, and each step's leave-one-out errors."""
+    """Maps observations with a spline that allows for elevation. Returns the cube and its leave-one-out errors."""
     call = run("interpolatestations", locals())
     return cube_result(call.values["OUTPUT"]), call.result
 
@@ -235,7 +235,7 @@ def trend(
     report: File | None = None,
     **options: Unpack[keywords.Cube],
 ) -> xr.Dataset:
-    """Sen's slope per decade for each cell, with its confidence interval and its significance."""
+    """Maps each cell's trend as Sen's slope per decade, with its confidence interval and its significance."""
     return bands_result(run("trend", locals()).values["OUTPUT"])
 
 
@@ -253,7 +253,7 @@ def trend_table(
     report: File | None = None,
     **options: Unpack[keywords.Series],
 ) -> pd.DataFrame:
-    """The trend of each zone, overall and by season. With `zones`, a GeoDataFrame of their polygons."""
+    """Finds each zone's trend, overall and by season. With `zones`, the result is a GeoDataFrame."""
     found = run("trendtable", locals()).result
     if found.geometry is None:
         return found.table
@@ -275,7 +275,7 @@ def diagnostics(
     report: File | None = None,
     **options: Unpack[keywords.SeriesWithDrivers],
 ) -> Diagnosis:
-    """Data frames `descriptive`, `correlations`, `regression`, `normality` and `stationarity`, by zone and season."""
+    """Returns the data frames `descriptive`, `correlations`, `regression`, `normality` and `stationarity`."""
     return run("diagnostics", locals()).result
 
 
@@ -291,7 +291,7 @@ def geodetector(
     months: Words = DEFAULT,
     **options: Unpack[keywords.CubeDetector],
 ) -> Detection:
-    """Data frames `factors`, `interactions`, `risk`, `risk_tests`, `ecological` and `search`, from rasters."""
+    """Returns the data frames `factors`, `interactions`, `risk`, `risk_tests`, `ecological` and `search`."""
     return run("geodetector", locals()).result
 
 
@@ -305,7 +305,7 @@ def geodetector_table(
     independent: bool = DEFAULT,
     **options: Unpack[keywords.Detector],
 ) -> Detection:
-    """The same as `geodetector`, from the rows of a table. If they have coordinates, p allows for autocorrelation."""
+    """Runs `geodetector` on a table's rows. If they have coordinates, p allows for spatial autocorrelation."""
     return run("geodetectortable", locals()).result
 
 
@@ -321,7 +321,7 @@ def air_temperature(
     blend: int = DEFAULT,
     **options: Unpack[keywords.AirTemperature],
 ) -> xr.Dataset:
-    """`air_temperature` and `applicability` by time. With `output`, the result has only what was written to files."""
+    """Returns the cubes `air_temperature` and `applicability`. With `output`, it returns only those written."""
     values = run("airtemperature", locals()).values
     return cubes_result({"air_temperature": values["OUTPUT"], "applicability": values["APPLICABILITY"]})
 
@@ -337,7 +337,7 @@ def forecast(
     others: File | None = None,
     **options: Unpack[keywords.CubeForecast],
 ) -> xr.Dataset:
-    """`forecast`, `lower` and `upper` by time, and the skill raster's bands. Other targets go by their own names.
+    """Returns the cubes `forecast`, `lower` and `upper`, the skill raster's bands, and any other targets by name.
 
     With `output`, the result has only what was written to files.
     """
@@ -351,7 +351,7 @@ def forecast(
 
 @tool_function
 def forecast_table(table: Rows, output: File | None = None, **options: Unpack[keywords.TableForecast]) -> ForecastTable:
-    """The result's `forecast` and `skill` are data frames. `verdict.headline` is the backtest in words."""
+    """Returns the data frames `forecast` and `skill`. Its `verdict.headline` sums up the backtest in words."""
     return run("forecasttable", locals()).result
 
 
@@ -366,7 +366,7 @@ def project_trend(
     min_years: int = DEFAULT,
     **options: Unpack[keywords.Cube],
 ) -> xr.Dataset:
-    """Each cell's level in `year` if its trend goes on, and the change from mid-period, with confidence intervals."""
+    """Extends each cell's trend to `year`. Returns its level and its change, with confidence intervals."""
     return bands_result(run("projecttrend", locals()).values["OUTPUT"])
 
 
@@ -385,7 +385,7 @@ def evaluate(
     report: File | None = None,
     **options: Unpack[keywords.Series],
 ) -> pd.DataFrame:
-    """The scores overall, and by lead, season and zone."""
+    """Scores predictions against observations: overall, and by lead, season and zone."""
     return run("evaluate", locals()).result
 
 

@@ -27,24 +27,16 @@ class Builder:
         component = core.QgsProcessingModelParameter(parameter.name())
         component.setPosition(QPointF(130, 50 + 70 * count))
         self.model.addModelParameter(parameter, component)
-        self.model.setParameterOrder(
-            [
-                *(
-                    other.parameterName()
-                    for other in self.model.orderedParameters()
-                    if other.parameterName() != parameter.name()
-                ),
-                parameter.name(),
-            ]
-        )
+        names = [item.parameterName() for item in self.model.orderedParameters()]
+        self.model.setParameterOrder([*(name for name in names if name != parameter.name()), parameter.name()])
         self.help[parameter.name()] = text
         return Source.fromModelParameter(parameter.name())
 
     def expose(self, tool: str, name: str, **changes: Any) -> Source:
         """Asks for a tool's parameter, as the tool defines it but for `changes`."""
         [defined] = [item for kind in TOOLS if kind.id == tool for item in kind.parameters if item.name == name]
-        parameter = replace(defined, **changes)
-        return self.ask(qgis_parameter(parameter), parameter.help)
+        parameter = qgis_parameter(replace(defined, **changes))
+        return self.ask(parameter, parameter.help())
 
     def step(self, tool: str, outputs: dict[str, str] | None = None, name: str = "", **given: Any) -> Source:
         count = len(self.model.childAlgorithms())
@@ -78,9 +70,10 @@ class Builder:
         return self.ask(core.QgsProcessingParameterMultipleLayers(name, label, KINDS.Raster, optional=optional), text)
 
     def cube(self) -> Source:
-        files = self.files("INPUT", "Downloaded files", "GeoTIFF, NetCDF or HDF files, as they came.", optional=True)
+        text = "Choose GeoTIFF, NetCDF or HDF files as you downloaded them. Or give a folder or loaded layers instead."
+        files = self.files("INPUT", "Downloaded files", text, optional=True)
         folder = self.expose("buildcube", "FOLDER")
-        layers = self.layers("LAYERS", "Or loaded layers", "Dated rasters in the project.", optional=True)
+        layers = self.layers("LAYERS", "Or loaded layers", "Choose dated rasters in the project.", optional=True)
         variable = self.expose("buildcube", "VARIABLE")
         return self.step("buildcube", INPUT=[files, layers], FOLDER=folder, VARIABLE=variable)
 
@@ -106,8 +99,8 @@ class Builder:
 def trend_map() -> None:
     chain = Builder(
         "Downloads to trend map",
-        "From files as they were downloaded to a warming map for a report. "
-        "It builds a cube, finds each cell's trend and lays the map out.",
+        "Turns downloaded files into a finished map of warming. "
+        "It builds a cube, then runs Warming trend and Export trend map, whose help explains the results.",
     )
     trend = chain.step("trend", {"OUTPUT": "Trend", "REPORT": "Report"}, INPUT=chain.cube(), MONTHS=chain.months())
     zones, field = chain.zones(optional=True)
@@ -119,8 +112,8 @@ def trend_map() -> None:
 def zone_trends() -> None:
     chain = Builder(
         "Trends by zone and season",
-        "How fast each zone is warming, over the year and in each season. "
-        "It builds a cube, averages it over each zone and tests the trends.",
+        "Finds how fast each zone is warming, over the year and in each season. "
+        "It builds a cube, then runs Zonal series and Trend by zone and season, whose help explains the results.",
     )
     cube, (zones, field) = chain.cube(), chain.zones()
     series = chain.step("zonalseries", {"OUTPUT": "Series"}, INPUT=cube, ZONES=zones, ZONE_FIELD=field)
@@ -131,18 +124,15 @@ def zone_trends() -> None:
 def drivers() -> None:
     chain = Builder(
         "Drivers of warming",
-        "What explains where the warming is fastest. "
-        "It maps the trend, and asks GeoDetector how much of it each factor explains.",
+        "Finds which factors explain where the warming is fastest. "
+        "It builds a cube, then runs Warming trend and GeoDetector on rasters, whose help explains the results.",
     )
     trend = chain.step("trend", {"OUTPUT": "Trend"}, INPUT=chain.cube(), MONTHS=chain.months())
+    layers_help = "Choose rasters that may explain the warming, such as land cover, elevation and NDVI."
+    files_help = "Choose factors here instead if they are NetCDF or HDF files with several variables."
     factors = [
-        chain.layers("FACTORS", "Factors", "Rasters such as land cover, elevation and NDVI.", optional=True),
-        chain.files(
-            "FACTOR_FILES",
-            "Or factors as downloaded",
-            "For NetCDF and HDF files with several variables.",
-            optional=True,
-        ),
+        chain.layers("FACTORS", "Factors", layers_help, optional=True),
+        chain.files("FACTOR_FILES", "Or factors as downloaded", files_help, optional=True),
     ]
     chain.step(
         "geodetector",
@@ -156,12 +146,12 @@ def drivers() -> None:
 def zone_forecast() -> None:
     chain = Builder(
         "Forecast by zone",
-        "The coming months' temperature in each zone, with prediction intervals. "
-        "It builds a cube, makes monthly means for each zone and forecasts them.",
+        "Forecasts each zone's temperature for the coming months, with prediction intervals. "
+        "It builds a cube, makes monthly zone means and runs Forecast a table, whose help explains the results.",
     )
     months, (zones, field) = chain.step("aggregate", INPUT=chain.cube(), PERIOD="month"), chain.zones()
     series = chain.step("zonalseries", {"OUTPUT": "Series"}, INPUT=months, ZONES=zones, ZONE_FIELD=field)
-    text = "How many months to forecast. 192 is sixteen years."
+    text = "Enter how many months to forecast. For example, 192 is sixteen years."
     steps = chain.expose("forecasttable", "STEPS", label="Months ahead", help=text, default=12, optional=False)
     chain.step("forecasttable", {"OUTPUT": "Forecast", "SKILL": "Skill", "REPORT": "Report"}, INPUT=series, STEPS=steps)
     chain.save("chainzoneforecast")
@@ -170,13 +160,13 @@ def zone_forecast() -> None:
 def air_temperature() -> None:
     chain = Builder(
         "Air temperature in Croatia",
-        "A worked example: MODIS day and night temperatures to air temperature, and its mean over each period. "
-        "Change its model to use it elsewhere.",
+        "Estimates air temperature from MODIS day and night temperatures, and averages it over each period. "
+        "It is an example for Croatia. To use it elsewhere, edit a copy of the chain and change its model.",
     )
     folder = core.QgsProcessingParameterFile(
         "FOLDER", "Folder of MOD11A2 downloads", Qgis.ProcessingFileParameterBehavior.Folder
     )
-    downloads = chain.ask(folder, "With both the day and the night layers, for all of Croatia.")
+    downloads = chain.ask(folder, "Choose a folder with both the day and the night layers, for all of Croatia.")
     cubes = [
         chain.step("buildcube", name=time.lower(), FOLDER=downloads, VARIABLE=f"LST_{time}_1km")
         for time in ("Day", "Night")
@@ -184,8 +174,8 @@ def air_temperature() -> None:
     maps = [
         chain.ask(core.QgsProcessingParameterRasterLayer(name, label), text)
         for name, label, text in (
-            ("ELEVATION", "Elevation", "In metres."),
-            ("COAST", "Distance from the sea", "In kilometres."),
+            ("ELEVATION", "Elevation", "Choose a raster of elevation in metres."),
+            ("COAST", "Distance from the sea", "Choose a raster of the distance from the sea in kilometres."),
         )
     ]
     outputs = {"OUTPUT": "Air", "APPLICABILITY": "Applicability"}

@@ -7,16 +7,22 @@ from ..core.tools.shared.definition import SET_UP, Result, Tool, Values
 
 
 class CheckEnvironment(Tool):
-    """Lists the versions, file drivers and models in use, and the ONNX provider that networks will run on.
+    """Checks whether LandTherm has everything that it needs on this computer.
 
-    It names any package that is missing. Attach its output to a bug report.
+    The log lists the software versions, file drivers and models in use, and names any missing package. It also names
+    the ONNX provider, which shows whether neural networks will run on the CPU or on a GPU. Attach this list to a bug
+    report.
     """
 
     title = "Check environment"
     section = SET_UP
     keywords = "versions, gpu, cuda, provider, dependencies, diagnose, about"
     needs_packages = False
-    parameters = (p.file_output("Text file", "The same list as in the log.", "Text files (*.txt)", optional=True),)
+    parameters = (
+        p.file_output(
+            "Text file", "This text file holds the same list as the log.", "Text files (*.txt)", optional=True
+        ),
+    )
     results = (Result("PROVIDER", "ONNX provider"), Result("MISSING", "Missing packages"))
 
     def run(self, values: Values, job: Job) -> dict[str, str]:

@@ -4,13 +4,20 @@ from ..core.tools.shared import parameters as p
 from ..core.tools.shared.definition import SET_UP, Result, Tool, Values
 from .options import packages_folder
 
+_CONFIRM_HELP = """Turn this on to agree to the download. It is up to about 250 MB, and more for a GPU build. If this is
+    off, the tool only lists what is missing."""
+_ONNX_HELP = """ONNX Runtime is the library that runs the neural networks. "cpu" needs no graphics card (GPU). "webgpu"
+    is a small addition that works with any maker's GPU. "cuda" is for NVIDIA GPUs, and needs CUDA and cuDNN to be
+    installed. "directml" is for any GPU on Windows."""
+
 
 class InstallDependencies(Tool):
-    """Downloads the Python packages that LandTherm needs and this QGIS lacks.
+    """Downloads and installs the Python packages that LandTherm needs and that this QGIS lacks.
 
-    They come from PyPI, through pip, and go into a folder of their own in your QGIS profile. A package that is too
-    old gets a newer copy there, which QGIS uses from then on. None of QGIS's files is changed, and a failure or a
-    cancel leaves nothing behind. Without your agreement, it only lists them.
+    The packages come from PyPI, through pip, and go into a separate folder in your QGIS profile. If a package is too
+    old, a newer copy goes there too, and QGIS uses that copy from then on.
+
+    None of QGIS's own files is changed. If the installation fails or you cancel it, nothing is left behind.
     """
 
     title = "Install dependencies"
@@ -18,15 +25,8 @@ class InstallDependencies(Tool):
     keywords = "pip, packages, missing, setup, gpu, onnxruntime"
     needs_packages = False
     parameters = (
-        p.boolean("CONFIRM", "Yes, download and install them", "Up to about 250 MB, and more for a GPU build."),
-        p.choice(
-            "ONNX",
-            "Build of ONNX Runtime",
-            "webgpu is a small addition that works with any maker's GPU. cuda is for NVIDIA's GPUs, with CUDA and "
-            "cuDNN installed. directml is for any GPU on Windows.",
-            list(ONNX_CHOICES),
-            "cpu",
-        ),
+        p.boolean("CONFIRM", "Yes, download and install them", _CONFIRM_HELP),
+        p.choice("ONNX", "Build of ONNX Runtime", _ONNX_HELP, list(ONNX_CHOICES), "cpu"),
     )
     results = (Result("INSTALLED", "The packages that were added"),)
 

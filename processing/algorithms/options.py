@@ -7,9 +7,9 @@ from qgis.core import QgsApplication, QgsSettings
 from ..core.runtime.settings import DEFAULT_MEMORY_MB, Settings
 
 OPTIONS: dict[str, tuple[str, int | str]] = {
-    "LANDTHERM_THREADS": ("Threads (0: one for each core)", 0),
+    "LANDTHERM_THREADS": ("Number of threads (0 uses every processor core)", 0),
     "LANDTHERM_MEMORY_MB": ("Memory budget in MB", DEFAULT_MEMORY_MB),
-    "LANDTHERM_SCHEDULER": ("Address of a dask scheduler (empty: this computer)", ""),
+    "LANDTHERM_SCHEDULER": ("Address of a dask scheduler (leave empty to use this computer)", ""),
 }
 
 

@@ -60,7 +60,7 @@ class GeoTiffDestination(core.QgsProcessingParameterRasterDestination):
 
 def qgis_parameter(parameter: Parameter) -> QgsProcessingParameterDefinition:
     made = _output(parameter) if parameter.is_output else _input(parameter)
-    made.setHelp(parameter.help)
+    made.setHelp(" ".join(parameter.help.split()))
     if parameter.advanced:
         made.setFlags(made.flags() | Qgis.ProcessingParameterFlag.Advanced)
     return made

@@ -5,40 +5,50 @@ from .shared import parameters as p
 from .shared.definition import ANALYSE, Tool, Values
 from .shared.stations import station_parameters
 
+_INPUT_HELP = """Choose the rasters that the model needs. They can be cubes, single dates, or rasters without a date,
+    such as elevation."""
+_MODEL_HELP = """Choose a model that comes with LandTherm. "air-croatia" needs MOD11A2 day and night temperatures for
+    all of Croatia, elevation in metres, and distance from the sea in kilometres."""
+_REGIONS_HELP = """Choose polygons or a class raster that show where each of the model's regions lies. Leave this empty
+    if the model defines its regions itself, as air-croatia does."""
+_REGION_FIELD_HELP = """Enter the field of REGIONS that holds the model's region names. If this is empty, the field
+    called region or zone is used."""
+_BLEND_HELP = """Near a border between regions, their networks' results are mixed so that no seam shows. Enter how far
+    the mixing reaches on each side, in cells. 0 turns it off."""
+_APPLICABILITY_HELP = """This cube shows where the result can be trusted. It is 1 where every predictor is within the
+    range of the training data, and 0 elsewhere."""
+
 
 class AirTemperature(Tool):
-    """Maps air temperature from surface temperature and other predictors, with a network for each region.
+    """Estimates air temperature in every cell from land surface temperature and other rasters.
 
-    A model holds only where it was trained, and is refused elsewhere. The shipped one is a worked example for
-    Croatia: for your own area, run Sample at stations and train on its table.
-    Neighbouring regions' networks are blended, so that they leave no seam.
+    It needs a trained model and the rasters that the model was trained on, which are called predictors. The result is a
+    cube of air temperature in °C. A model has a neural network for each of its regions.
 
-    With stations, a spline through the model's errors at them is added to each date.
+    A model is valid only where it was trained, and is refused elsewhere. The one that comes with LandTherm is an
+    example for Croatia. For your own area, run Sample at stations and train a model on its table.
+
+    Stations are optional. If you give them, the model's errors at the stations are interpolated with a spline and used
+    to correct each date. Without OBSERVATIONS, the measurements are read from the table of STATIONS.
     """
 
     title = "Air temperature"
     section = ANALYSE
     keywords = "retrieval, lst, stations, neural network, dnn, downscale, 2 m"
     parameters = (
-        p.rasters("INPUT", "Predictors", "Cubes or single dates, and static rasters such as elevation."),
+        p.rasters("INPUT", "Predictors", _INPUT_HELP),
         p.variables(),
-        p.choice("MODEL", "Model", "A shipped model.", AIR_MODELS, AIR_MODELS[0]),
+        p.choice("MODEL", "Model", _MODEL_HELP, AIR_MODELS, AIR_MODELS[0]),
         forecasting.model_file(),
         forecasting.outside_area(),
-        p.areas("REGIONS", "Regions", "Polygons or a class raster. Not needed if the model defines its own."),
-        p.string("REGION_FIELD", "Region name field", "By default, the field called region or zone."),
-        p.number("BLEND", "Blending distance", "In cells, on each side of a border.", 10, 0, 100, advanced=True),
+        p.areas("REGIONS", "Regions", _REGIONS_HELP),
+        p.string("REGION_FIELD", "Region name field", _REGION_FIELD_HELP),
+        p.number("BLEND", "Blending distance", _BLEND_HELP, 10, 0, 100, advanced=True),
         forecasting.mapping(),
         forecasting.device(),
         *station_parameters(optional=True),
         p.cube_output("Air temperature"),
-        p.cube_output(
-            "Applicability",
-            "APPLICABILITY",
-            "1 where the predictors lie within the training data, else 0.",
-            style="applicability",
-            in_memory=True,
-        ),
+        p.cube_output("Applicability", "APPLICABILITY", _APPLICABILITY_HELP, style="applicability", in_memory=True),
     )
 
     def run(self, values: Values, job: Job) -> None:

@@ -4,45 +4,45 @@ from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
 from .shared.steps import files_and_folder
 
+_INPUT_HELP = """Choose GeoTIFF, NetCDF, GRIB, HDF, BIL or VRT files, or zip or tar archives of them, in any order.
+    Leave this empty if you give a folder."""
+_FOLDER_HELP = """Choose a folder to read every raster in it and in its subfolders. A zarr store also works. Leave this
+    empty if you give files."""
+_REFERENCE_HELP = """Choose a raster whose coordinate system, extent and cell size the cube should have. If this is
+    empty, the cube keeps the grid of the files."""
+_MASK_HELP = """Choose polygons or a raster of your study area. The cube keeps the cells that the polygons touch, or
+    where the raster is not zero. If this is empty, all cells are kept."""
+_RESAMPLING_HELP = """This says how values are moved to the reference grid. "average" takes the mean of the source
+    cells, for a coarser grid. "bilinear" interpolates between them, for a finer grid. "nearest" copies the nearest
+    cell. "mode" takes the most common value, for classes such as land cover. "sum" keeps the total, for counts such as
+    population. "auto" chooses by these rules."""
+_RETAINED_HELP = """This raster gives the share of the dates, from 0 to 1, on which each cell has a value. Low values
+    show where cloud or poor quality left little data."""
+
 
 class BuildCube(Tool):
-    """Turns files as they were downloaded into one cube: a raster with a band for each date, in physical units.
+    """Turns downloaded files into one cube, which is a raster with a band for each date, in physical units.
 
-    It finds the dates, applies scale factors and fill values, converts temperatures to °C, masks values by their
-    quality flags and joins tiles. Precipitation becomes millimetres in each step.
+    Give it the files as they came, or their folder. Quality files that lie beside them are found automatically.
 
-    Give files or a folder; quality files beside them are found without being listed.
+    The tool finds the dates, applies scale factors, turns fill values into nodata, removes values of poor quality and
+    joins tiles. Temperatures become °C. Precipitation becomes millimetres in each time step.
     """
 
     title = "Build cube from downloads"
     section = PREPARE
     keywords = "modis, era5, appeears, netcdf, hdf, grib, zarr, zip, stack, quality, mask, import"
     parameters = (
-        p.rasters(
-            "INPUT",
-            "Files or layers",
-            "GeoTIFF, NetCDF, GRIB, HDF, BIL or VRT files, or zip or tar archives of them, in any order.",
-            optional=True,
-        ),
-        p.folder("FOLDER", "Or a folder", "Every raster in this folder and its subfolders, or a zarr store."),
+        p.rasters("INPUT", "Files or layers", _INPUT_HELP, optional=True),
+        p.folder("FOLDER", "Or a folder", _FOLDER_HELP),
         p.variable(),
         *p.period(),
-        p.raster("REFERENCE", "Reference grid", "Put the cube on this raster's grid.", optional=True),
-        p.areas("MASK", "Mask", "Keep the cells that these polygons touch, or where this raster is not zero."),
-        p.choice(
-            "RESAMPLING",
-            "Resampling",
-            "auto averages onto a coarser grid and interpolates onto a finer one; it takes the mode of land "
-            "cover and the sum of population.",
-            RESAMPLINGS,
-            "auto",
-            advanced=True,
-        ),
+        p.raster("REFERENCE", "Reference grid", _REFERENCE_HELP, optional=True),
+        p.areas("MASK", "Mask", _MASK_HELP),
+        p.choice("RESAMPLING", "Resampling", _RESAMPLING_HELP, RESAMPLINGS, "auto", advanced=True),
         *p.overrides(),
         p.cube_output("Cube"),
-        p.raster_output(
-            "RETAINED", "Fraction retained", "The share of the dates on which each cell kept a value.", "fraction"
-        ),
+        p.raster_output("RETAINED", "Fraction retained", _RETAINED_HELP, "fraction"),
     )
 
     def run(self, values: Values, job: Job) -> None:

@@ -5,26 +5,31 @@ from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
 from .shared.steps import files_and_folder
 
+_INPUT_HELP = """Choose the raster files of one download, or tables. Leave this empty if you give a folder."""
+_FOLDER_HELP = """Choose a folder to describe every raster in it and in its subfolders. Leave this empty if you give
+    files."""
+_VARIABLE_HELP = """Enter the name of one variable or field to describe. If this is empty, all the main ones are
+    described."""
+
 
 class Describe(Tool):
-    """Shows what LandTherm sees in a download or a table, and why.
+    """Shows how LandTherm reads a download or a table, so that you can check new files before you analyse them.
 
-    For each variable, the page gives the dates and any that are missing, the grid, the unit and the range of the
-    values, with the reason for each decision. If a tool would have to ask you something, the page shows the question.
-
-    Run it on new files before you analyse them. It changes nothing.
+    The result is an HTML page. For each variable, it gives the dates, any missing dates, the grid, the unit and the
+    range of the values. It gives the reason for each decision. If a tool would need more information from you, the page
+    shows the question. Your files are not changed.
     """
 
     title = "Describe files or a table"
     section = PREPARE
     keywords = "inspect, check, info, metadata, variables, units, dates, missing, download"
     parameters = (
-        p.layers("INPUT", "Files or layers", "The raster files of one download, or tables.", optional=True),
-        p.folder("FOLDER", "Or a folder", "Every raster in this folder and its subfolders."),
-        p.string("VARIABLE", "Variable", "One variable or field to describe. By default, all the main ones."),
+        p.layers("INPUT", "Files or layers", _INPUT_HELP, optional=True),
+        p.folder("FOLDER", "Or a folder", _FOLDER_HELP),
+        p.string("VARIABLE", "Variable", _VARIABLE_HELP),
         *p.overrides(),
         p.drift(),
-        p.report("A page with a section for each variable.", "OUTPUT", "Description"),
+        p.report("The HTML page has a section for each variable.", "OUTPUT", "Description"),
     )
 
     def run(self, values: Values, job: Job) -> Any:

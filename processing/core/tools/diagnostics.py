@@ -6,21 +6,40 @@ from .shared.definition import ANALYSE, Tool, Values
 from .shared.steps import write_report
 from .shared.table_units import table_units
 
+_OUTPUT_HELP = """For each "variable", the table gives "n", "mean", "std" (standard deviation), "min", "median" and
+    "max". "skewness" measures asymmetry, and "kurtosis" (excess) how heavy the tails are. Both are 0 for a normal
+    distribution."""
+_CORRELATIONS_HELP = """For each "driver", "r" is Pearson's correlation with the values, from -1 to 1. "p" is its
+    p-value if all time steps were independent. "p_adjusted" allows for autocorrelation, so use that one."""
+_REGRESSION_HELP = """The table holds a linear regression on all drivers together. For each "term", "coefficient" is the
+    change in the value when that driver rises by 1, and "std_error" is its uncertainty. "p" is its p-value, and
+    "p_adjusted" allows for autocorrelation (Newey-West). A "vif" (variance inflation factor) above 5 means that the
+    driver overlaps too much with the others. "r2" is the share of the variance that the drivers explain."""
+_NORMALITY_HELP = """The table gives the "statistic" and "p" of the Shapiro-Wilk, Jarque-Bera and Lilliefors
+    (Kolmogorov-Smirnov) tests. A small p means that the values do not follow a normal distribution."""
+_STATIONARITY_HELP = """A series is stationary if it keeps returning to a steady level. The table gives the "statistic",
+    "p" and "lags" (earlier steps allowed for) of three tests. For ADF and Phillips-Perron, a small p means that the
+    series is stationary. For KPSS, a small p means that it is not."""
 _TABLES = {
-    "OUTPUT": ("Descriptive statistics", "n, mean, std, min, median, max, skewness and excess kurtosis."),
-    "CORRELATIONS": ("Correlations", "Pearson's r and p for each driver, and p_adjusted for the series' memory."),
-    "REGRESSION": ("Regression", "Each term's coefficient, std_error, p, Newey-West p_adjusted and vif, and r2."),
-    "NORMALITY": ("Normality", "Shapiro-Wilk, Jarque-Bera and Lilliefors (Kolmogorov-Smirnov)."),
-    "STATIONARITY": ("Stationarity", "ADF, KPSS and Phillips-Perron."),
+    "OUTPUT": ("Descriptive statistics", _OUTPUT_HELP),
+    "CORRELATIONS": ("Correlations", _CORRELATIONS_HELP),
+    "REGRESSION": ("Regression", _REGRESSION_HELP),
+    "NORMALITY": ("Normality", _NORMALITY_HELP),
+    "STATIONARITY": ("Stationarity", _STATIONARITY_HELP),
 }
+_ALPHA_HELP = """The sentences in the results call a finding clear if its p-value is below this. Lower it to ask for
+    stronger evidence."""
 
 
 class Diagnostics(Tool):
-    """Describes each zone's series and how it relates to its drivers, for the whole year and each season.
+    """Describes each zone's time series, and tests how it is related to drivers such as rain or vegetation.
 
-    Correlations, regression, normality and stationarity are given for the raw values and for their anomalies; the
-    field basis says which. Trust the anomalies: raw values mostly share the seasonal cycle. Each row has one
-    sentence on what it means.
+    It needs a table of dated values. Correlations and regression also need at least one driver. The results are five
+    tables, with rows for each "zone" and "season" ("all" is the whole year). In each row, "n" counts the values and
+    "meaning" explains the result in one sentence.
+
+    Each test is run on the raw values and on their anomalies, and the field "basis" says which. Rely on the anomalies.
+    Raw values often correlate only because they share the seasonal cycle.
     """
 
     title = "Series diagnostics"
@@ -31,9 +50,11 @@ class Diagnostics(Tool):
         table_units(),
         *p.table_drivers(),
         *p.period(),
-        p.alpha("Significance level", "The sentences call a result clear when its p is below this."),
+        p.alpha("Significance level", _ALPHA_HELP),
         *(p.table_output(name, label, text) for name, (label, text) in _TABLES.items()),
-        p.report("The correlations by zone and season, and each zone's results for the whole year."),
+        p.report(
+            "The HTML report shows the correlations by zone and season, and each zone's results for the whole year."
+        ),
     )
 
     def run(self, values: Values, job: Job) -> Any:

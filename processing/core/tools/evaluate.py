@@ -6,42 +6,62 @@ from .shared.definition import FORECAST, Tool, Values
 from .shared.steps import write_report
 from .shared.table_units import table_units
 
+_PREDICTED_HELP = """Choose one or more cubes, or one or more tables, such as forecasts made from several dates."""
+_OBSERVED_HELP = """Choose the real values: a cube, or a table of dated values for zones or stations."""
+_ZONES_HELP = """When you compare two cubes, choose polygons or a class raster to get scores for each zone too. If this
+    is empty, the map is scored as a whole."""
+_POLYGON_FIELD_HELP = """Enter the field of ZONES that names the polygons. If this is empty, the field called zone is
+    used, or else they are numbered."""
+_STATIONS_HELP = """When you compare a cube with a table that has no coordinates, choose the stations' points here.
+    Otherwise leave this empty."""
+_STATION_FIELD_HELP = """Choose the field of STATIONS that names each station. If this is empty, the field that names
+    them in the observations is used."""
+_VALUE_FIELD_HELP = """Enter the field of the observed table that holds the values. You can leave this empty if only one
+    field holds numbers."""
+_ZONE_FIELD_HELP = """Enter the field that names each row's zone or station. If this is empty, the field called zone or
+    station is used."""
+_DATE_FIELD_HELP = """Enter the field with the dates. If this is empty, the field called date is used."""
+_PREDICTED_FIELD_HELP = """Enter the field of the predicted table that holds the predictions. Leave this empty for a
+    cube, or for the output of Forecast a table."""
+_OUTPUT_HELP = """The fields "variable", "zone", "season", "lead" and "days" (heatwave or heavy rain) say what each row
+    covers, and "all" means no restriction. "n" counts the pairs of values, and the scores follow."""
+
 
 class Evaluate(Tool):
-    """Scores predictions against observations: overall, and by lead, season and zone.
+    """Measures how close predictions are to observations: overall, and by lead, season and zone.
 
-    It compares a cube with a cube, a cube with stations, or a table with a table. Daily temperature is also scored
-    on heatwave days, and daily rain on heavy-rain days.
+    It compares a cube with a cube, a cube with stations, or a table with a table. Daily temperature is also scored on
+    heatwave days, and daily rain on days of heavy rain.
 
-    The scores are n, rmse, mae, bias, ubrmse, r, r2, nse, skill and dtw. Skill is against the climatology of the
-    observations before the predictions begin, so give the whole observed record.
+    Five scores are errors in the data's unit, where 0 is perfect. "rmse" is the root mean square error, and "mae" the
+    mean absolute error. "bias" is the mean of predicted minus observed, and "ubrmse" is the RMSE without that bias. A
+    fifth, "dtw" (dynamic time warping), is the mean error when small shifts in time are forgiven.
+
+    For the other scores, 1 is perfect. "r" is the correlation. "r2" and "nse" (Nash-Sutcliffe efficiency) are the same
+    number: the share of the observed variance that is explained. "skill" is above 0 if the predictions beat the
+    climatology. That climatology comes from the observations before the predictions begin, so give the whole observed
+    record.
     """
 
     title = "Evaluate predictions"
     section = FORECAST
     keywords = "validate, verify, accuracy, rmse, skill, score, stations"
     parameters = (
-        p.layers("PREDICTED", "Predictions", "Cubes or tables, such as the forecasts from several origins."),
-        p.layer("OBSERVED", "Observations", "A cube, or a table of dated values for zones or stations."),
+        p.layers("PREDICTED", "Predictions", _PREDICTED_HELP),
+        p.layer("OBSERVED", "Observations", _OBSERVED_HELP),
         p.variable(),
-        p.areas("ZONES", "Zones", "For two cubes: polygons or a class raster to score by."),
-        p.string("POLYGON_FIELD", "Zone name field", "The field that names the polygons.", advanced=True),
-        p.table("STATIONS", "Stations", "For a cube against a table with no coordinates of its own.", optional=True),
-        p.field(
-            "STATION_FIELD", "Station name field", "By default, as in the observations.", "STATIONS", advanced=True
-        ),
-        p.string("VALUE_FIELD", "Observed value field", "Needed if several fields hold numbers."),
-        p.string("ZONE_FIELD", "Zone or station field", "By default, the field called zone or station."),
-        p.string("DATE_FIELD", "Date field", "By default, the field called date.", advanced=True),
-        p.string(
-            "PREDICTED_FIELD", "Predicted value field", "For a table that Forecast a table did not make.", advanced=True
-        ),
+        p.areas("ZONES", "Zones", _ZONES_HELP),
+        p.string("POLYGON_FIELD", "Zone name field", _POLYGON_FIELD_HELP, advanced=True),
+        p.table("STATIONS", "Stations", _STATIONS_HELP, optional=True),
+        p.field("STATION_FIELD", "Station name field", _STATION_FIELD_HELP, "STATIONS", advanced=True),
+        p.string("VALUE_FIELD", "Observed value field", _VALUE_FIELD_HELP),
+        p.string("ZONE_FIELD", "Zone or station field", _ZONE_FIELD_HELP),
+        p.string("DATE_FIELD", "Date field", _DATE_FIELD_HELP, advanced=True),
+        p.string("PREDICTED_FIELD", "Predicted value field", _PREDICTED_FIELD_HELP, advanced=True),
         table_units("an observed table"),
         *p.period(),
-        p.table_output(
-            "OUTPUT", "Scores", "variable, zone, season, lead and days (each `all` or one of them), then the scores."
-        ),
-        p.report("The scores, and the error by lead."),
+        p.table_output("OUTPUT", "Scores", _OUTPUT_HELP),
+        p.report("The HTML report shows the scores, and how the error changes with the lead."),
     )
 
     def run(self, values: Values, job: Job) -> Any:

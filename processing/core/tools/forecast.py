@@ -7,18 +7,38 @@ from .shared.definition import FORECAST, Tool, Values
 from .shared.forecasting import model_parameters, outside_area
 from .shared.steps import write_report
 
+_DRIVERS_HELP = """Choose other cubes that the model reads, such as NDVI, rain and soil moisture, or other soil depths.
+    They need the same time step as the input. All variables of a file are offered to the model. Leave this empty to
+    forecast from the input alone."""
+_MEMBERS_HELP = """This applies only to your own models of the kind "grid", whose runs include random noise. Enter how
+    many runs to average. More runs give a steadier forecast but take longer."""
+_SEED_HELP = """This applies only to models of the kind "grid". The same number gives the same random runs."""
+_LOWER_HELP = """This cube holds the lower bound of the prediction interval, for each cell and future time step."""
+_UPPER_HELP = """This cube holds the upper bound of the prediction interval, for each cell and future time step."""
+_SKILL_HELP = """This raster holds each cell's backtest, for one step ahead. The band "skill" is the share of the
+    climatology's squared error that the network removes, so above 0 is better than the usual value. "rmse" is the
+    forecast's typical error, and the "rmse_" bands give it for the network and each baseline. "departure" is how far
+    the network typically is from the usual value. "method" says which forecast the cell got: 0 network, 1 climatology,
+    2 trend or 3 damped. "high_until" and "medium_until" are the last leads whose error is within 1.2 and 1.5 times that
+    of lead 1. "outside" is 1 where an input is outside the range of the training data. "n" counts the test
+    forecasts."""
+_OTHERS_HELP = """Some models forecast several variables, such as each soil depth. Choose a folder for the forecasts and
+    prediction intervals of those other than the input."""
+
 
 class Forecast(Tool):
-    """Forecasts every cell of a cube, with limits, and says whether that beats the usual value.
+    """Forecasts every cell of a cube, and says whether the forecast is better than assuming the usual value.
 
-    The forecast is first repeated from about 60 earlier dates of your own record. Those errors set the limits, show
-    the skill, and find the cells where a simple baseline does better. Far ahead, the forecast is the seasonal cycle
-    plus the trend.
+    It needs a cube of monthly or yearly temperature, or of daily soil temperature. Run Aggregate over time first if
+    your time step is different. The result is a cube of the future time steps. Far ahead, the forecast is only the
+    seasonal cycle plus the trend.
 
-    The skill raster is for lead 1. Its bands are skill (the share of the climatology's squared error that the network
-    removes); rmse, and rmse_ for each method; departure (the network's from the normal); method (0 network,
-    1 climatology, 2 trend, 3 damped persistence); high_until and medium_until (the last leads of each confidence);
-    outside (1 where an input is outside the training range); and n.
+    The tool first runs a backtest: it forecasts from about 60 earlier dates of your record, and compares the results
+    with what happened. Those errors set the prediction interval, measure the skill, and show where a simple baseline
+    does better than the neural network.
+
+    There are four baselines. "climatology" is the usual value for the time of year, and "trend" adds the long-term
+    trend to it. "persistence" repeats the last value. "damped" lets the last anomaly fade away.
     """
 
     title = "Forecast"
@@ -27,39 +47,19 @@ class Forecast(Tool):
     parameters = (
         p.cube(),
         p.variable(),
-        p.rasters(
-            "DRIVERS",
-            "Drivers",
-            "Further cubes with the same step, such as NDVI, rain and soil moisture, or other depths of soil. "
-            "A file with several variables offers them all.",
-            optional=True,
-        ),
+        p.rasters("DRIVERS", "Drivers", _DRIVERS_HELP, optional=True),
         *model_parameters(MODELS),
         outside_area(),
         *p.period(),
         *p.overrides(),
-        p.number(
-            "MEMBERS", "Ensemble members", "For a grid model: how many rollouts to average.", 10, 1, 1000, advanced=True
-        ),
-        p.number(
-            "SEED",
-            "Random seed",
-            "For a grid model: the same seed gives the same rollouts.",
-            0,
-            0,
-            10**9,
-            advanced=True,
-        ),
+        p.number("MEMBERS", "Ensemble members", _MEMBERS_HELP, 10, 1, 1000, advanced=True),
+        p.number("SEED", "Random seed", _SEED_HELP, 0, 0, 10**9, advanced=True),
         p.cube_output("Forecast"),
-        p.cube_output("Lower limit", "LOWER", "A cube like the forecast.", in_memory=True),
-        p.cube_output("Upper limit", "UPPER", "A cube like the forecast.", in_memory=True),
-        p.raster_output("SKILL", "Skill", "The backtest of each cell.", "skill", in_memory=True),
-        p.folder_output(
-            "Other targets",
-            "For a model with several, such as each depth of soil: a folder for their forecasts and limits.",
-            "OTHERS",
-        ),
-        p.report("Whether the forecast beats the usual value, at which leads and where."),
+        p.cube_output("Lower bound", "LOWER", _LOWER_HELP, in_memory=True),
+        p.cube_output("Upper bound", "UPPER", _UPPER_HELP, in_memory=True),
+        p.raster_output("SKILL", "Skill", _SKILL_HELP, "skill", in_memory=True),
+        p.folder_output("Other targets", _OTHERS_HELP, "OTHERS"),
+        p.report("The HTML report shows whether the forecast beats the usual value, how far ahead, and where."),
     )
 
     def run(self, values: Values, job: Job) -> Any:

@@ -8,12 +8,23 @@ from .shared.forecasting import model_parameters
 from .shared.steps import write_report
 from .shared.table_units import table_units
 
+_OUTPUT_HELP = """The table has a row for each "zone", "variable" and future "date". "origin" is the last date that the
+    model saw, and "lead" counts the time steps since. "forecast" is the predicted value, and "lower" and "upper" bound
+    its prediction interval. "confidence" and "units" follow."""
+_SKILL_HELP = """The table holds the backtest of each "zone", "variable" and "lead". "method" names the network or the
+    baseline that the zone got. The other fields mean the same as the bands of the skill raster in Forecast."""
+_REPORT_HELP = """The HTML report shows whether the forecast beats the usual value, and how far ahead. It has charts of
+    the first zones."""
+
 
 class ForecastTable(Tool):
-    """Forecasts each zone or station of a table, with limits, and says whether that beats the usual value.
+    """Forecasts each zone or station of a table, and says whether that is better than assuming the usual value.
 
-    It works as Forecast does. Confidence is high while a lead's error in the backtest is within 1.2 times that of
-    lead 1, medium within 1.5, and otherwise low. A soil station's table is forecast at every depth.
+    It needs a table of monthly or yearly temperatures, or of daily soil temperatures. A soil station is forecast at
+    every depth. As in Forecast, a backtest on your own record sets the prediction interval and measures the skill.
+
+    The field "confidence" compares the backtest's error at each lead with its error at lead 1. It is high up to 1.2
+    times that error, medium up to 1.5 times, and low beyond.
     """
 
     title = "Forecast a table"
@@ -25,11 +36,9 @@ class ForecastTable(Tool):
         *p.table_drivers(),
         *model_parameters(TABLE_MODELS),
         *p.period(),
-        p.table_output(
-            "OUTPUT", "Forecast", "zone, origin, lead, date, variable, forecast, lower, upper, confidence and units."
-        ),
-        p.table_output("SKILL", "Skill", "The backtest of each zone and lead, and the method that it was given."),
-        p.report("Whether the forecast beats the usual value and at which leads, with the first zones drawn."),
+        p.table_output("OUTPUT", "Forecast", _OUTPUT_HELP),
+        p.table_output("SKILL", "Skill", _SKILL_HELP),
+        p.report(_REPORT_HELP),
     )
 
     def run(self, values: Values, job: Job) -> Any:

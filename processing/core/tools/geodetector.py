@@ -5,38 +5,51 @@ from .shared import parameters as p
 from .shared.definition import ANALYSE, Tool, Values
 from .shared.geodetector import detector_parameters, write_detection
 
+_TARGET_HELP = """Choose the raster whose pattern you want to explain. It can be a single map, a cube, or the output of
+    Warming trend, whose slope is then used."""
+_VARIABLE_HELP = """If the target's file holds several variables, enter the name of the one to explain, such as t2m.
+    Otherwise leave this empty."""
+_FACTORS_HELP = """Choose the rasters that may explain the target. Land cover, and any raster with at most 32 different
+    whole numbers, is treated as classes. Other rasters are split into classes automatically. This may be empty if you
+    give CATEGORICAL."""
+_CATEGORICAL_HELP = """Choose rasters whose values must be treated as class codes, however many codes they have. Leave
+    this empty if FACTORS has all your factors."""
+_REGIONS_HELP = """Choose polygons or a class raster to analyse each region separately too. If this is empty, only the
+    whole map is analysed, as the region "all"."""
+_REGION_FIELD_HELP = """Choose the field that names the regions. If this is empty, the field called region or zone is
+    used."""
+
 
 def _variables(name: str, label: str) -> p.Parameter:
-    text = "For files that hold several: the names to use, separated by commas. By default, each variable is a factor."
+    text = """If these files hold several variables, enter the names of those to use, separated by commas. If this is
+    empty, each variable is a factor."""
     return p.string(name, label, text)
 
 
 class GeoDetector(Tool):
-    """Finds how much of a map's variance each factor explains, alone and in pairs.
+    """Finds which factors, such as land cover or elevation, explain the spatial pattern of a map, alone and in pairs.
 
-    The factors are put on the target's grid, and a cube counts as its mean over time. q runs from 0 to 1. p compares
-    it with random maps as smooth as the target, because neighbouring cells are not independent. A factor is
-    selected if its q is above 0.15 or it is part of the strongest interaction.
+    It needs a target raster and at least one factor raster. The factors are resampled to the target's grid. A cube is
+    first averaged over time.
+
+    The main result is the q statistic, which is the share of the target's variance that a factor explains. It runs from
+    0 (nothing) to 1 (everything). Its p-value comes from a comparison with random maps that are as smooth as the
+    target, because neighbouring cells are not independent.
     """
 
     title = "GeoDetector on rasters"
     section = ANALYSE
     keywords = "drivers, q statistic, geographical detector, interaction, stratified heterogeneity"
     parameters = (
-        p.raster("TARGET", "Target", "What is to be explained: a map, a cube, or a trend raster for its slope."),
-        p.string("VARIABLE", "Variable of the target", "Needed only if its file holds several, such as t2m and tp."),
-        p.rasters(
-            "FACTORS",
-            "Factors",
-            "Land cover, and any raster of at most 32 whole numbers, counts as classes.",
-            optional=True,
-        ),
+        p.raster("TARGET", "Target", _TARGET_HELP),
+        p.string("VARIABLE", "Variable of the target", _VARIABLE_HELP),
+        p.rasters("FACTORS", "Factors", _FACTORS_HELP, optional=True),
         _variables("FACTOR_VARIABLES", "Variables of the factors"),
-        p.rasters("CATEGORICAL", "More categorical factors", "Rasters of class codes, however many.", optional=True),
+        p.rasters("CATEGORICAL", "More categorical factors", _CATEGORICAL_HELP, optional=True),
         _variables("CATEGORICAL_VARIABLES", "Variables of the categorical factors"),
-        p.areas("REGIONS", "Regions", "Polygons or a class raster. Each region is also analysed alone."),
-        p.field("REGION_FIELD", "Region name field", "By default, the field called region or zone.", "REGIONS"),
-        p.months("Cubes are averaged over these months."),
+        p.areas("REGIONS", "Regions", _REGIONS_HELP),
+        p.field("REGION_FIELD", "Region name field", _REGION_FIELD_HELP, "REGIONS"),
+        p.months("Choose the months over which cubes are averaged."),
         *p.period(),
         *detector_parameters(),
     )

@@ -5,30 +5,40 @@ from .shared import parameters as p
 from .shared.definition import ANALYSE, Tool, Values
 from .shared.geodetector import detector_parameters, write_detection
 
+_CATEGORICAL_HELP = """Choose the fields that hold classes, such as land cover. Each different value is one class. This
+    may be empty if you give CONTINUOUS."""
+_CONTINUOUS_HELP = """Choose the fields that hold measurements, such as elevation. Each is split into the classes that
+    explain the most. This may be empty if you give CATEGORICAL."""
+_REGION_FIELD_HELP = """Choose a field of region names to analyse each region separately too. If this is empty, only the
+    whole table is analysed, as the region "all"."""
+_INDEPENDENT_HELP = """Turn this on to ignore the coordinates, as other GeoDetector software does. For data from maps,
+    the p-values are then far too small, so use it only for comparison."""
+
 
 class GeoDetectorTable(Tool):
-    """Finds how much of a field's variance each factor explains, alone and in pairs.
+    """Finds which fields of a table explain the differences in a target field, alone and in pairs.
 
-    q runs from 0 to 1. A factor is selected if its q is above 0.15 or it is part of the strongest interaction. Rows
-    with a missing value are left out. If the table has points, polygons, or fields lon and lat or x and y, p compares q
-    with random maps as smooth as the target, because neighbouring places are not independent. Otherwise p takes the
-    rows as independent, so keep the coordinates when you sample maps into a table.
+    It needs a row for each place, and at least one categorical or continuous factor. Rows with a missing value are left
+    out.
+
+    The main result is the q statistic, which is the share of the target's variance that a factor explains. It runs from
+    0 (nothing) to 1 (everything).
+
+    Keep the coordinates when you sample maps into a table, because neighbouring places are not independent. If the
+    table has points, polygons, or the fields lon and lat or x and y, the p-value comes from a comparison with random
+    maps that are as smooth as the target. Otherwise it assumes that the rows are independent.
     """
 
     title = "GeoDetector on a table"
     section = ANALYSE
     keywords = "drivers, q statistic, geographical detector, interaction, stratified heterogeneity"
     parameters = (
-        p.table("INPUT", "Table", "A layer or a table with a row for each place."),
-        p.field("VALUE_FIELD", "Target field", "What is to be explained.", optional=False),
-        p.field("CATEGORICAL", "Categorical factors", "Each distinct value is a class.", several=True),
-        p.field("CONTINUOUS", "Continuous factors", "Each is cut into the classes that explain most.", several=True),
-        p.field("REGION_FIELD", "Region field", "Each region is also analysed alone."),
-        p.boolean(
-            "INDEPENDENT",
-            "Treat the rows as independent",
-            "Ignores the coordinates, as other GeoDetector software does. On maps, p is then far too small.",
-        ),
+        p.table("INPUT", "Table", "Choose a layer or a table with a row for each place."),
+        p.field("VALUE_FIELD", "Target field", "Choose the numeric field that you want to explain.", optional=False),
+        p.field("CATEGORICAL", "Categorical factors", _CATEGORICAL_HELP, several=True),
+        p.field("CONTINUOUS", "Continuous factors", _CONTINUOUS_HELP, several=True),
+        p.field("REGION_FIELD", "Region field", _REGION_FIELD_HELP),
+        p.boolean("INDEPENDENT", "Treat the rows as independent", _INDEPENDENT_HELP),
         *detector_parameters(),
     )
 

@@ -6,14 +6,27 @@ from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
 from .shared.stations import station_parameters
 
+_ELEVATION_HELP = """Choose a raster of elevation in metres. Where it is nodata, the result is nodata too."""
+_REFERENCE_HELP = """Choose a raster whose coordinate system, extent and cell size the result should have. If this is
+    empty, the grid of the elevation raster is used."""
+_STEP_HELP = """The observations are first averaged over this time step. For example, "month" makes monthly maps from
+    daily observations. "auto" keeps their time step. A "pentad" is about 5 days, and a "dekad" about 10."""
+_ELEVATION_FIELD_HELP = """Choose the field with each station's elevation in metres. If this is empty, it is read from
+    the elevation raster."""
+_SCORES_HELP = """For each "date", the table gives the number of "stations" and the errors when each is left out in
+    turn: "rmse" (root mean square), "mae" (mean absolute) and "bias" (mean). "change_per_km" is the lapse rate.
+    "degrees_of_freedom" is higher for a more detailed surface."""
+
 
 class InterpolateStations(Tool):
-    """Maps stations' observations with a thin-plate smoothing spline that allows for elevation.
+    """Makes maps from the observations of weather stations, and allows for the effect of elevation.
 
-    Each step gets its own spline and lapse rate, smoothed by cross-validation. The log and the scores give the
-    error at each station when it is left out. Far from any station the error is larger than that.
+    It needs at least eight stations and an elevation raster. Without OBSERVATIONS, the dates and values are read from
+    the table of STATIONS. The result is a cube with a map for each time step.
 
-    Without an observations table, the stations' own table is read for dates and values.
+    Each time step gets its own thin-plate smoothing spline and its own lapse rate (the change with height).
+    Cross-validation chooses how smooth the surface is. The log and SCORES give the error at a station when that station
+    is left out. Far from any station, the error is larger than that.
     """
 
     title = "Interpolate stations"
@@ -21,22 +34,12 @@ class InterpolateStations(Tool):
     keywords = "spline, anusplin, thin-plate, gridding, lapse rate, air temperature"
     parameters = (
         *station_parameters(),
-        p.raster("ELEVATION", "Elevation", "In metres. Where it has no data, neither has the result."),
-        p.raster("REFERENCE", "Reference grid", "The grid of the result. By default, the elevation's.", optional=True),
-        p.choice(
-            "STEP", "Time step", "Average the observations over these steps first. auto keeps their own.", STEPS, "auto"
-        ),
-        p.field(
-            "ELEVATION_FIELD",
-            "Station elevation field",
-            "By default, stations take the raster's.",
-            "STATIONS",
-            advanced=True,
-        ),
+        p.raster("ELEVATION", "Elevation", _ELEVATION_HELP),
+        p.raster("REFERENCE", "Reference grid", _REFERENCE_HELP, optional=True),
+        p.choice("STEP", "Time step", _STEP_HELP, STEPS, "auto"),
+        p.field("ELEVATION_FIELD", "Station elevation field", _ELEVATION_FIELD_HELP, "STATIONS", advanced=True),
         p.cube_output("Interpolated cube"),
-        p.table_output(
-            "SCORES", "Cross-validation", "Each step's leave-one-out errors and its change per km of height."
-        ),
+        p.table_output("SCORES", "Cross-validation", _SCORES_HELP),
     )
 
     def run(self, values: Values, job: Job) -> Any:

@@ -2,15 +2,24 @@ from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
 
+_CONTINUATION_HELP = """Choose the cube, or the provider's file, that continues the record. It is resampled to the grid
+    of the earlier record."""
+_CONTINUATION_VARIABLE_HELP = """If the later record holds several variables, enter the name of the one to use. If this
+    is empty, the one that is named like the earlier record's variable is used."""
+
 
 class JoinRecords(Tool):
-    """Continues one sensor's cube with another's, such as Aqua's with that of VIIRS.
+    """Extends the record of one sensor with that of another, such as Aqua MODIS with VIIRS.
 
-    Two sensors read the same ground differently. The tool measures that offset for each cell and calendar month where
-    the records overlap, and subtracts it from the continuation. Trends across the join allow for the offset's error.
+    The two records need the same time step, the same time of day, and an overlap of two years. The result is one cube
+    that covers both.
 
-    The records need the same time step, the same time of day, and an overlap of two years. The first record's values
-    stay as they are. Where its orbit has drifted, the continuation takes over from the first drifted year.
+    Two sensors give slightly different values for the same ground. The tool measures this offset in the overlap, for
+    each cell and calendar month, and subtracts it from the later record. Trends across the join allow for the
+    uncertainty of the offset.
+
+    The values of the earlier record are not changed. If its orbit has drifted, the later record takes over from the
+    first year of drift.
     """
 
     title = "Join records"
@@ -18,14 +27,9 @@ class JoinRecords(Tool):
     keywords = "viirs, aqua, modis, continue, splice, merge, harmonise, sensor, offset, orbit drift"
     parameters = (
         p.cube(label="Earlier record"),
-        p.raster("CONTINUATION", "Later record", "A cube or a provider's file. It is put on the earlier one's grid."),
+        p.raster("CONTINUATION", "Later record", _CONTINUATION_HELP),
         *p.reading(),
-        p.string(
-            "CONTINUATION_VARIABLE",
-            "Variable of the later record",
-            "By default, the one that is named like the earlier record's.",
-            advanced=True,
-        ),
+        p.string("CONTINUATION_VARIABLE", "Variable of the later record", _CONTINUATION_VARIABLE_HELP, advanced=True),
         p.cube_output("Joined cube"),
     )
 

@@ -5,29 +5,33 @@ from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
 from .shared.stations import station_parameters
 
+_INPUT_HELP = """Choose the rasters to read. Each becomes a column. A single map, such as elevation, gives the same
+    value on every date."""
+_SCENE_MEANS_HELP = """Turn this on to add a column for each cube with the mean of its whole map on that date. The
+    column's name ends in _scene. It is a good predictor of air temperature."""
+_OUTPUT_HELP = """The table has a row for each station ("zone") and "date". It holds the coordinates "x" and "y", a
+    column for each raster, and the observed value."""
+
 
 class SampleStations(Tool):
-    """Reads cubes and static rasters at stations, beside what each station observed.
+    """Makes a table of raster values at weather stations, next to what each station observed.
 
-    A station gets the value of the cell that holds it. Its observations are averaged over each step of the first
-    cube; precipitation is summed.
+    Use the table to check satellite data against stations, or to train a model for Air temperature. Each station gets
+    the value of the cell in which it lies.
+
+    The observations are averaged over each time step of the first cube, and precipitation is added up. Without
+    OBSERVATIONS, the table holds only the raster values.
     """
 
     title = "Sample at stations"
     section = PREPARE
     keywords = "points, extract, validation, match-up, observations"
     parameters = (
-        p.rasters("INPUT", "Cubes and static rasters", "Each gives a column. A single map holds for every date."),
+        p.rasters("INPUT", "Cubes and static rasters", _INPUT_HELP),
         p.variables(),
         *station_parameters(),
-        p.boolean(
-            "SCENE_MEANS",
-            "Also each scene's mean",
-            "A further column for each cube, ending in _scene: a good predictor of air temperature.",
-        ),
-        p.table_output(
-            "OUTPUT", "Station table", "zone (the station), date, x, y, each raster and the observed value."
-        ),
+        p.boolean("SCENE_MEANS", "Add the mean of each scene", _SCENE_MEANS_HELP),
+        p.table_output("OUTPUT", "Station table", _OUTPUT_HELP),
     )
 
     def run(self, values: Values, job: Job) -> Any:

@@ -6,18 +6,34 @@ from .shared import parameters as p
 from .shared.definition import ANALYSE, Tool, Values
 from .shared.steps import read_cube, write_report
 
+_TEST_HELP = """Choose the version of the Mann-Kendall test that decides whether a trend is significant. Keep
+    "autocorrelated" unless you must match published work. It allows for autocorrelation, and keeps its stated error
+    rate on real temperatures. The others find too many trends in autocorrelated data. "original" assumes independent
+    values. "hamed-rao" applies Hamed and Rao's correction. "seasonal" compares only values from the same time of year,
+    for the slope too."""
+_OUTPUT_HELP = (
+    """This GeoTIFF holds the slope and the other bands. Its style is saved in a .qml file of the same name."""
+)
+_REPORT_HELP = """The HTML report shows the trend map and the area's yearly means. It also shows how the slope depends
+    on the year in which the record ends."""
+
 
 class Trend(Tool):
-    """Maps how fast each cell is changing, and where that can be trusted.
+    """Maps how fast each cell is warming or cooling, and shows where that trend is statistically significant.
 
-    The slope is Sen's, per decade, after the seasonal cycle is removed. The default test is Mann-Kendall's with an
-    allowance for autocorrelation. A cell is significant if it passes the false discovery rate over the whole map.
+    It needs a cube of at least three years, which may have gaps. The seasonal cycle is removed first. The trend is
+    Sen's slope, which is the median of the slopes between all pairs of dates, so outliers hardly affect it.
 
-    Rain and other amounts get the trend of their yearly totals, given for one step: a monthly cube's is in mm a month
-    per decade.
+    Other variables work too. Rain and other amounts get the trend of their yearly totals, divided by the number of time
+    steps in a year. For monthly rain, the slope is thus in mm a month per decade.
 
-    The bands are slope, slope_low and slope_high (its confidence limits), p (unadjusted), significant (1 or 0), tau,
-    z, level (the fitted value at mid-period) and n (the number of values).
+    The result is a raster. Its band "slope" is the change per decade: 0.4 means 0.4 °C warmer every ten years.
+    "slope_low" and "slope_high" bound its confidence interval. "significant" is 1 where the trend is unlikely to be
+    chance, and 0 elsewhere. It allows for the number of cells tested (see ALPHA). "p" is the p-value of the cell alone.
+
+    The band "tau" (Kendall's tau) says how steadily the values fall or rise, from -1 to 1. "z" is the test statistic,
+    which is further from 0 for stronger evidence. "level" is the fitted value in the middle of the period. "n" counts
+    the values used.
     """
 
     title = "Warming trend"
@@ -25,19 +41,12 @@ class Trend(Tool):
     keywords = "sen, theil, slope, mann-kendall, significance, warming, climate, change"
     parameters = (
         p.cube(),
-        p.choice(
-            "TEST",
-            "Test",
-            "autocorrelated keeps its stated error rate on real temperatures. The others, for comparison with "
-            "published work, find too many trends in series that have memory.",
-            TESTS,
-            "autocorrelated",
-        ),
-        p.months("Use only the steps in these months."),
+        p.choice("TEST", "Significance test", _TEST_HELP, TESTS, "autocorrelated"),
+        p.months("Choose the months to analyse, such as jun,jul,aug for the trend in summer."),
         *p.reading(),
         *p.trend_limits("cell"),
-        p.raster_output("OUTPUT", "Trend", "A GeoTIFF, with its style in a .qml file of the same name.", "trend"),
-        p.report("The map, the area's yearly means, and how the slope moves with the end year."),
+        p.raster_output("OUTPUT", "Trend", _OUTPUT_HELP, "trend"),
+        p.report(_REPORT_HELP),
     )
 
     def run(self, values: Values, job: Job) -> Any:

@@ -7,13 +7,32 @@ from .shared.definition import ANALYSE, Tool, Values
 from .shared.steps import write_report
 from .shared.table_units import table_units
 
+_TEST_HELP = """Choose the version of the Mann-Kendall test. Keep "autocorrelated", which keeps its stated error rate,
+    unless you must match published work. The first four are explained under Warming trend. The last four come from
+    pymannkendall. "yue-wang" corrects the test's variance for autocorrelation. "pre-whitening" removes the
+    autocorrelation from the series first, and "trend-free-pre-whitening" does so with the trend set aside.
+    "correlated-seasonal" is a seasonal test that allows for correlation between seasons. With these four, the slope's
+    confidence interval is that of the uncorrected test."""
+_REFERENCE_ZONE_HELP = """Enter the name of a zone to subtract its values from every other zone first. For example, a
+    rural zone gives the trend of a city's heat island. If this is empty, nothing is subtracted."""
+_ZONES_HELP = """Choose the zones' polygons to get the result as a map, coloured by slope. If this is empty, the result
+    is a plain table."""
+_POLYGON_FIELD_HELP = """Choose the field of the polygons that holds the zone names. If this is empty, the field that is
+    named like the table's zone field is used."""
+_OUTPUT_HELP = """The table has a row for each "zone" and "season". The seasons are all (the whole year), DJF (December
+    to February), MAM, JJA and SON."""
+
 
 class TrendTable(Tool):
-    """Gives the trend of each zone of a table, for the whole year and for each season.
+    """Finds how fast each zone or station of a table is changing, over the whole year and in each season.
 
-    Slopes, tests and fields are those of Warming trend, and the false discovery rate is held over the zones within
-    each season. change_year, change_u and change_p give Pettitt's change point in the yearly means: the last year
-    before the change.
+    It needs a table of dated values that covers at least three years. The method is that of Warming trend, and the
+    fields mean the same as its bands: "slope" is the change per decade, and "significant" is 1 if it is unlikely to be
+    chance. The false discovery rate is controlled over the zones within each season.
+
+    Pettitt's test also looks for a sudden shift in the yearly means. "change_year" is the last year before the most
+    likely shift. "change_u" is the test statistic, and "change_p" its p-value. "note" explains a result that is missing
+    or uncorrected.
     """
 
     title = "Trend by zone and season"
@@ -22,29 +41,16 @@ class TrendTable(Tool):
     parameters = (
         *p.series_table(),
         table_units(),
-        p.choice(
-            "TEST",
-            "Test",
-            "autocorrelated keeps its stated error rate. The last four are pymannkendall's, for comparison with "
-            "published work; with them, the slope's limits are the uncorrected test's.",
-            TABLE_TESTS,
-            "autocorrelated",
-        ),
-        p.string(
-            "REFERENCE_ZONE",
-            "Reference zone",
-            "Subtract this zone from each of the others first, as in city minus countryside.",
-        ),
-        p.polygons("ZONES", "Zone polygons", "Gives each row its polygon, styled by slope."),
-        p.field(
-            "POLYGON_FIELD", "Polygon name field", "By default, the field named like the table's zone field.", "ZONES"
-        ),
+        p.choice("TEST", "Significance test", _TEST_HELP, TABLE_TESTS, "autocorrelated"),
+        p.string("REFERENCE_ZONE", "Reference zone", _REFERENCE_ZONE_HELP),
+        p.polygons("ZONES", "Zone polygons", _ZONES_HELP),
+        p.field("POLYGON_FIELD", "Polygon name field", _POLYGON_FIELD_HELP, "ZONES"),
         *p.period(),
         *p.trend_limits("zone"),
-        p.table_output(
-            "OUTPUT", "Trends", "A row for each zone and season: all, DJF, MAM, JJA and SON.", "zone trends"
+        p.table_output("OUTPUT", "Trends", _OUTPUT_HELP, "zone trends"),
+        p.report(
+            "The HTML report shows the slopes by season, and each series with its trend line and confidence interval."
         ),
-        p.report("The slopes by season, and each series with its line and limits."),
     )
 
     def run(self, values: Values, job: Job) -> Any:

@@ -5,13 +5,17 @@ from .shared.bands import band_variables, read_bands
 from .shared.definition import PREPARE, Tool, Values
 
 _BANDS = {"RED": "Red", "NIR": "Near-infrared", "BLUE": "Blue"}
+_BLUE_HELP = """Choose a cube of blue reflectance for EVI. For the other indices, leave this empty."""
+_INDEX_HELP = """The usual index is "ndvi", which is (NIR - red) / (NIR + red). "kndvi" is tanh(NDVI²). It loses the
+    sign of NDVI, so mask water and snow first. "dvi" is NIR - red. "evi" (enhanced) suits dense vegetation, and needs
+    BLUE. "msavi" (soil-adjusted) suits sparse vegetation. The last three need reflectances from 0 to 1."""
 
 
 class VegetationIndex(Tool):
-    """Computes NDVI, kNDVI, DVI, EVI or MSAVI from reflectance cubes.
+    """Calculates a vegetation index, such as NDVI, from cubes of surface reflectance.
 
-    The result is on the red cube's grid, for the dates that the cubes share. kNDVI is tanh(NDVI²), which loses
-    NDVI's sign: mask water and snow first.
+    It needs red and near-infrared (NIR) reflectance. The result is a cube on the grid of the red input, for the dates
+    that all inputs share. Higher values mean more green vegetation.
     """
 
     title = "Vegetation index"
@@ -20,8 +24,8 @@ class VegetationIndex(Tool):
     parameters = (
         p.cube("RED", "Red reflectance"),
         p.cube("NIR", "Near-infrared reflectance"),
-        p.raster("BLUE", "Blue reflectance", "Only EVI needs it.", optional=True),
-        p.choice("INDEX", "Index", "DVI, EVI and MSAVI need reflectances from 0 to 1.", INDICES, "ndvi"),
+        p.raster("BLUE", "Blue reflectance", _BLUE_HELP, optional=True),
+        p.choice("INDEX", "Index", _INDEX_HELP, INDICES, "ndvi"),
         *p.date_range(),
         *band_variables(_BANDS),
         *p.overrides(),

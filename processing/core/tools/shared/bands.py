@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 
 def band_variables(labels: Mapping[str, str]) -> list[Parameter]:
-    text = "Its name, in a file that holds several. MODIS's are found without it."
+    text = """If this input's file holds several variables, enter the name of the one to read. Leave this empty for
+    MODIS files, whose variables are recognised."""
     return [p.string(f"{name}_VARIABLE", f"{label} variable", text, advanced=True) for name, label in labels.items()]
 
 

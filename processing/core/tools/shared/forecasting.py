@@ -6,42 +6,56 @@ from ...choices import DEVICES
 from . import parameters as p
 from .definition import Parameter
 
+_MODEL_HELP = """Choose the neural network. "auto" picks one that suits your time step and inputs, and the log names it.
+    "monthly" forecasts monthly temperature from at least 4 years of data. "monthly-drivers" also needs NDVI, rain and
+    soil moisture as drivers. "yearly" forecasts one value a year from at least 10 years. "soil-daily" forecasts daily
+    soil temperature from at least 2 years at three or more depths. For cubes only, "weather-iberia-winter" is an
+    example that forecasts daily temperature and rain in Iberia in winter."""
+_STEPS_HELP = """Enter how many time steps to forecast. For monthly data, 24 means two years. If this is empty, the
+    model's default is used: 12 months, 5 years or 30 days."""
+_ORIGIN_HELP = """Enter the last time step that the model may see, such as 2019-12. The forecast begins after it. Use a
+    past date to compare a forecast with what really happened. If this is empty, the whole record is used."""
+_LEVEL_HELP = """This is the share of the real values that should fall between the lower and the upper bound. 0.9 gives
+    a 90% prediction interval. A higher level gives a wider interval."""
+_FALLBACK_HELP = """A baseline is a simple forecast, such as the usual value for the month. If this is on, a place gets
+    the best baseline wherever the backtest shows the network to be clearly worse. If it is off, every place gets the
+    network's forecast."""
+_MODEL_FILE_HELP = """Choose an .onnx file that you trained with landtherm-train. It is used instead of MODEL. Leave
+    this empty to use a model that comes with LandTherm."""
+
 
 def model_parameters(models: Sequence[str]) -> list[Parameter]:
     return [
-        p.choice("MODEL", "Model", "auto picks by the step and the inputs, and the log says which.", models, "auto"),
+        p.choice("MODEL", "Model", _MODEL_HELP, models, "auto"),
         model_file(),
-        p.number("STEPS", "Steps ahead", "By default, the model's own: 12 months, 5 years or 30 days.", None, 1, 5000),
-        p.string("ORIGIN", "Forecast from", "The last step to use, such as 2019-12. By default, the record's end."),
-        p.number("LEVEL", "Level of the limits", "The share of outcomes that they should hold.", 0.9, 0.5, 0.99),
-        p.boolean(
-            "FALLBACK",
-            "Fall back where the network is clearly worse",
-            "Gives the best baseline instead, wherever the backtest finds the network clearly worse than it.",
-            default=True,
-        ),
+        p.number("STEPS", "Steps ahead", _STEPS_HELP, None, 1, 5000),
+        p.string("ORIGIN", "Last date to use", _ORIGIN_HELP),
+        p.number("LEVEL", "Prediction interval level", _LEVEL_HELP, 0.9, 0.5, 0.99),
+        p.boolean("FALLBACK", "Use a baseline where it is clearly better", _FALLBACK_HELP, default=True),
         mapping(),
         device(),
     ]
 
 
 def model_file() -> Parameter:
-    return p.file("MODEL_FILE", "Your own model", "An .onnx file from landtherm-train. It wins over MODEL.", "onnx")
+    return p.file("MODEL_FILE", "Your own model", _MODEL_FILE_HELP, "onnx")
 
 
 def outside_area() -> Parameter:
-    text = "A regional model is refused on a map that lies mostly outside the area where it was trained. "
-    text += "This runs it anyway; its error there is not known."
+    text = """A regional model is valid only where it was trained, so the tool refuses a map that lies mostly outside
+    that area. Turn this on to run the model anyway. Its error there is not known."""
     return p.boolean("OUTSIDE_AREA", "Use a regional model outside its area", text)
 
 
 def mapping() -> Parameter:
-    text = "For inputs that are not found by themselves: the model's name, then yours or its position, as in "
-    text += "ndvi=greenness, rain=#3."
-    return p.string("MAPPING", "Names of the inputs", text, advanced=True)
+    text = """Use this if the model does not find one of its inputs among your data. Enter the model's name for the
+    input, then "=", then your variable's name or its position. For example, "ndvi=greenness, rain=#3" takes rain from
+    the third input. If this is empty, inputs are matched by their names and by what they measure."""
+    return p.string("MAPPING", "Match the model's inputs to yours", text, advanced=True)
 
 
 def device() -> Parameter:
-    text = "auto tries a small batch on the GPU, and uses the GPU only if it gives the CPU's results and is faster. "
-    text += "gpu uses it even if it is slower. The log says which device runs the network, and why."
+    text = """This is the hardware that runs the neural network. "auto" tries a small batch on the graphics card (GPU),
+    and uses it only if it is faster than the processor (CPU) and gives the same results. "cpu" never uses the GPU.
+    "gpu" uses it even if it is slower. The log says which device was used, and why."""
     return p.choice("DEVICE", "Device", text, DEVICES, "auto", advanced=True)

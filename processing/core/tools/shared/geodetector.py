@@ -11,34 +11,49 @@ from .steps import write_report
 if TYPE_CHECKING:
     from ...geodetector.detectors import Detection
 
+_OUTPUT_HELP = """The table has a row for each "region" and "factor". "q" is the share of the variance that the factor
+    explains, and "p" is its p-value. "p_noncentral" is the published GeoDetector test, given only for comparison.
+    "selected" is true if q is above 0.15 or the factor is part of the strongest interaction. "classes" and "method" say
+    how the factor was classified. "n" counts the cells or rows, and "note" explains any problem."""
+_INTERACTIONS_HELP = """The table has a row for each "region" and pair of factors ("factor1", "factor2"). "q" is what
+    they explain together, and "q1" and "q2" what each explains alone. "type" compares these. Nonlinear enhancement
+    means that q is above q1 + q2, and independent that it equals that sum. Two-factor enhancement means that q is above
+    both q1 and q2, and attenuation that it is not."""
+_RISK_HELP = """For each "region", "factor" and "class", the table gives the number of values ("n") and the target's
+    "mean" and standard deviation ("std"). This is GeoDetector's risk detector."""
+_RISK_TESTS_HELP = """For each "region" and "factor", the table compares the target's mean in "class1" with that in
+    "class2". It gives their "difference", the "p" of Welch's t-test, and whether that is "significant" at ALPHA."""
+_ECOLOGICAL_HELP = """For each "region", the table tests whether "factor1" or "factor2" explains more. "stronger" names
+    the one that does, and "f" is the ratio of their unexplained variances. "p" and "significant" say whether the
+    difference is more than chance. This is GeoDetector's ecological detector."""
+_SEARCH_HELP = """The table lists each classification that was tried for each "region" and "factor": its "method",
+    number of "classes", "q" and class "breaks". "chosen" marks the one that was used."""
 _TABLES = {
-    "OUTPUT": ("Factors", "region, factor, q, p, p_noncentral, selected, classes, method, n and note."),
-    "INTERACTIONS": ("Interactions", "region, factor1, factor2, their joint q and its type, q1 and q2."),
-    "RISK": ("Class means", "region, factor, class, and the target's n, mean and std."),
-    "RISK_TESTS": (
-        "Differences between classes",
-        "region, factor, class1, class2, difference, Welch's p and significant.",
-    ),
-    "ECOLOGICAL": ("Differences between factors", "region, factor1, factor2, the stronger, f, p and significant."),
-    "SEARCH": ("Class search", "region, factor, method, classes, q, chosen and breaks."),
+    "OUTPUT": ("Factors", _OUTPUT_HELP),
+    "INTERACTIONS": ("Interactions", _INTERACTIONS_HELP),
+    "RISK": ("Class means", _RISK_HELP),
+    "RISK_TESTS": ("Differences between classes", _RISK_TESTS_HELP),
+    "ECOLOGICAL": ("Differences between factors", _ECOLOGICAL_HELP),
+    "SEARCH": ("Class search", _SEARCH_HELP),
 }
+_METHODS_HELP = """A continuous factor, such as elevation, must be split into classes. The tool tries each chosen method
+    with each number of classes, and keeps the split with the highest q. "equal" makes classes of equal width, and
+    "quantile" classes with equal numbers of values. "natural" uses natural breaks (Jenks). "geometric" makes each class
+    wider than the last by a fixed ratio. "sd" makes classes one standard deviation wide."""
+_MIN_CLASSES_HELP = """This is the smallest number of classes to try for a continuous factor."""
+_MAX_CLASSES_HELP = """This is the largest number of classes to try for a continuous factor."""
+_ALPHA_HELP = """A difference between two classes or two factors is significant if its p-value is below this. Lower it
+    to ask for stronger evidence."""
 
 
 def detector_parameters() -> list[Parameter]:
     return [
-        p.choices(
-            "METHODS",
-            "Ways to cut",
-            "Each continuous factor takes the cut with the highest q.",
-            CLASS_METHODS,
-            CLASS_METHODS,
-            advanced=True,
-        ),
-        p.number("MIN_CLASSES", "Fewest classes", "For continuous factors.", 3, 2, MOST_CUTS, advanced=True),
-        p.number("MAX_CLASSES", "Most classes", "For continuous factors.", 8, 2, MOST_CUTS, advanced=True),
-        p.alpha("Significance level", "For the differences between classes and between factors."),
+        p.choices("METHODS", "Classification methods", _METHODS_HELP, CLASS_METHODS, CLASS_METHODS, advanced=True),
+        p.number("MIN_CLASSES", "Minimum number of classes", _MIN_CLASSES_HELP, 3, 2, MOST_CUTS, advanced=True),
+        p.number("MAX_CLASSES", "Maximum number of classes", _MAX_CLASSES_HELP, 8, 2, MOST_CUTS, advanced=True),
+        p.alpha("Significance level", _ALPHA_HELP),
         *(p.table_output(name, label, text) for name, (label, text) in _TABLES.items()),
-        p.report("q bars, the interactions, class means and the class search."),
+        p.report("The HTML report shows each factor's q, the interactions, the class means and the class search."),
     ]
 
 

@@ -6,6 +6,34 @@ from typing import Any
 from ...choices import DRIFT_RULES, GAP_RULES, MONTHS, QUALITIES, STEPS
 from .definition import Parameter
 
+_DRIVERS_HELP = """Choose other fields of the same table that may explain the values, such as rain. This may be
+    empty."""
+_DRIVER_TABLES_HELP = """Choose other tables if the drivers are not in the main one. Their rows are matched by zone and
+    date, and each variable in them is a driver."""
+_VALUE_FIELD_HELP = """Choose the field with the values. You can leave this empty if only one field holds numbers."""
+_ZONE_FIELD_HELP = """Choose the field that names each row's zone or station. If this is empty, the field called zone or
+    station is used."""
+_DATE_FIELD_HELP = """Choose the field with the dates. If this is empty, the field called date is used, or else the only
+    field that holds dates."""
+_START_HELP = """Enter a year, month or day, such as 2003, 2003-06 or 2003-06-21. Time steps that begin before it are
+    left out. If this is empty, the record is used from its start."""
+_END_HELP = """Enter the last year, month or day to use, such as 2020 or 2020-08. Time steps that begin after it are
+    left out. If this is empty, the record is used to its end."""
+_QUALITY_HELP = """This removes values that the product's quality flags mark as poor. "any" keeps every value. For MODIS
+    temperature, "good" keeps values with an error of at most 2 K, and "best" those with at most 1 K. A stricter filter
+    leaves more gaps."""
+_PRODUCT_HELP = """The product, such as MOD11A2, tells LandTherm how to decode the files. "auto" recognises it from the
+    file names. Choose it yourself if the files were renamed, or to read one product from a folder that holds
+    several."""
+_UNITS_HELP = """If the files state no unit or a wrong one, enter the unit of their values: K, degC, degF, mm or mm/day.
+    For scaled values, put the factor first: 0.1 degC means that 215 is 21.5 °C. If this is empty, the unit is found
+    from the files."""
+_FIRST_DATE_HELP = """If the bands have no dates, enter the date of the first one, such as 2001-01-01, and set STEP. The
+    other bands follow it one time step apart, in the order of the file names. If this is empty, the dates are read from
+    the files."""
+_STEP_HELP = """This is the length of time that each band covers. "auto" finds it from the dates, so set it only if they
+    are missing or misread. A "pentad" is about 5 days, a "dekad" about 10 days, and a "season" 3 months."""
+
 
 def raster(name: str, label: str, text: str, *, optional: bool = False) -> Parameter:
     return Parameter(name, label, text, "raster", optional=optional)
@@ -16,7 +44,9 @@ def rasters(name: str, label: str, text: str, *, optional: bool = False) -> Para
 
 
 def cube(name: str = "INPUT", label: str = "Cube") -> Parameter:
-    return raster(name, label, "A cube, or any dated raster that Build cube reads, such as a provider's NetCDF file.")
+    text = """Choose a cube, which is a raster with a band for each date. Any dated raster that Build cube from
+    downloads can read also works, such as a provider's NetCDF file."""
+    return raster(name, label, text)
 
 
 def table(name: str, label: str, text: str, *, optional: bool = False) -> Parameter:
@@ -37,17 +67,15 @@ def layers(name: str, label: str, text: str, *, optional: bool = False) -> Param
 
 
 def series_table() -> list[Parameter]:
-    return [table("INPUT", "Table", "A series table, or any long or wide table of dated values."), *series_fields()]
+    text = """Choose a table of dated values, such as the output of Zonal series. It may be long (a row for each zone
+    and date) or wide (a column for each zone or date)."""
+    return [table("INPUT", "Table", text), *series_fields()]
 
 
 def table_drivers() -> list[Parameter]:
     return [
-        field("DRIVERS", "Driver fields", "Further fields of the same table.", several=True),
-        tables(
-            "DRIVER_TABLES",
-            "Driver tables",
-            "Further tables, joined on zone and date. Each variable in them is a driver.",
-        ),
+        field("DRIVERS", "Driver fields", _DRIVERS_HELP, several=True),
+        tables("DRIVER_TABLES", "Driver tables", _DRIVER_TABLES_HELP),
     ]
 
 
@@ -67,11 +95,9 @@ def field(name: str, label: str, text: str, parent: str = "INPUT", **flags: Any)
 
 def series_fields(parent: str = "INPUT") -> list[Parameter]:
     return [
-        field("VALUE_FIELD", "Value field", "Needed if several fields hold numbers.", parent),
-        field("ZONE_FIELD", "Zone or station field", "By default, the field called zone or station.", parent),
-        field(
-            "DATE_FIELD", "Date field", "By default, the field called date, or the only one that holds dates.", parent
-        ),
+        field("VALUE_FIELD", "Value field", _VALUE_FIELD_HELP, parent),
+        field("ZONE_FIELD", "Zone or station field", _ZONE_FIELD_HELP, parent),
+        field("DATE_FIELD", "Date field", _DATE_FIELD_HELP, parent),
     ]
 
 
@@ -80,11 +106,11 @@ def boolean(name: str, label: str, text: str, *, default: bool = False) -> Param
 
 
 def gap_rule(text: str) -> Parameter:
-    return choice("GAPS", "Rule for gaps", text, GAP_RULES, "anomaly", advanced=True)
+    return choice("GAPS", "Treatment of gaps", text, GAP_RULES, "anomaly", advanced=True)
 
 
 def min_coverage(text: str) -> Parameter:
-    return number("MIN_COVERAGE", "Least coverage", text, 0.5, 0.0, 1.0, advanced=True)
+    return number("MIN_COVERAGE", "Minimum coverage", text, 0.5, 0.0, 1.0, advanced=True)
 
 
 def alpha(label: str, text: str) -> Parameter:
@@ -92,12 +118,16 @@ def alpha(label: str, text: str) -> Parameter:
 
 
 def min_years(place: str) -> Parameter:
-    text = f"A {place} needs values in this many years. By default, half of the record's and at least three."
-    return number("MIN_YEARS", "Fewest years", text, None, 3, 1000, advanced=True)
+    text = f"""A {place} gets a result only if it has values in at least this many years. If this is empty, it needs
+    half of the record's years, and at least three."""
+    return number("MIN_YEARS", "Minimum number of years", text, None, 3, 1000, advanced=True)
 
 
 def trend_limits(place: str) -> list[Parameter]:
-    return [alpha("False discovery rate", "Also sets the slope's limits: 0.05 gives 95% limits."), min_years(place)]
+    text = f"""When many {place}s are tested, some look significant by chance. This is the share of the significant
+    {place}s that you accept to be false alarms: 0.05 means 5%. It also sets the slope's confidence interval: 0.05 gives
+    a 95% interval."""
+    return [alpha("False discovery rate", text), min_years(place)]
 
 
 def tables(name: str, label: str, text: str) -> Parameter:
@@ -105,7 +135,9 @@ def tables(name: str, label: str, text: str) -> Parameter:
 
 
 def variables() -> Parameter:
-    return string("VARIABLE", "Variables", "For files that hold several: the names to read, separated by commas.")
+    text = """If a file holds several variables, enter the names of those to read, separated by commas, such as t2m,tp.
+    Leave this empty if each file holds one."""
+    return string("VARIABLE", "Variables", text)
 
 
 def folder(name: str, label: str, text: str) -> Parameter:
@@ -125,7 +157,7 @@ def choices(
 
 
 def months(text: str) -> Parameter:
-    return choices("MONTHS", "Only these months", text, MONTHS)
+    return choices("MONTHS", "Only these months", f"{text} If you choose none, all months are used.", MONTHS)
 
 
 def number(
@@ -140,23 +172,24 @@ def string(name: str, label: str, text: str, *, advanced: bool = False) -> Param
 
 
 def variable() -> Parameter:
-    text = "The layer's name in the file or in Earth Engine, such as t2m. Needed only if several could be meant."
+    text = """If the file holds several variables, enter the name of the one to read, such as t2m or LST_Day_1km. Its
+    name in Earth Engine also works. If this is empty and several could be meant, the tool stops and lists them."""
     return string("VARIABLE", "Variable", text)
 
 
 def date_range() -> list[Parameter]:
     return [
-        string("START", "From", "Leave out steps that begin before this date: 2003, 2003-06 or 2003-06-21."),
-        string("END", "To", "Leave out steps that begin after this year, month or day."),
+        string("START", "Start date", _START_HELP),
+        string("END", "End date", _END_HELP),
     ]
 
 
 def drift() -> Parameter:
-    text = (
-        "For the surface temperature of Terra and Aqua since 2022, and of Landsat 7 since 2018. auto corrects it "
-        "where the download allows, and ends trends where the correction stops helping. exclude keeps trends to the "
-        "stable years, and keep uses every year; neither corrects anything. A cube always keeps all its steps."
-    )
+    text = """The satellites Terra and Aqua (since 2022) and Landsat 7 (since 2018) no longer pass over at their usual
+    time of day. This orbit drift puts a false trend into their surface temperatures. "auto" corrects the drift where
+    the download allows it, and ends trends where the correction stops helping. "exclude" corrects nothing, and limits
+    trends to the years before the drift. "keep" corrects nothing and uses every year, so trends include the drift. A
+    cube always keeps all its time steps, and other data are not affected."""
     return choice("DRIFT", "Orbit drift", text, DRIFT_RULES, "auto", advanced=True)
 
 
@@ -177,37 +210,11 @@ def _product_names() -> list[str]:
 def overrides() -> list[Parameter]:
     """What a user can say where the files do not."""
     return [
-        choice(
-            "QUALITY",
-            "Quality",
-            "For MODIS temperature, any keeps every value, good those with an error of at most 2 K, "
-            "and best those with at most 1 K.",
-            QUALITIES,
-            "good",
-            advanced=True,
-        ),
-        choice(
-            "PRODUCT",
-            "Product",
-            "Found from the files' names. Set it if they were renamed, or to pick one product from a mixed folder.",
-            ["auto", *_product_names()],
-            "auto",
-            advanced=True,
-        ),
-        string(
-            "UNITS",
-            "Units",
-            "The unit of the values, if the files state none or a wrong one: K, degC, degF, mm or mm/day. "
-            "Put a factor first for scaled values, as in 0.1 degC.",
-            advanced=True,
-        ),
-        string(
-            "FIRST_DATE",
-            "Date of the first band",
-            "For bands without dates. They are numbered from here by STEP, in the order of the files' names.",
-            advanced=True,
-        ),
-        choice("STEP", "Time step", "How long each band lasts. Found from the dates.", STEPS, "auto", advanced=True),
+        choice("QUALITY", "Quality filter", _QUALITY_HELP, QUALITIES, "good", advanced=True),
+        choice("PRODUCT", "Product", _PRODUCT_HELP, ["auto", *_product_names()], "auto", advanced=True),
+        string("UNITS", "Units of the input", _UNITS_HELP, advanced=True),
+        string("FIRST_DATE", "Date of the first band", _FIRST_DATE_HELP, advanced=True),
+        choice("STEP", "Time step", _STEP_HELP, STEPS, "auto", advanced=True),
     ]
 
 
@@ -218,7 +225,7 @@ def reading() -> list[Parameter]:
 def cube_output(
     label: str, name: str = "OUTPUT", text: str = "", *, style: str = "cube", in_memory: bool = False
 ) -> Parameter:
-    text = text or "A GeoTIFF with a band for each step, or CF NetCDF if the name ends in .nc."
+    text = text or "The cube has a band for each time step. It is a GeoTIFF, or CF NetCDF if its name ends in .nc."
     return Parameter(name, label, text, "cube output", optional=name != "OUTPUT", style=style, in_memory=in_memory)
 
 
@@ -227,7 +234,7 @@ def raster_output(name: str, label: str, text: str, style: str = "first band", *
 
 
 def table_output(name: str, label: str, text: str, style: str = "table") -> Parameter:
-    text += " GeoPackage, CSV or Excel."
+    text += " The file can be GeoPackage, CSV or Excel."
     return Parameter(name, label, text, "table output", optional=name != "OUTPUT", style=style)
 
 

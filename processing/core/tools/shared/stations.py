@@ -4,21 +4,22 @@ from . import parameters as p
 from .definition import Parameter
 from .table_units import table_units
 
+_STATIONS_HELP = """Choose the weather stations: a point layer, or a table with the fields lon and lat, or x and y."""
+_STATION_FIELD_HELP = """Choose the field of STATIONS that names each station. If this is empty, the field that names
+    them in the observations is used."""
+_OBSERVATIONS_HELP = """Choose a long or wide table of the dated values that the stations measured. Its station names
+    must match those in STATIONS. The tool's description says what happens without it."""
+_MIN_COVERAGE_HELP = """A station gets a value for a time step only if its observations cover this share of the step.
+    With 0.5, a month needs observations on half of its days."""
+
 
 def station_parameters(*, optional: bool = False) -> list[Parameter]:
     return [
-        p.table("STATIONS", "Stations", "Points, or a table with fields lon and lat, or x and y.", optional=optional),
-        p.field(
-            "STATION_FIELD",
-            "Station name field",
-            "By default, the field that names them in the observations.",
-            "STATIONS",
-        ),
-        p.table(
-            "OBSERVATIONS", "Observations", "A long or wide table of dated values for the stations.", optional=True
-        ),
+        p.table("STATIONS", "Stations", _STATIONS_HELP, optional=optional),
+        p.field("STATION_FIELD", "Station name field", _STATION_FIELD_HELP, "STATIONS"),
+        p.table("OBSERVATIONS", "Observations", _OBSERVATIONS_HELP, optional=True),
         *p.series_fields("OBSERVATIONS"),
         table_units("the observations"),
         *p.period(),
-        p.min_coverage("A station needs observations for this share of a step."),
+        p.min_coverage(_MIN_COVERAGE_HELP),
     ]
