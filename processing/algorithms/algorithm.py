@@ -63,9 +63,9 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def initAlgorithm(self, configuration: dict | None = None) -> None:
         for parameter in self.tool.parameters:
-            self.addParameter(qgis_parameter(parameter))  # noqa: QGS202
+            self.addParameter(qgis_parameter(parameter))  # noqa: QGS201
         for result in self.tool.results:
-            self.addOutput(qgis_output(result))  # noqa: QGS202
+            self.addOutput(qgis_output(result))  # noqa: QGS201
 
     def prepareAlgorithm(
         self, parameters: dict, context: QgsProcessingContext, feedback: QgsProcessingFeedback
