@@ -34,8 +34,8 @@ class Evaluate(Tool):
     heatwave days, and daily rain on days of heavy rain.
 
     Five scores are errors in the data's unit, where 0 is perfect. "rmse" is the root mean square error, and "mae" the
-    mean absolute error. "bias" is the mean of predicted minus observed, and "ubrmse" is the RMSE without that bias. A
-    fifth, "dtw" (dynamic time warping), is the mean error when small shifts in time are forgiven.
+    mean absolute error. "bias" is the mean of predicted minus observed, and "ubrmse" is the RMSE without that bias.
+    "dtw" (dynamic time warping) is the mean error when small shifts in time are forgiven.
 
     For the other scores, 1 is perfect. "r" is the correlation. "r2" and "nse" (Nash-Sutcliffe efficiency) are the same
     number: the share of the observed variance that is explained. "skill" is above 0 if the predictions beat the
