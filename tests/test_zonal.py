@@ -36,18 +36,16 @@ def by_shapely(values, transform, shape, areas):
     used = (fractions > 1e-9) & np.isfinite(values)
     if not used.any():
         return [np.nan] * 6
-    zone_values, weights = values[used].astype(float), (fractions * areas)[used]
-    mean, order = np.average(zone_values, weights=weights), np.argsort(zone_values)
+    inside, weights = values[used].astype(float), (fractions * areas)[used]
+    mean, order = np.average(inside, weights=weights), np.argsort(inside)
     share = np.cumsum(weights[order]) / weights.sum()
-    median = (
-        zone_values[order][np.argmax(share >= 0.5 - 5e-8)] + zone_values[order][np.argmax(share > 0.5 + 5e-8)]
-    ) / 2
+    median = (inside[order][np.argmax(share >= 0.5 - 5e-8)] + inside[order][np.argmax(share > 0.5 + 5e-8)]) / 2
     return [
         mean,
-        zone_values @ fractions[used],
-        zone_values.min(),
-        zone_values.max(),
-        np.average((zone_values - mean) ** 2, weights=weights) ** 0.5,
+        inside @ fractions[used],
+        inside.min(),
+        inside.max(),
+        np.average((inside - mean) ** 2, weights=weights) ** 0.5,
         median,
     ]
 

@@ -94,10 +94,8 @@ def _arrange(name: str, parts: Sequence[Raster]) -> tuple[Grid, dict[Grid, list[
     if extent.cells > MOST_CELLS:
         raise InputError(f"{name} spans {extent.cells:,} cells; the limit is {MOST_CELLS:,}.")
     grid, shifts = centre_on_greenwich(first.grid.cut(extent))
-    moved = {part_grid: place.within(extent) for part_grid, place in places.items()}
-    return grid, {
-        part_grid: [place._replace(column=place.column + by) for by in shifts] for part_grid, place in moved.items()
-    }
+    moved = {tile: place.within(extent) for tile, place in places.items()}
+    return grid, {tile: [place._replace(column=place.column + by) for by in shifts] for tile, place in moved.items()}
 
 
 def centre_on_greenwich(grid: Grid) -> tuple[Grid, list[int]]:

@@ -70,10 +70,8 @@ class Sample:
             r = float(np.corrcoef(x, y)[0, 1])
             # Bretherton et al. (1999): two autocorrelated series hold fewer independent pairs than values.
             autocorrelation = max(_lag_one(x) * _lag_one(y), 0)
-            p, adjusted = (
-                _correlation_p(r, count)
-                for count in (len(y), max(len(y) * (1 - autocorrelation) / (1 + autocorrelation), 3))
-            )
+            effective_size = max(len(y) * (1 - autocorrelation) / (1 + autocorrelation), 3)
+            p, adjusted = _correlation_p(r, len(y)), _correlation_p(r, effective_size)
             meaning = "No link that chance could not give."
             if adjusted < self.alpha:
                 strength = "weakly" if abs(r) < 0.3 else "moderately" if abs(r) < 0.6 else "strongly"

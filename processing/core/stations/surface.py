@@ -47,14 +47,12 @@ class SplineCube(DerivedCube):
         patterns, pattern_of = np.unique(np.isfinite(values), axis=0, return_inverse=True)
         for index, present in enumerate(patterns):
             job.check_cancelled()
-            pattern_steps = np.flatnonzero(pattern_of.ravel() == index)
-            found = fit_splines(self.knots[present], linear[present], values[np.ix_(pattern_steps, present)].T)
-            self.coefficients[np.ix_(pattern_steps, np.append(present, [True] * 4))] = np.vstack(
-                [found.bends, found.plane]
-            ).T
+            steps = np.flatnonzero(pattern_of.ravel() == index)
+            found = fit_splines(self.knots[present], linear[present], values[np.ix_(steps, present)].T)
+            self.coefficients[np.ix_(steps, np.append(present, [True] * 4))] = np.vstack([found.bends, found.plane]).T
             errors = np.ma.masked_invalid(found.left_out_errors)
             summary = np.sqrt((errors**2).mean(axis=0)), abs(errors).mean(axis=0), errors.mean(axis=0)
-            scores[pattern_steps] = np.transpose([*summary, found.plane[3], found.degrees_of_freedom])
+            scores[steps] = np.transpose([*summary, found.plane[3], found.degrees_of_freedom])
         table = pd.DataFrame(scores, columns=["rmse", "mae", "bias", "change_per_km", "degrees_of_freedom"])
         return pd.DataFrame({"date": self.timeline.starts, "stations": np.isfinite(values).sum(axis=1)}).join(table)
 

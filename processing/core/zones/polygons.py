@@ -28,10 +28,7 @@ def dissolve(table: Table, labels: np.ndarray, job: Job) -> tuple[np.ndarray, np
     members: dict[str, list[int]] = {}
     for index, label in enumerate(labels):
         members.setdefault(label, []).append(index)
-    merged = [
-        geometry[indices[0]] if len(indices) == 1 else shapely.union_all(geometry[indices])
-        for indices in members.values()
-    ]
+    merged = [geometry[ids[0]] if len(ids) == 1 else shapely.union_all(geometry[ids]) for ids in members.values()]
     return np.array(list(members), object), np.array(merged, object)
 
 

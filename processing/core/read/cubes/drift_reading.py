@@ -115,11 +115,8 @@ class RasterSurroundings:
     def _candidates(self, layers: Sequence[Layer]) -> list[Selection]:
         """Where PRODUCT had to name the product, it holds for these too."""
         product, is_stated = self.selection.product, catalogue.product_in(self.selection.layers[0].origin)
-        return (
-            list_selections(layers, self.cube.name, product.name if product and not is_stated else "auto")
-            if layers
-            else []
-        )
+        product_name = product.name if product and not is_stated else "auto"
+        return list_selections(layers, self.cube.name, product_name) if layers else []
 
     def _in_opposite_files(self) -> list[Layer]:
         """In the files that are named like the stable ones, with night for day in their name or their folder's."""

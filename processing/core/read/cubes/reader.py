@@ -181,11 +181,7 @@ def _join_onto(
     for index, part in enumerate(parts):
         lattices[next((known for known in lattices if known.locate(part.grid)), part.grid)].append(index)
     cubes = [
-        regrid(
-            join([parts[index] for index in members], Timeline.joined([dates[index] for index in members])),
-            grid,
-            resampling,
-        )
+        regrid(join([parts[at] for at in members], Timeline.joined([dates[at] for at in members])), grid, resampling)
         for members in lattices.values()
     ]
     if len(cubes) == 1:

@@ -98,9 +98,7 @@ def likely(available: list[Selection]) -> list[Selection]:
     """Leaves out quality flags, undated extras such as a land mask, a known product's side layers and a trend's."""
     available = [option for option in available if not is_quality_layer(option.variable)] or available
     available = [option for option in available if option.layers[0].is_ours and option.variable == "slope"] or available
-    available = [
-        option for option in available if any(layer.stamps is not None for layer in option.layers)
-    ] or available
+    available = [item for item in available if any(layer.stamps is not None for layer in item.layers)] or available
     main = [option for option in available if _is_main(option)]
     # A reanalysis has hundreds of variables, and one that the catalogue lacks is as likely to be meant.
     complete = {option.product for option in main if not (option.product and option.product.open_ended)}
