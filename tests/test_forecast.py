@@ -10,6 +10,9 @@ from scipy import stats
 
 from helpers import Log, Result, days, files_here, long_frame, monthly_record, run, table_of, write_cube
 from landtherm import api
+from landtherm.processing.core.models.candidates import as_candidate, without_repeats
+from landtherm.processing.core.read.cubes.reader import open_cube
+from landtherm.processing.core.runtime.job import Job
 
 MONTHS = days("1990", 360, "MS")
 INTERVAL_AND_SKILL = {"LOWER": "TEMPORARY_OUTPUT", "UPPER": "TEMPORARY_OUTPUT", "SKILL": "TEMPORARY_OUTPUT"}
@@ -45,7 +48,7 @@ def test_it_finds_the_autocorrelation_and_its_prediction_interval_holds():
     assert 0.86 < covered.min() < covered.max() < 0.945
     assert (upper - lower)[11].mean() > 1.5 * (upper - lower)[6].mean()
     assert Result(results["SKILL"])["skill"].mean() > 0.25
-    assert "Against the usual value for the month, the network is better at leads 1" in log
+    assert "Against the climatology (the usual value for the month), the network is better at leads 1" in log
     assert "Model: monthly, because the steps are monthly" in log
 
 
@@ -196,7 +199,7 @@ def test_drivers_bind_by_name_by_table_and_by_mapping_in_any_units(record, caplo
     }
     table = long_frame(record, MONTHS).assign(**drivers)
     expected = api.forecast_table(table, value_field="lst", drivers=list(drivers), fallback=False)
-    assert expected.verdict.outlook.forecaster.model.card.name == "monthly-drivers"
+    assert expected.verdict.block_forecaster.card.name == "monthly-drivers"
     ways = [
         (table, {"model": "monthly-drivers"}),
         (table.iloc[:, :3], {"driver_tables": [table.drop(columns="lst").sample(frac=1, random_state=0)]}),
@@ -214,6 +217,15 @@ def test_drivers_bind_by_name_by_table_and_by_mapping_in_any_units(record, caplo
     assert np.abs(alone.forecast["forecast"] - expected.forecast["forecast"]).max() > 0.01
 
 
+def test_drivers_with_the_inputs_name_and_unit_are_kept_and_only_the_input_itself_is_a_repeat(record):
+    arrays = [record, *(monthly_record(np.random.default_rng(seed)) for seed in (2, 3, 4))]
+    files = [write_cube(f"v{index}.tif", values, MONTHS) for index, values in enumerate(arrays)]
+    with Job("test") as job:
+        given = [as_candidate(open_cube(file, job)) for file in (*files, files[0])]
+        assert len({candidate.quantity for candidate in given}) == 1
+        assert without_repeats(given) == given[:4]
+
+
 def test_sample_downloads_in_physical_units_run_through_the_model_with_drivers():
     files, log = run("sampledata", DRIVERS=True), Log()
     lst, ndvi = (run("aggregate", INPUT=files[name])["OUTPUT"] for name in ("LST", "NDVI"))
@@ -222,7 +234,7 @@ def test_sample_downloads_in_physical_units_run_through_the_model_with_drivers()
     assert "Model: monthly-drivers, because the steps are monthly and its drivers are given" in log
     assert "rain from precip; soil moisture from swvl1" in log
     assert table_of(run("evaluate", PREDICTED=[results["OUTPUT"]], OBSERVED=lst)).rmse[0] < 1.5
-    assert "Against the usual value" in Path(results["REPORT"]).read_text()
+    assert "Against the climatology" in Path(results["REPORT"]).read_text()
 
 
 def test_a_forecasts_trend_has_a_slope_and_no_p(record):

@@ -46,7 +46,7 @@ def test_the_spread_follows_the_season_and_the_autocorrelation_is_the_noises():
     normals = design_of("month", 480).fit(values, np.array([479]))
     true_spread = (1.5 + 0.5 * np.cos(2 * np.pi * np.arange(12) / 12)) / np.sqrt(1 - 0.5**2)
     assert normals.spreads[0].mean(axis=1) == pytest.approx(true_spread, rel=0.06)
-    assert normals.memory.mean() == pytest.approx(0.5, abs=0.03)
+    assert normals.autocorrelation.mean() == pytest.approx(0.5, abs=0.03)
 
 
 def test_a_short_record_gets_no_trend_and_an_unseen_month_no_normal():
@@ -67,7 +67,7 @@ def hindcast(errors):
 def test_the_limit_is_the_conformal_order_statistic(seed, count, level):
     errors = np.random.default_rng(seed).normal(size=(5, 1, count, 1, 1))
     expected = np.sort(np.abs(errors[0].ravel()))[int(np.ceil(round((count + 1) * level, 6))) - 1]
-    assert Backtest.of(hindcast(errors), 1, level, fallback=False).scaled_limit.item() == pytest.approx(expected)
+    assert Backtest.of(hindcast(errors), 1, level, fallback=False).scaled_half_width.item() == pytest.approx(expected)
 
 
 def test_only_a_clearly_worse_network_is_replaced():

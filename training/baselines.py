@@ -38,19 +38,20 @@ def predict(baseline: Baseline, card: Card, record: Record, origins: np.ndarray,
         # Which origins' outcomes may be learnt from: those past at each test origin, or those outside the test part.
         allowed = every + lead <= origins[:, None] if baseline.refit else (record.parts[every + lead] != TEST)[None]
         for target in range(len(card.targets)):
-            own = np.where(learns, y[:, :, position, target], np.nan)
-            fitted = (_ridge if baseline.method == "ridge" else _trees)(baseline, x, own, allowed, tested)
+            outcomes = np.where(learns, y[:, :, position, target], np.nan)
+            fitted = (_ridge if baseline.method == "ridge" else _trees)(baseline, x, outcomes, allowed, tested)
             result[target, :, position] = fitted + normal[tested, :, position, target]
     return result
 
 
 def _fixed_normal(baseline: Baseline, card: Card, record: Record, design: Design, steps: np.ndarray) -> np.ndarray:
-    own = record.during(baseline.period) if baseline.period else np.flatnonzero(record.parts == TRAIN)
-    if not len(own):
+    fitted_steps = record.during(baseline.period) if baseline.period else np.flatnonzero(record.parts == TRAIN)
+    if not len(fitted_steps):
         raise InputError(f"The source {record.source.name} has no steps in a baseline's period.")
-    kept = np.isin(np.arange(record.axis.known), own)[:, None]
+    kept = np.isin(np.arange(record.axis.known), fitted_steps)[:, None]
     fitted = [
-        design.fit(np.where(kept, record.flat[index], np.nan), own[-1:], with_memory=False) for index in card.targets
+        design.fit(np.where(kept, record.flat[index], np.nan), fitted_steps[-1:], with_autocorrelation=False)
+        for index in card.targets
     ]
     return np.stack([normals.at(steps.reshape(1, -1)).reshape(*steps.shape, -1) for normals in fitted])
 
@@ -65,7 +66,7 @@ def _rows(
     for start in range(0, record.flat.shape[2], _CELLS_AT_ONCE):
         predictors, outcomes, normals = [], [], []
         for index, values in enumerate(record.flat[:, :, start : start + _CELLS_AT_ONCE]):
-            fitted = design.fit(values, origins, with_memory=False)
+            fitted = design.fit(values, origins, with_autocorrelation=False)
             anomalies = np.nan_to_num(values[past] - fitted.at(past))
             predictors += [
                 anomalies[:, -lags:],

@@ -26,7 +26,7 @@ def importance(network: Network, batches: Sequence[Batch]) -> pd.DataFrame:
 
     whole = rmse([])
     return pd.DataFrame(
-        {"target": card.inputs[target].name, "input": channel.name, "rmse": own, "increase": own / base - 1}
+        {"target": card.inputs[target].name, "input": channel.name, "rmse": permuted, "increase": permuted / base - 1}
         for channel, column in zip(card.inputs, card.value_columns, strict=True)
-        for target, own, base in zip(card.targets, rmse([column]), whole, strict=True)
+        for target, permuted, base in zip(card.targets, rmse([column]), whole, strict=True)
     )

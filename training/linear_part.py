@@ -17,7 +17,9 @@ class LinearPart(nn.Module):
         time, names = card.sequencing, card.features
         self.targets, self.days = card.targets, slice(max(time.window - lags, 0), time.window)
         self.columns = card.value_columns
-        self.required = [column for column, own in zip(self.columns, card.inputs, strict=True) if not own.optional]
+        self.required = [
+            column for column, channel in zip(self.columns, card.inputs, strict=True) if not channel.optional
+        ]
         self.optional = [column for column in self.columns if column not in self.required]
         width = self._predictors(torch.zeros(1, time.window, len(names))).shape[1]
         self.weights: Tensor
@@ -35,7 +37,7 @@ class LinearPart(nn.Module):
         return (self._predictors(window) @ self.weights).reshape(window.shape[0], -1, len(self.targets))
 
     def fit(self, batches: Iterable[Batch]) -> None:
-        pairs = [(self._predictors(own.window), own.truth[:, :, self.targets].flatten(1)) for own in batches]
+        pairs = [(self._predictors(batch.window), batch.truth[:, :, self.targets].flatten(1)) for batch in batches]
         x, y = (torch.cat(part) for part in zip(*pairs, strict=True))
         self.weights[:] = least_squares(x, y)
         self.errors[:] = (y - x @ self.weights).square().nanmean(0).sqrt().reshape(self.errors.shape)

@@ -118,7 +118,7 @@ def fit(
 
 
 def start_from(network: Network, features: list[str], earlier: Progress) -> None:
-    """Takes an earlier run's best weights. Features added after its own start with no say."""
+    """Takes an earlier run's best weights. Features added after that run's start with zero weights."""
     if earlier.features != features[: len(earlier.features)]:
         raise InputError(
             "start_from needs a run whose inputs, with their transforms and extras, are this recipe's first."

@@ -20,7 +20,7 @@ class PackedLstm(nn.Module):
             return torch.block_diag(*[gate] * copies) if gate.ndim == 2 else gate.repeat(copies)
 
         self.lstm.load_state_dict(
-            {name: torch.cat([*map(repeated, own.chunk(4))]) for name, own in lstm.state_dict().items()}
+            {name: torch.cat([*map(repeated, weights.chunk(4))]) for name, weights in lstm.state_dict().items()}
         )
 
     def forward(self, steps: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,7 +37,7 @@ class PackedLstm(nn.Module):
 
 
 def pack_small_lstms(network: nn.Module) -> None:
-    for stack in [own for own in network.modules() if isinstance(own, RecurrentStack)]:
+    for stack in [module for module in network.modules() if isinstance(module, RecurrentStack)]:
         for index, layer in enumerate(stack.layers):
             if isinstance(layer, nn.LSTM) and (copies := _BEST_WIDTH // layer.hidden_size) > 1:
                 stack.layers[index] = PackedLstm(layer, copies)

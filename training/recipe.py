@@ -114,7 +114,7 @@ class Scoring:
     leads: tuple[int | tuple[int, int], ...] = ()
     every: int = 1
     level: float | None = None
-    """Also scores the limits at this level, and the default with its fallback."""
+    """Also scores the prediction intervals at this level, and the default with its fallback."""
     baselines: dict[str, Baseline] = field(default_factory=dict)
     regions: dict[str, Box] = field(default_factory=dict)
     importance: bool = False
@@ -163,7 +163,7 @@ class Recipe:
     @property
     def fingerprint(self) -> str:
         """Changes with anything that changes the trained weights."""
-        sources = [(own.train, own.validation, own.held_out, own.weight) for own in self.sources]
+        sources = [(source.train, source.validation, source.held_out, source.weight) for source in self.sources]
         parts = (
             self.channels,
             self.stations and self.stations.blur,

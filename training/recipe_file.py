@@ -33,20 +33,24 @@ def read_runs(path: Path) -> dict[str, Recipe]:
     data = _load(path)
     study = build(_Study, {key: data.pop(key) for key in vars(_Study()) if key in data}, path.name)
     changes: dict[str, dict[str, Any]] = {MAIN: {}, **study.variants}
-    changes |= {f"{name} seed={seed}": own | {"seed": seed} for name, own in changes.items() for seed in study.seeds}
+    changes |= {
+        f"{name} seed={seed}": change | {"seed": seed} for name, change in changes.items() for seed in study.seeds
+    }
     for values in itertools.islice(itertools.product(*study.sweep.values()), MOST_RUNS + 1) if study.sweep else ():
-        own = dict(zip(study.sweep, values, strict=True))
-        changes[" ".join(f"{key.rpartition('.')[2]}={value}" for key, value in own.items())] = own
+        change = dict(zip(study.sweep, values, strict=True))
+        changes[" ".join(f"{key.rpartition('.')[2]}={value}" for key, value in change.items())] = change
     folds = range(1, min(study.folds, MOST_RUNS) + 1)
     changes |= {f"fold={fold}": {"fold": [fold, study.folds]} for fold in folds}
     if len(changes) > MOST_RUNS:
         raise InputError(f"{path.name} asks for more than {MOST_RUNS:,} runs.")
-    runs = {name: build(Recipe, _changed(data, own), path.name) for name, own in changes.items()}
+    runs = {name: build(Recipe, _changed(data, change), path.name) for name, change in changes.items()}
     # The rows are the same in every run, and so are the baselines' scores.
-    own_rows = {name for name, own in changes.items() if not own or {"fold", "sources", "scoring"} & set(own)}
+    with_new_rows = {
+        name for name, change in changes.items() if not change or {"fold", "sources", "scoring"} & set(change)
+    }
     return {
         name: run
-        if name in own_rows
+        if name in with_new_rows
         else replace(run, scoring=replace(run.scoring, baselines={}, level=None, importance=False))
         for name, run in runs.items()
     }
@@ -68,8 +72,8 @@ class _Loader(yaml.SafeLoader):
             raise yaml.MarkedYAMLError(problem=f"the key {repeated[0]} is repeated", problem_mark=node.start_mark)
         mapping = super().construct_mapping(node, deep=True)
         for key in mapping.keys() & {"train", "validation", "test", "period", "start"}:
-            own = mapping[key]
-            mapping[key] = list(map(str, own)) if isinstance(own, list) else own and str(own)
+            value = mapping[key]
+            mapping[key] = list(map(str, value)) if isinstance(value, list) else value and str(value)
         return mapping
 
 

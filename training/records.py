@@ -58,16 +58,16 @@ class Record:
             rest = np.setdiff1d(recorded, tested)
             parts[rest], parts[rest[len(rest) * 5 // 6 :]], parts[tested] = TRAIN, VALIDATION, TEST
         elif not any(periods.values()):
-            for part, own in zip(
+            for part, steps in zip(
                 periods, np.split(recorded, [len(recorded) * 70 // 100, len(recorded) * 85 // 100]), strict=True
             ):
-                parts[own] = part
+                parts[steps] = part
         else:
             for part, period in periods.items():
-                own = np.intersect1d(recorded, self.during(period)) if period else recorded[:0]
-                if parts[own].any():
+                steps = np.intersect1d(recorded, self.during(period)) if period else recorded[:0]
+                if parts[steps].any():
                     raise InputError(f"The train, validation and test periods of the source {source.name} overlap.")
-                parts[own] = part
+                parts[steps] = part
         return parts
 
     def during(self, period: tuple[str, str]) -> np.ndarray:

@@ -48,7 +48,7 @@ class _Trainer:
     recipe: Recipe
     data: StationData
     folder: Path
-    workshop: TrainingContext
+    context: TrainingContext
 
     def regional(
         self, rows: pd.DataFrame, stopping: int, regions: list[str], label: str
@@ -58,27 +58,29 @@ class _Trainer:
         target, names = card.inputs[card.targets[0]].name, [channel.name for channel in card.predictors]
         selections, networks, described_regions = [], [], []
 
-        def train(own: pd.DataFrame, name: str, start: Dnn | None) -> Dnn:
-            selections.append(found := select_predictors(own, target, names).assign(fold=label, region=name))
+        def train(training_rows: pd.DataFrame, name: str, start: Dnn | None) -> Dnn:
+            selections.append(found := select_predictors(training_rows, target, names).assign(fold=label, region=name))
             used = np.isin(names, found["factor"][found["selected"] == 1])
-            return self._fit(card, own, stopping, used, start, f"{label}-{len(selections)}")
+            return self._fit(card, training_rows, stopping, used, start, f"{label}-{len(selections)}")
 
         pooled = train(rows, POOLED, None)
         for name in regions:
-            own = rows[rows["region"] == name]
-            is_few = own["zone"].nunique() < self.data.fewest_stations or (own["fold"] == stopping).nunique() < 2
+            in_region = rows[rows["region"] == name]
+            is_few = (
+                in_region["zone"].nunique() < self.data.fewest_stations or (in_region["fold"] == stopping).nunique() < 2
+            )
             if is_few and label == "final":
-                self.workshop.job.warn(
-                    f"The region {name} has only {own['zone'].nunique()} stations, so it gets the pooled network."
+                self.context.job.warn(
+                    f"The region {name} has only {in_region['zone'].nunique()} stations, so it gets the pooled network."
                 )
-            networks.append(pooled if is_few or len(regions) == 1 else train(own, name, pooled))
+            networks.append(pooled if is_few or len(regions) == 1 else train(in_region, name, pooled))
             used = tuple(predictor for predictor, flag in zip(names, networks[-1].used, strict=True) if flag)
             ranges = tuple(
                 (float(values.min()), float(values.max()))
-                for _, values in (rows if is_few else own)[list(used)].items()
+                for _, values in (rows if is_few else in_region)[list(used)].items()
             )
             described_regions.append(
-                Region(name, own["zone"].nunique(), used, ranges, is_few, self.data.regions.get(name, {}))
+                Region(name, in_region["zone"].nunique(), used, ranges, is_few, self.data.regions.get(name, {}))
             )
         return replace(card, regions=tuple(described_regions)), networks, pooled, pd.concat(selections)
 
@@ -92,11 +94,11 @@ class _Trainer:
             network.load_state_dict(copy.deepcopy(start.state_dict()))
         schedule = replace(self.recipe.schedule, rate=self.recipe.schedule.rate / (5 if start else 1))
         x, y = (
-            torch.tensor(rows[[own.name for own in channels]].to_numpy("f4"))
+            torch.tensor(rows[[channel.name for channel in channels]].to_numpy("f4"))
             for channels in (card.predictors, [card.inputs[card.targets[0]]])
         )
         # A place's fixed predictors name its station, which the network would learn by heart unless they are blurred.
-        is_fixed = (rows.groupby("zone")[[own.name for own in card.predictors]].nunique() == 1).all().to_numpy()
+        is_fixed = (rows.groupby("zone")[[channel.name for channel in card.predictors]].nunique() == 1).all().to_numpy()
         jitter = x.std(0) * torch.tensor(is_fixed * self.data.blur, dtype=torch.float32)
         stops = torch.tensor((rows["fold"] == stopping).to_numpy())
         parts = _Part(x[~stops], y[~stops], schedule.batch, jitter), _Part(x[stops], y[stops], len(x), jitter * 0)
@@ -113,20 +115,20 @@ class _Trainer:
             progress,
             checkpoint,
             seed=self.recipe.seed,
-            device=self.workshop.device,
+            device=self.context.device,
             label=name,
         )
         network.load_state_dict(progress.best)
         return network.cpu().eval()
 
 
-def run_regional(recipe: Recipe, folder: Path, workshop: TrainingContext) -> Outcome:
+def run_regional(recipe: Recipe, folder: Path, context: TrainingContext) -> Outcome:
     """Each fold is tested once, with three folds to train on and one to stop on. The final model tests on none."""
     if not recipe.stations or sum(channel.target for channel in recipe.channels) != 1:
         raise InputError("A static recipe needs stations, and one input that is the target.")
     rows, trainer = (
-        read_rows(recipe, recipe.stations, workshop.path, workshop.job),
-        _Trainer(recipe, recipe.stations, folder, workshop),
+        read_rows(recipe, recipe.stations, context.path, context.job),
+        _Trainer(recipe, recipe.stations, folder, context),
     )
     regions = list(recipe.stations.regions) or sorted(rows["region"].unique())
     predictions, selections = [], []
@@ -153,7 +155,7 @@ def run_regional(recipe: Recipe, folder: Path, workshop: TrainingContext) -> Out
         trained_on=recipe.trained_on or f"{rows['zone'].nunique()} stations",
         trained_until=f"{rows['date'].max():%Y-%m-%d}",
         caution=recipe.caution,
-        area=recipe.area or area_of_stations(rows, workshop.job),
+        area=recipe.area or area_of_stations(rows, context.job),
         scores=tuple(
             scores.query("region == 'all'")[["source", "target", "days", "method", "rmse"]].round(4).to_dict("records")
         ),

@@ -53,8 +53,8 @@ class TrainingContext:
         return [replace(self._records[key], fold=recipe.fold) for key in keys]
 
 
-def run_forecaster(recipe: Recipe, folder: Path, workshop: TrainingContext, earlier: loop.Progress | None) -> Outcome:
-    records = workshop.records(recipe)
+def run_forecaster(recipe: Recipe, folder: Path, context: TrainingContext, earlier: loop.Progress | None) -> Outcome:
+    records = context.records(recipe)
     card = _card(recipe, records)
     torch.manual_seed(recipe.seed)
     network = make_network(recipe.network, card, cells=np.isfinite(records[0].flat[card.targets[0]]).any(axis=0))
@@ -73,7 +73,7 @@ def run_forecaster(recipe: Recipe, folder: Path, workshop: TrainingContext, earl
             progress,
             folder / loop.CHECKPOINT,
             seed=recipe.seed,
-            device=workshop.device,
+            device=context.device,
             label=folder.name,
         )
     network.load_state_dict(progress.best)
@@ -85,7 +85,7 @@ def run_forecaster(recipe: Recipe, folder: Path, workshop: TrainingContext, earl
         "validation": tables["history"]["validation"].min(),
     }
     if tested := [record for record in records if (record.parts == TEST).any()]:
-        scores = tables["scores"] = pd.concat([score(model, record, recipe.scoring, workshop.job) for record in tested])
+        scores = tables["scores"] = pd.concat([score(model, record, recipe.scoring, context.job) for record in tested])
         main = scores[(scores["region"] == ALL) & (scores["days"] == ALL)].filter(_ON_THE_CARD).round(4)
         model = with_card(model, replace(card, scores=tuple(row.dropna().to_dict() for _, row in main.iterrows())))
         if recipe.scoring.importance or type(network).diagnose is not Network.diagnose:

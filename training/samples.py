@@ -32,11 +32,11 @@ def measured(channels: Sequence[Channel], time: Sequencing, records: Sequence[Re
         values, departures = [], []
         for record in trained:
             steps = np.flatnonzero(record.parts == TRAIN)
-            own = np.full_like(record.flat[index][:, record.places(TRAIN)], np.nan)
-            own[steps] = record.flat[index][steps][:, record.places(TRAIN)]
-            normals = Design(record.axis, time).fit(own, steps[-1:], with_memory=False)
-            values.append(own[np.isfinite(own)])
-            departures.append((own[steps] - normals.at(steps[None])[0]).ravel())
+            train_values = np.full_like(record.flat[index][:, record.places(TRAIN)], np.nan)
+            train_values[steps] = record.flat[index][steps][:, record.places(TRAIN)]
+            normals = Design(record.axis, time).fit(train_values, steps[-1:], with_autocorrelation=False)
+            values.append(train_values[np.isfinite(train_values)])
+            departures.append((train_values[steps] - normals.at(steps[None])[0]).ravel())
         found, spread = np.concatenate(values), np.concatenate(departures)
         if not np.isfinite(spread).any():
             raise InputError(
@@ -69,8 +69,8 @@ class Sampler:
         self.origins = np.sort(np.random.default_rng(0).permutation(origins)[: int(most)])
         self.count = len(self.origins) * (self.values.shape[2] if card.kind == "series" else 1)
         self.normals = [
-            design.fit(own, self.origins, with_memory="memory" in channel.extras)
-            for own, channel in zip(self.values, card.inputs, strict=True)
+            design.fit(values, self.origins, with_autocorrelation="memory" in channel.extras)
+            for values, channel in zip(self.values, card.inputs, strict=True)
         ]
 
     def draw(self, size: int, random: np.random.Generator, schedule: Schedule | None = None) -> Batch:
@@ -79,7 +79,7 @@ class Sampler:
         cells, shape = self._cells(size, random)
         count = min(-(-size // len(cells)) if card.kind == "series" else size, len(self.origins))
         chosen = random.choice(len(self.origins), count, replace=False)
-        windows = Windows(card, [own.take(chosen, cells) for own in self.normals], self.origins[chosen])
+        windows = Windows(card, [fitted.take(chosen, cells) for fitted in self.normals], self.origins[chosen])
         steps = steps_around(self.origins[chosen], time.window, time.horizon)
         values = self.values[:, np.minimum(steps, self.values.shape[1] - 1)[:, :, None], cells]
         past, future = values[:, :, : time.window], np.moveaxis(values[:, :, time.window :], 0, 2)
@@ -121,8 +121,8 @@ class Sampler:
         forgetful = random.random(each) < schedule.forget if schedule.forget else np.array(False)
         for channel in self.card.inputs:
             if channel.optional and schedule.forget:
-                own = [name.rpartition(":")[0] == channel.name for name in names]
-                features[:, :, own] *= ~forgetful | (random.random(each) < 0.3)
+                columns = [name.rpartition(":")[0] == channel.name for name in names]
+                features[:, :, columns] *= ~forgetful | (random.random(each) < 0.3)
 
 
 class Samples:

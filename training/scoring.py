@@ -26,8 +26,8 @@ def score(model: Model, record: Record, scoring: Scoring, job: Job) -> pd.DataFr
     rows = []
     for target, index in enumerate(card.targets):
         for first, last in spans:
-            own = np.s_[target, :, (leads >= first) & (leads <= last)]
-            observed, steps = trial.observed[own], trial.steps.T[own[2]]
+            span = np.s_[target, :, (leads >= first) & (leads <= last)]
+            observed, steps = trial.observed[span], trial.steps.T[span[2]]
             for subset, marked in _subsets(record, index, scoring, steps):
                 kept = marked & np.isfinite(observed)
                 key = {
@@ -36,21 +36,21 @@ def score(model: Model, record: Record, scoring: Scoring, job: Job) -> pd.DataFr
                     "lead": f"{first}" if first == last else f"{first}-{last}",
                 }
                 for method, predicted in trial.predictions.items() if kept.any() else ():
-                    values = predicted[own][kept]
+                    values = predicted[span][kept]
                     found = scores.scores(
-                        scores.sums(values, observed[kept], trial.predictions["climatology"][own][kept])
+                        scores.sums(values, observed[kept], trial.predictions["climatology"][span][kept])
                     )
                     if not found["n"]:
                         continue
                     row = key | subset | {"method": method} | {name: value.item() for name, value in found.items()}
-                    row["departure"] = float(np.sqrt(np.nanmean((values - normal[own][kept]) ** 2)))
+                    row["departure"] = float(np.sqrt(np.nanmean((values - normal[span][kept]) ** 2)))
                     row |= {
-                        name: float(np.nanmean(share[own][kept]))
+                        name: float(np.nanmean(share[span][kept]))
                         for (of, name), share in trial.shares.items()
                         if of == method
                     }
                     if last > first and set(subset.values()) == {ALL}:
-                        pair = (array.reshape(len(steps), -1) for array in (predicted[own], observed))
+                        pair = (array.reshape(len(steps), -1) for array in (predicted[span], observed))
                         row["dtw"] = float(np.nanmean(warped_distances(*pair)))
                     rows.append(row)
     return pd.DataFrame(rows)

@@ -73,12 +73,12 @@ def _cube(paths: list[Path], place: Place, channel: Channel, source: Source, job
     cube = cubes[0] if len(cubes) == 1 else Formula(cubes, _mean, cubes[0].quantity, job)
     if not source.period or cube.timeline.step == source.period:
         return cube
-    with Job("aggregate", feedback=job.feedback) as own:
-        output = Output(job.scratch_folder() / f"{source.period}s.tif", own)
+    with Job("aggregate", feedback=job.feedback) as inner_job:
+        output = Output(job.scratch_folder() / f"{source.period}s.tif", inner_job)
         aggregate(
             cube,
             output,
-            own,
+            inner_job,
             period=source.period,
             months=source.months,
             statistic="auto",
@@ -107,8 +107,8 @@ def _of_cubes(cubes: list[Cube], source: Source, recipe: Recipe, time: Sequencin
     columns.flat[cells] = np.arange(len(cells))
 
     def take(block: Block, read: np.ndarray) -> None:
-        own = columns[block.window.slices]
-        values[:, own[own >= 0]] = np.where(wanted[block.window.slices], read, np.nan)[:, own >= 0]
+        places = columns[block.window.slices]
+        values[:, places[places >= 0]] = np.where(wanted[block.window.slices], read, np.nan)[:, places >= 0]
 
     map_blocks(job, stack, blocks.series_shape(stack, job.settings, 0), None, take)
     values[:, np.isfinite(values[: axis.known]).sum(axis=0) < source.least_complete * len(cubes[0])] = np.nan
@@ -129,17 +129,17 @@ def _of_tables(
     time: Sequencing,
     job: Job,
 ) -> Record:
-    tables = {file: read_table(file, job) for file in dict.fromkeys(file for own in paths for file in own)}
+    tables = {file: read_table(file, job) for file in dict.fromkeys(file for group in paths for file in group)}
     series = []
-    for own, place, channel in zip(paths, places, channels, strict=True):
-        field = str(place.variable) or tables[own[0]].find(channel.name)
-        fields = SeriesOptions(
-            field, source.zone_field, source.date_field, source.start, units=temperature_units(channel)
-        )
-        filled = [file for file in own if len(own) == 1 or not field or tables[file].frame[field].notna().any()]
+    for group, place, channel in zip(paths, places, channels, strict=True):
+        field = str(place.variable) or tables[group[0]].find(channel.name)
+        units = temperature_units(channel)
+        # The shipped models were trained and scored on the values as published, with no correction for orbit drift.
+        fields = SeriesOptions(field, source.zone_field, source.date_field, source.start, units=units, drift="keep")
+        filled = [file for file in group if len(group) == 1 or not field or tables[file].frame[field].notna().any()]
         series.append(_side_by_side([read_series(tables[file], fields, job) for file in filled]))
     axis = _axis(series[0].timeline, time, series[0].name)
-    quantities = [described(own.quantity) for own in series]
+    quantities = [described(variable.quantity) for variable in series]
     return Record(source, axis, stack_series(series, axis, job)[:, :, None], quantities)
 
 

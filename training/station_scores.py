@@ -27,7 +27,9 @@ def baseline_predictions(
         "forest": RandomForestRegressor(100, min_samples_leaf=3, max_features=0.5, random_state=0),
     }
     found = {name: model.fit(x[~tested], y[~tested]).predict(x[tested]) for name, model in models.items()}
-    heights = next((rows[own.name].to_numpy() for own in card.inputs if own.standard_name == "surface_altitude"), 0 * y)
+    heights = next(
+        (rows[channel.name].to_numpy() for channel in card.inputs if channel.standard_name == "surface_altitude"), 0 * y
+    )
     found["spline"] = _spline(rows, y, heights, tested)
     found["network + residuals"] = network[tested] + _spline(rows, y - network, 0 * y, tested)
     return found
@@ -38,8 +40,8 @@ def _spline(rows: pd.DataFrame, values: np.ndarray, heights: np.ndarray, tested:
     points = rows[["x", "y"]].to_numpy()
     points = (points - points.mean(axis=0)) / np.ptp(points, axis=0).max()
     terms, result = linear_terms(points, heights), np.full(len(rows), np.nan)
-    for own in rows.groupby("date").indices.values():
-        known, wanted = own[~tested[own]], own[tested[own]]
+    for of_date in rows.groupby("date").indices.values():
+        known, wanted = of_date[~tested[of_date]], of_date[tested[of_date]]
         if len(known) >= FEWEST_STATIONS and len(wanted):
             fit = fit_splines(points[known], terms[known], values[known, None])
             result[wanted] = (basis(points[wanted], points[known]) @ fit.bends + terms[wanted] @ fit.plane)[:, 0]
@@ -57,16 +59,18 @@ def score_stations(rows: pd.DataFrame, card: Card, methods: list[str], source: s
     )
     if means["fold"].nunique() > 1:
         # The fairer linear model for means is one that was fitted to means.
-        for fold, own in means.groupby("fold"):
+        for fold, held_out in means.groupby("fold"):
             others = means[means["fold"] != fold]
-            means.loc[own.index, "linear on means"] = (
-                LinearRegression().fit(others[names], others[target]).predict(own[names])
+            means.loc[held_out.index, "linear on means"] = (
+                LinearRegression().fit(others[names], others[target]).predict(held_out[names])
             )
     table = []
     for days, frame in ((ALL, rows), (SUMMER_MEANS, means)):
-        for region, own in [(ALL, frame), *(frame.groupby("region") if len(card.regions) > 1 else ())]:
-            for method in [name for name in (*methods, "linear on means") if name in own and own[name].notna().any()]:
-                found = scores.scores(scores.sums(own[method].to_numpy(), own[target].to_numpy()))
+        for region, group in [(ALL, frame), *(frame.groupby("region") if len(card.regions) > 1 else ())]:
+            for method in [
+                name for name in (*methods, "linear on means") if name in group and group[name].notna().any()
+            ]:
+                found = scores.scores(scores.sums(group[method].to_numpy(), group[target].to_numpy()))
                 key = {"source": source, "target": target, "region": region, "days": days, "method": method}
                 table.append(key | {name: value.item() for name, value in found.items() if name != "skill"})
     return pd.DataFrame(table)

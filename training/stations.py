@@ -112,10 +112,11 @@ def _regions_on_a_map(table: Table, areas: Table | Cube, field: str | None, job:
 
 def _sample(recipe: Recipe, data: StationData, path: Path, job: Job) -> Table:
     """What the tool Sample at stations would write."""
-    readings = [
-        (locate(own.file, path), ReadOptions(str(own.variable) or None, allow_undated=True)) for own in data.rasters
+    rasters = [
+        (locate(raster.file, path), ReadOptions(str(raster.variable) or None, allow_undated=True))
+        for raster in data.rasters
     ]
-    cubes = [cube for file, reading in readings for cube in open_cubes(file, job, reading)]
+    cubes = [cube for file, options in rasters for cube in open_cubes(file, job, options)]
     tables = locate(data.file, path), locate(data.observations or data.file, path)
     [units] = (temperature_units(channel) for channel in recipe.channels if channel.target)
     fields, nowhere = SeriesOptions(data.value_field, data.zone_field, units=units), TableOutput(None, job)

@@ -25,12 +25,16 @@ logger = logging.getLogger("landtherm.training")
 def run_study(path: Path, out: Path, device: torch.device, *, only: Sequence[str] = (), restart: bool = False) -> Path:
     """Returns the recipe's folder under `out`. Finished runs are not trained again, and broken ones resume."""
     runs = read_runs(path)
-    chosen = [name for name in runs if not only or any(name == own or fnmatch.fnmatchcase(name, own) for own in only)]
+    chosen = [
+        name
+        for name in runs
+        if not only or any(name == pattern or fnmatch.fnmatchcase(name, pattern) for pattern in only)
+    ]
     if not chosen:
         raise InputError(f"{path.name} has no run called {listing(only)}. It has: {listing(runs, 40)}.")
     root = out / runs[MAIN].name
     with Job("train", feedback=_Warnings()) as job:
-        workshop = TrainingContext(path, device, job)
+        context = TrainingContext(path, device, job)
         for name in chosen:
             folder = root / _folder_name(name)
             earlier = _earlier_run(runs[name], path, out, device)
@@ -38,9 +42,9 @@ def run_study(path: Path, out: Path, device: torch.device, *, only: Sequence[str
                 checkpoint.unlink(missing_ok=True)
             is_static = runs[name].kind == "static"
             outcome = (
-                run_regional(runs[name], folder, workshop)
+                run_regional(runs[name], folder, context)
                 if is_static
-                else run_forecaster(runs[name], folder, workshop, earlier)
+                else run_forecaster(runs[name], folder, context, earlier)
             )
             _save(outcome, name, folder)
     _summarise([root / _folder_name(name) for name in runs], root)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..processing.core.forecast.backtest import Backtest, origin_count, pick
-from ..processing.core.forecast.hindcast import METHODS, Forecaster, Hindcast
+from ..processing.core.forecast.hindcast import METHODS, NETWORK, Forecaster, Hindcast
 from ..processing.core.forecast.tiles import Tile, tiles
 from ..processing.core.models.channel_weights import ChannelWeights
 from ..processing.core.models.model import Model
@@ -56,7 +56,7 @@ def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, j
         if past.ensemble_spread is not None:
             found["network", "ensemble_spread"] = past.ensemble_spread[:, now]
         if scoring.level:
-            found |= _with_limits(past, every, origins, earlier, card.judged_leads, scoring.level)
+            found |= _with_intervals(past, every, origins, earlier, card.judged_leads, scoring.level)
         return {key: array[:, :, leads - 1] for key, array in found.items()}
 
     def take(tile: Tile, found: dict[object, np.ndarray]) -> None:
@@ -76,23 +76,23 @@ def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, j
     return Trial(steps, observed, predictions, {key: array for key, array in arrays.items() if isinstance(key, tuple)})
 
 
-def _with_limits(
+def _with_intervals(
     past: Hindcast, every: np.ndarray, origins: np.ndarray, earlier: list[np.ndarray], horizon: int, level: float
 ) -> dict[object, np.ndarray]:
     """Repeats, at each test origin, the backtest that the tools would run there."""
     found: dict[object, list[np.ndarray]] = {}
     leads = np.arange(1, past.observed.shape[2] + 1)
-    for origin, own in zip(origins, earlier, strict=True):
-        rows, now = np.searchsorted(every, own), np.searchsorted(every, [origin])
-        observed = np.where((own[:, None] + leads <= origin)[:, :, None], past.observed[:, rows], np.nan)
+    for origin, backtested in zip(origins, earlier, strict=True):
+        rows, now = np.searchsorted(every, backtested), np.searchsorted(every, [origin])
+        observed = np.where((backtested[:, None] + leads <= origin)[:, :, None], past.observed[:, rows], np.nan)
         known = Hindcast(past.predictions[:, :, rows], observed, past.spread[:, rows])
         for method in ("network", DEFAULT):
             backtest = Backtest.of(known, horizon, level, fallback=method == DEFAULT)
             given = pick(past.predictions[:, :, now], backtest.method)
-            slack = backtest.scaled_limit[:, None] * past.spread[:, now] - np.abs(given - past.observed[:, now])
+            slack = backtest.scaled_half_width[:, None] * past.spread[:, now] - np.abs(given - past.observed[:, now])
             found.setdefault((method, "coverage"), []).append(np.where(np.isnan(slack), np.nan, slack >= 0))
         found.setdefault(DEFAULT, []).append(given)
         found.setdefault((DEFAULT, "fallback"), []).append(
-            np.broadcast_to(backtest.method[:, None, None] > 0, given.shape)
+            np.broadcast_to(backtest.method[:, None, None] != NETWORK, given.shape)
         )
     return {key: np.concatenate(parts, axis=1) for key, parts in found.items()}

@@ -57,7 +57,7 @@ def mean_square(errors: Tensor, weights: Tensor | float = 1.0) -> Tensor:
     return (torch.where(known, errors, 0).square() * weights).sum() / (known * weights).sum().clamp(min=1e-9)
 
 
-def silent(inputs: int, outputs: int) -> nn.Linear:
+def zero_init_linear(inputs: int, outputs: int) -> nn.Linear:
     """A layer that starts at 0, so that an untrained network answers with the normal."""
     layer = nn.Linear(inputs, outputs)
     nn.init.zeros_(layer.weight)
@@ -68,13 +68,15 @@ def silent(inputs: int, outputs: int) -> nn.Linear:
 def make_network(settings: dict[str, Any], card: Card, **data: Any) -> Network:
     """`data` is handed to the networks that ask for it by name."""
     settings = dict(settings)
-    name = choose("network.name", settings.pop("name", None), [own.name for own in pkgutil.iter_modules(__path__)])
+    name = choose("network.name", settings.pop("name", None), [found.name for found in pkgutil.iter_modules(__path__)])
     module = importlib.import_module(f"{__name__}.{name}")
-    kind = next(own for own in Network.__subclasses__() if own.__module__ == module.__name__)
+    kind = next(subclass for subclass in Network.__subclasses__() if subclass.__module__ == module.__name__)
     if kind.kind != card.kind:
         raise InputError(f"The network {name} is of the kind {kind.kind}, and the recipe's kind is {card.kind}.")
     parameters = inspect.signature(kind).parameters
-    known = {key: own.annotation for key, own in parameters.items() if own.kind == own.KEYWORD_ONLY}
+    known = {
+        key: parameter.annotation for key, parameter in parameters.items() if parameter.kind == parameter.KEYWORD_ONLY
+    }
     if unknown := settings.keys() - known.keys():
         raise InputError(
             f"The network {name} has no setting {listing(sorted(unknown))}. It has: {listing(known) or 'none'}."

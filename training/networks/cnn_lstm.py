@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from ...processing.core.cube.quantity import PRECIPITATION, is_temperature
 from ...processing.core.models.card import Card
 from ..batch import Batch
-from . import Network, mean_square, silent
+from . import Network, mean_square, zero_init_linear
 from .lstm import RecurrentStack
 
 
@@ -40,15 +40,15 @@ class CnnLstm(Network):
         width = self.features + widths[-1] * bool(filters)
         self.recurrent = RecurrentStack(width, units, dropout, bidirectional=bidirectional) if units else None
         summary = self.recurrent.width if self.recurrent else width * self.window
-        self.head = silent(summary + width, self.horizon * len(self.targets))
+        self.head = zero_init_linear(summary + width, self.horizon * len(self.targets))
         self.present = [index for index, name in enumerate(card.features) if name.endswith(":present")]
         if not self.present:
             raise ValueError("an input needs the extra `present`, which tells land from sea and gaps")
 
     def forward(self, window: Tensor) -> Tensor:
         samples, days = window.shape[0], window[:, : self.window].transpose(0, 1).flatten(0, 1)
-        own = days[:, :, self.halo : -self.halo, self.halo : -self.halo] if self.halo else days
-        maps = torch.cat([own, self.convolutions(days)], 1) if self.halo else own
+        inner = days[:, :, self.halo : -self.halo, self.halo : -self.halo] if self.halo else days
+        maps = torch.cat([inner, self.convolutions(days)], 1) if self.halo else inner
         rows, columns = maps.shape[2:]
         cells = maps.permute(0, 2, 3, 1).reshape(self.window, -1, maps.shape[1])
         # Cells with nothing in their window keep the normal, and cost nothing. The first runs so that one always does.
@@ -72,13 +72,13 @@ class CnnLstm(Network):
         errors = answer - batch.truth[:, :, self.targets]
         losses = {"prediction": self._prediction_error(errors)}
         for position, index in enumerate(self.targets if self.physics else ()):
-            quantity, own = self.card.inputs[index].standard_name, errors[:, :, position]
+            quantity, target_errors = self.card.inputs[index].standard_name, errors[:, :, position]
             if quantity == PRECIPITATION:
                 dry = (batch.offset / batch.factor)[:, :, index].nan_to_num()
                 losses["negative rain"] = self.physics * (-answer[:, :, position] - dry).relu().square().mean()
-                losses["rain total"] = self.physics * own.nan_to_num().mean((2, 3)).square().mean()
+                losses["rain total"] = self.physics * target_errors.nan_to_num().mean((2, 3)).square().mean()
             elif is_temperature(quantity):
-                losses["heat change"] = self.physics * mean_square(own.diff(dim=1))
+                losses["heat change"] = self.physics * mean_square(target_errors.diff(dim=1))
         return losses
 
     def example(self, samples: int) -> dict[str, Tensor]:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from ...processing.core.models.card import Card
 from ..batch import Batch
 from ..linear_part import least_squares
-from . import Network, mean_square, silent
+from . import Network, mean_square, zero_init_linear
 
 # A region's few stations only nudge what all the stations have found.
 _REGIONAL_PENALTY = 0.1
@@ -33,10 +33,10 @@ class Dnn(Network):
         super().__init__(card)
         predictors, self.deviation = card.predictors, card.inputs[card.targets[0]].deviation
         self.used = torch.from_numpy(used)
-        self.centre = torch.tensor([(own.low + own.high) / 2 for own in predictors])
-        self.scale = torch.tensor([1 / own.deviation for own in predictors]) * self.used
+        self.centre = torch.tensor([(channel.low + channel.high) / 2 for channel in predictors])
+        self.scale = torch.tensor([1 / channel.deviation for channel in predictors]) * self.used
         sizes, self.activation = [len(predictors), *layers], getattr(torch, activation)
-        self.layers = nn.ModuleList([*map(nn.Linear, sizes, layers), silent(sizes[-1], 1)])
+        self.layers = nn.ModuleList([*map(nn.Linear, sizes, layers), zero_init_linear(sizes[-1], 1)])
         self.dropout = nn.Dropout(dropout)
         # The layers correct a linear regression, which carries on sensibly where they have seen no station.
         self.linear: Tensor
@@ -44,7 +44,7 @@ class Dnn(Network):
 
     def prepare(self, batches: Iterable[Batch]) -> None:
         """Fits the linear part to what the layers leave, so that a network started from another fits its own region."""
-        x, y = (torch.cat(part) for part in zip(*((own.window, own.truth) for own in batches), strict=True))
+        x, y = (torch.cat(part) for part in zip(*((batch.window, batch.truth) for batch in batches), strict=True))
         with torch.no_grad():
             terms = nn.functional.pad((x - self.centre) * self.scale, (0, 1), value=1)
             penalty = len(x) * (_REGIONAL_PENALTY if self.linear.any() else 1e-6)
@@ -54,7 +54,7 @@ class Dnn(Network):
         return _answer(predictors, self.centre, self.tensors(), self.activation, self.dropout)
 
     def tensors(self) -> list[Tensor]:
-        return [self.scale, self.linear, *(own.t() for own in self.layers.parameters())]
+        return [self.scale, self.linear, *(parameter.t() for parameter in self.layers.parameters())]
 
     def error(self, batch: Batch) -> Tensor:
         return mean_square(self(batch.window) - batch.truth)
@@ -63,7 +63,7 @@ class Dnn(Network):
 def _answer(
     predictors: Tensor, centre: Tensor, tensors: Sequence[Tensor], activation: object, dropout: object
 ) -> Tensor:
-    scale, linear, *layers = (own.to(predictors.device) for own in tensors)
+    scale, linear, *layers = (tensor.to(predictors.device) for tensor in tensors)
     hidden = standard = (predictors - centre.to(predictors.device)) * scale
     for weight, bias in zip(layers[:-2:2], layers[1:-2:2], strict=True):
         hidden = dropout(activation(torch.addmm(bias, hidden, weight)))  # type: ignore[operator]

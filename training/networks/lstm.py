@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ...processing.core.models.card import Card
-from . import Network, silent
+from . import Network, zero_init_linear
 
 
 class RecurrentStack(nn.Module):
@@ -42,7 +42,7 @@ class Lstm(Network):
         super().__init__(card)
         self.recurrent = RecurrentStack(self.features, units, dropout, bidirectional=bidirectional)
         self.attention = nn.Linear(self.recurrent.width, 1) if attention else None
-        self.head = silent(self.recurrent.width * (1 + attention), self.horizon * len(self.targets))
+        self.head = zero_init_linear(self.recurrent.width * (1 + attention), self.horizon * len(self.targets))
 
     def forward(self, window: Tensor) -> Tensor:
         steps, last = self.recurrent(window[:, : self.window].transpose(0, 1))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from ...processing.core.models.card import Card
 from ..batch import Batch
 from ..linear_part import least_squares
-from . import Network, mean_square, silent
+from . import Network, mean_square, zero_init_linear
 from .lstm import RecurrentStack
 
 
@@ -59,7 +59,7 @@ class PgStBiLstm(Network):
         self.position = nn.Parameter(0.1 * torch.randn(self.window, 1, width))
         self.blocks = nn.Sequential(*(EncoderBlock(width, heads) for _ in range(blocks)))
         self.recurrent = RecurrentStack(width, units, dropout, bidirectional=True)
-        self.head = silent(self.recurrent.width, outputs)
+        self.head = zero_init_linear(self.recurrent.width, outputs)
         # The linear part of the answer need not pass through a small network.
         self.skip = nn.Parameter(torch.zeros(outputs, self.window, self.features)) if skip else None
 
@@ -68,8 +68,8 @@ class PgStBiLstm(Network):
         """`fit_last_step` regresses what the network leaves on each input's last value, for little data."""
         if self.fit_last_step and self.skip is not None:
             pairs = [
-                (own.window[:, self.window - 1], own.truth[:, :, self.targets] - self.eval()(own.window))
-                for own in batches
+                (batch.window[:, self.window - 1], batch.truth[:, :, self.targets] - self.eval()(batch.window))
+                for batch in batches
             ]
             x, y = (torch.cat(part).flatten(1) for part in zip(*pairs, strict=True))
             columns = self.card.value_columns

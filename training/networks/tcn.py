@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from ...processing.core.models.card import Card
-from . import Network, silent
+from . import Network, zero_init_linear
 
 
 class Tcn(Network):
@@ -19,7 +19,7 @@ class Tcn(Network):
             )
             for level in range(max((self.window // 2).bit_length(), 1))
         )
-        self.head = silent(width, self.horizon * len(self.targets))
+        self.head = zero_init_linear(width, self.horizon * len(self.targets))
 
     def forward(self, window: Tensor) -> Tensor:
         steps = self.embed(window[:, : self.window].transpose(1, 2))

@@ -11,7 +11,7 @@ from ...processing.core.models.channel_weights import centimetres
 from ..batch import Batch
 from ..linear_part import LinearPart
 from ..soil_physics import FreeEnergy, heat_residual
-from . import Network, mean_square, silent
+from . import Network, mean_square, zero_init_linear
 
 _DIFFUSIVITY = (0.1, 1.2)
 """What soils have, in square millimetres a second."""
@@ -59,7 +59,7 @@ class TePinn(Network):
         self.days = days
         self.lstm = nn.LSTM(self.features, units, layers, dropout=dropout)
         self.to_latent = nn.Sequential(nn.Linear(units, latent), nn.Tanh()) if latent else nn.Identity()
-        self.to_profile, self.to_surface = nn.Linear(self.size, len(depths)), silent(self.size, 1)
+        self.to_profile, self.to_surface = nn.Linear(self.size, len(depths)), zero_init_linear(self.size, 1)
         with torch.no_grad():
             # What a linear forecast leaves is products of its inputs, which gates near 0 never start to learn.
             for from_inputs, *_ in self.lstm.all_weights:
@@ -90,14 +90,14 @@ class TePinn(Network):
         hidden, profiles, latents = outputs[-1], [], []
         for lead in range(leads):
             latents.append(self.to_latent(hidden))
-            profiles.append(self.to_profile(latents[-1]) * self._say(lead) + linear[lead])
+            profiles.append(self.to_profile(latents[-1]) * self._lead_taper(lead) + linear[lead])
             if lead + 1 < leads:
                 # Past the origin the window holds only what is known ahead, and 0 in the temperatures' slots.
                 today = days[self.window + lead] + (profiles[-1] @ self.slots if self.feedback else 0)
                 hidden, state = self._step(today, state)
         return torch.stack(profiles, 1), torch.stack(latents, 1)
 
-    def _say(self, lead: int) -> Tensor | float:
+    def _lead_taper(self, lead: int) -> Tensor | float:
         """The weather is forgotten within weeks, and a correction beyond that only repeats the training years."""
         return self.linear.errors[lead] * math.exp(-lead / _FADING_DAYS) if self.linear else 1.0
 
@@ -117,7 +117,7 @@ class TePinn(Network):
         return self._prediction_error(self(batch.window), batch)
 
     def _prediction_error(self, profiles: Tensor, batch: Batch) -> Tensor:
-        """Against the linear part's own, so that the small errors of early leads and deep layers count."""
+        """Against the linear part's error, so that the small errors of early leads and deep layers count."""
         leads = profiles.shape[1]
         errors = (profiles - batch.truth[:, :leads, self.targets]) / (self.linear.errors[:leads] if self.linear else 1)
         known = errors.isfinite()

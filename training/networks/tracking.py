@@ -8,14 +8,14 @@ from torch import Tensor, nn
 
 from ...processing.core.models.card import Card
 from ..batch import Batch
-from . import Network, mean_square, silent
+from . import Network, mean_square, zero_init_linear
 from .lstm import RecurrentStack
 
 
 def _three_layers(inputs: int, width: int, dropout: float) -> nn.Sequential:
     sizes = (inputs, width, width)
     return nn.Sequential(
-        nn.Flatten(), *(own for size in sizes for own in (nn.Dropout(dropout), nn.Linear(size, width), nn.ReLU()))
+        nn.Flatten(), *(layer for size in sizes for layer in (nn.Dropout(dropout), nn.Linear(size, width), nn.ReLU()))
     )
 
 
@@ -43,18 +43,18 @@ class Tracking(Network):
         self.register_buffer("cells", torch.from_numpy(np.flatnonzero(cells)))
         # Each cell's place among the outputs; those with no data take a 0 that is put after them.
         self.register_buffer("spread_out", torch.from_numpy(np.where(cells, np.cumsum(cells) - 1, count)))
-        self.own = card.value_columns[self.targets[0]]
+        self.target_column = card.value_columns[self.targets[0]]
         each_step = self.features * count
         self.recurrent = (
             None if body == "mlp" else RecurrentStack(each_step, [width], dropout, cell=getattr(nn, body.upper()))
         )
         self.dependency = _three_layers(self.window * each_step, width, dropout) if body == "mlp" else None
-        self.predict = silent(width, count)
+        self.predict = zero_init_linear(width, count)
         if latent:
             self.encoder = _three_layers(self.window * each_step, width, dropout)
             self.mean, self.log_variance, self.decoder = (
-                silent(width, latent),
-                silent(width, latent),
+                zero_init_linear(width, latent),
+                zero_init_linear(width, latent),
                 nn.Linear(latent, count),
             )
 
@@ -86,7 +86,7 @@ class Tracking(Network):
         losses = {"prediction": mean_square(answer - truth)}
         if tracked:
             difference, mean, log_variance = tracked
-            change = truth - batch.window[:, self.window - 1, self.own, self.cells]
+            change = truth - batch.window[:, self.window - 1, self.target_column, self.cells]
             losses["difference"] = mean_square(difference - change)
             # The paper sums its squared errors over the cells, and these are means.
             losses["divergence"] = (mean**2 + log_variance.exp() - log_variance - 1).sum(1).mean() / 2 / len(self.cells)

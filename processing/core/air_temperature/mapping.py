@@ -9,7 +9,7 @@ import numpy as np
 
 from ..align.formula import on_shared_dates
 from ..align.regrid import regrid
-from ..choices import AIR_MODELS, choose, require_between
+from ..choices import AIR_MODELS
 from ..cube.cube import Cube
 from ..cube.quantity import Quantity
 from ..errors import InputError, listing
@@ -66,15 +66,15 @@ class AirOptions:
 
 
 def map_air_temperature(
-    sources: Any, request: AirOptions, output: Output, applicability: Output | None, job: Job
+    sources: Any, options: AirOptions, output: Output, applicability: Output | None, job: Job
 ) -> None:
     with job.phase(0, 0.02):
-        retrieval = _retrieval(sources, request, job)
-    has_stations = request.stations is not None or request.observations is not None
+        retrieval = _retrieval(sources, options, job)
+    has_stations = options.stations is not None or options.observations is not None
     # The model must first run on the stations' tiles, which may be all of them.
     mapping_starts = 0.4 if has_stations else 0.02
     with job.phase(0.02, mapping_starts):
-        residuals = _residuals(retrieval, request, job) if has_stations else None
+        residuals = _residuals(retrieval, options, job) if has_stations else None
     headers = [
         Header.of_cube(retrieval.grid, retrieval.timeline, quantity)
         for quantity in (retrieval.quantity, Quantity("applicability", units="1"))
@@ -97,9 +97,8 @@ def map_air_temperature(
     )
 
 
-def _retrieval(sources: Any, request: AirOptions, job: Job) -> Retrieval:
-    require_between("BLEND", request.blend, 0, 100)
-    model = read_model(request.model_file or shipped(choose("MODEL", request.model, AIR_MODELS)), job)
+def _retrieval(sources: Any, options: AirOptions, job: Job) -> Retrieval:
+    model = read_model(options.model_file or shipped(options.model), job)
     if (card := model.card).kind != "static":
         raise InputError(f"The model {card.name} makes forecasts. Use it in Forecast.")
     job.info(f"Model: {card.name}. {card.description}".strip())
@@ -108,44 +107,49 @@ def _retrieval(sources: Any, request: AirOptions, job: Job) -> Retrieval:
     for region in card.regions:
         if region.pooled:
             job.warn(f"{card.name}: The region {region.name} had too few stations, and uses the pooled network.")
-    if request.regions is None and len(card.regions) > 1 and not card.ruled_by:
-        raise InputError(f"The model {card.name} needs REGIONS, a map of {listing(own.name for own in card.regions)}.")
+    if options.regions is None and len(card.regions) > 1 and not card.ruled_by:
+        raise InputError(
+            f"The model {card.name} needs REGIONS, a map of {listing(region.name for region in card.regions)}."
+        )
     names = [channel.name for channel in card.predictors]
     used = {name for region in card.regions for name in region.predictors} | set(
-        card.ruled_by * (request.regions is None)
+        card.ruled_by * (options.regions is None)
     )
     scenes = {
         name: name.removesuffix(SCENE) for name in used if name.endswith(SCENE) and name.removesuffix(SCENE) in names
     }
-    found = _predictors(card, (used - set(scenes)) | set(scenes.values()), sources, request, job)
+    found = _predictors(card, (used - set(scenes)) | set(scenes.values()), sources, options, job)
     first = next(iter(found.values()))
-    check_area(card, first.grid, first.name, job, outside_area=request.outside_area)
+    check_area(card, first.grid, first.name, job, outside_area=options.outside_area)
     sizes = [found[source].size for source in scenes.values()]
     means = {name: scene_means(found[scenes[name]], job) for name in job.each(list(scenes), sizes)}
     regions = None
-    if request.regions is not None and len(card.regions) > 1:
-        areas = open_areas(request.regions, job)
-        field = request.region_field or (None if isinstance(areas, Cube) else areas.find("region"))
+    if options.regions is not None and len(card.regions) > 1:
+        areas = open_areas(options.regions, job)
+        field = options.region_field or (None if isinstance(areas, Cube) else areas.find("region"))
         regions = RegionMap(card, placer(areas, field, job)(first.grid), areas.name)
     rasters = {name: regrid(cube, first.grid) for name, cube in found.items()}
-    return Retrieval(on_device(model, request.device, job), rasters, means, regions, request.blend)
+    return Retrieval(on_device(model, options.device, job), rasters, means, regions, options.blend)
 
 
-def _predictors(card: Card, needed: set[str], sources: Any, request: AirOptions, job: Job) -> dict[str, Cube]:
+def _predictors(card: Card, needed: set[str], sources: Any, options: AirOptions, job: Job) -> dict[str, Cube]:
     """By the model's names, the longest first, on their shared dates. Beside cubes, one map holds for all."""
-    reading = ReadOptions(request.variable, request.start, request.end, allow_undated=True, drift=request.drift)
-    cubes = open_cubes(sources, job, reading, every_variable=True)
-    offers = [
+    read_options = ReadOptions(options.variable, options.start, options.end, allow_undated=True, drift=options.drift)
+    cubes = open_cubes(sources, job, read_options, every_variable=True)
+    candidates = [
         CandidateInput(described(replace(cube.quantity, variable=name)), partial(cubes.__getitem__, index))
         for index, (cube, name) in enumerate(zip(cubes, column_names(cubes), strict=True))
     ]
     binding = bind(
-        card, offers, parse_mapping(request.mapping), [channel for channel in card.predictors if channel.name in needed]
+        card,
+        candidates,
+        parse_mapping(options.mapping),
+        [channel for channel in card.predictors if channel.name in needed],
     )
-    check_units(card, binding, [offer.read().quantity for offer in binding.offers])
+    check_units(card, binding, [candidate.read().quantity for candidate in binding.candidates])
     job.info(f"Inputs: {binding.describe(card)}.")
     found = {
-        channel.name: binding.offers[weights.argmax()].read()
+        channel.name: binding.candidates[weights.argmax()].read()
         for channel, weights in zip(card.inputs, binding.inward, strict=True)
         if weights.any()
     }
@@ -159,20 +163,20 @@ def _predictors(card: Card, needed: set[str], sources: Any, request: AirOptions,
     return found | dict(zip(dated, on_shared_dates(list(dated.values()), job) if dated else (), strict=True))
 
 
-def _residuals(retrieval: Retrieval, request: AirOptions, job: Job) -> Cube:
+def _residuals(retrieval: Retrieval, options: AirOptions, job: Job) -> Cube:
     """A spline through what each station observed, less what the model gives its cell."""
     places, source = (
-        (request.observations, None) if request.stations is None else (request.stations, request.observations)
+        (options.observations, None) if options.stations is None else (options.stations, options.observations)
     )
     fields = SeriesOptions(
-        request.value_field, request.zone_field, request.date_field, units=request.units, drift=request.drift
+        options.value_field, options.zone_field, options.date_field, units=options.units, drift=options.drift
     )
     stations, observations = read_observers(
-        read_table(places, job), source, fields, request.station_field, retrieval.grid.crs, job
+        read_table(places, job), source, fields, options.station_field, retrieval.grid.crs, job
     )
-    observations = as_temperature(observations, request.units, job)
+    observations = as_temperature(observations, options.units, job)
     modelled = values_at(retrieval, stations, job)
-    observe = partial(observed_in, retrieval.timeline, stations=stations, min_coverage=request.min_coverage, job=job)
+    observe = partial(observed_in, retrieval.timeline, stations=stations, min_coverage=options.min_coverage, job=job)
     if lacks_unit(observations):
         observations = in_celsius_like(observations, observe(observations), modelled, "the model's map", job)
     refuse_faulty(observations)

@@ -13,16 +13,11 @@ from ..zones.zonal import Zones
 
 def region_by_rule(rules: Sequence[Mapping[str, tuple[float, float]]], values: Mapping[str, np.ndarray]) -> np.ndarray:
     """The first region whose every predictor lies from its low up to its high; -1 for none."""
-    everywhere = np.ones(np.broadcast_shapes(*(own.shape for own in values.values())), bool)
-    tests = [
-        np.logical_and.reduce(
-            [
-                everywhere,
-                *(everywhere & (low <= values[name]) & (values[name] < high) for name, (low, high) in rule.items()),
-            ]
-        )
-        for rule in rules
-    ]
+    shape = np.broadcast_shapes(*(array.shape for array in values.values()))
+    tests = [np.ones(shape, bool) for _ in rules]
+    for test, rule in zip(tests, rules, strict=True):
+        for name, (low, high) in rule.items():
+            test &= (low <= values[name]) & (values[name] < high)
     return np.select(tests, range(len(rules)), -1)
 
 

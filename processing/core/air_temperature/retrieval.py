@@ -54,18 +54,18 @@ class Retrieval(DerivedCube):
             predictors = np.zeros((np.count_nonzero(wanted), len(card.predictors)), np.float32)
             within = np.ones(len(predictors), bool)
             for name, (low, high) in zip(region.predictors, region.ranges, strict=True):
-                own = np.broadcast_to(values[name], shape)[wanted]
+                predictor = np.broadcast_to(values[name], shape)[wanted]
                 column = [channel.name for channel in card.predictors].index(name)
-                predictors[:, column] = own
+                predictors[:, column] = predictor
                 if name in region.rule:
                     # The gap between two regions' stations lies among the data, not beyond them.
                     low, high = card.predictors[column].low, card.predictors[column].high
-                within &= (own >= np.float32(low)) & (own <= np.float32(high))
-            own = share[wanted]
-            total[wanted] += own * self._run(predictors, number)
-            weight[wanted] += own
-            inside[wanted] = np.where(own > most[wanted], within, inside[wanted])
-            most[wanted] = np.maximum(own, most[wanted])
+                within &= (predictor >= np.float32(low)) & (predictor <= np.float32(high))
+            region_share = share[wanted]
+            total[wanted] += region_share * self._run(predictors, number)
+            weight[wanted] += region_share
+            inside[wanted] = np.where(region_share > most[wanted], within, inside[wanted])
+            most[wanted] = np.maximum(region_share, most[wanted])
         weight[weight == 0] = np.nan
         return total / weight, inside + 0 * weight
 
@@ -85,7 +85,7 @@ class Retrieval(DerivedCube):
         else:
             ruled = {name: self._values(name, outer, bands, Tally()) for name in card.ruled_by}
             regions = region_by_rule([region.rule for region in card.regions], ruled)
-        return np.stack([blended_shares(own, len(card.regions), self.blend) for own in regions], axis=1)
+        return np.stack([blended_shares(region_map, len(card.regions), self.blend) for region_map in regions], axis=1)
 
     def _run(self, predictors: np.ndarray, region: int) -> np.ndarray:
         size, number = 4 * self.model.batch, np.array([region], np.int64)

@@ -20,6 +20,7 @@ from ..zones.zonal import placer
 from .on_cubes import tally_cubes
 from .on_tables import at_stations, forecasts_in, is_forecast_table, plain_series, tally_series
 from .pairing import Prediction
+from .scores import COUNT
 from .tallies import Tallies, headline, whole_rows
 
 _KELVIN_APART = (200, 350)
@@ -44,28 +45,21 @@ class EvaluationOptions:
     drift: str = "auto"
 
 
-def evaluate(predicted: Any, observed: Any, given: EvaluationOptions, job: Job) -> pd.DataFrame:
+def evaluate(predicted: Any, observed: Any, options: EvaluationOptions, job: Job) -> pd.DataFrame:
     """START and END choose among the predictions. Earlier observations still make the climatology."""
     sources = list(predicted) if isinstance(predicted, list | tuple) else [predicted]
     if len(kinds := set(map(is_raster_source, sources))) != 1:
         raise InputError("PREDICTED must be one or more cubes, or one or more tables, and not both.")
     if kinds.pop():
-        cubes = [
-            open_preferring(
-                source, job, ReadOptions(None, given.start, given.end, drift=given.drift), given.variable or ""
-            )
-            for source in sources
-        ]
-        found = [
-            _against_cube(cubes, observed, given, job)
-            if is_raster_source(observed)
-            else _against_stations(cubes, observed, given, job)
-        ]
+        read_options = ReadOptions(None, options.start, options.end, drift=options.drift)
+        cubes = [open_preferring(source, job, read_options, options.variable or "") for source in sources]
+        compare = _against_cube if is_raster_source(observed) else _against_stations
+        found = [compare(cubes, observed, options, job)]
     elif is_raster_source(observed):
         raise InputError("A predicted table needs an observed table. Make one from the cube with Zonal series.")
     else:
-        found = _against_table([read_table(source, job) for source in sources], read_table(observed, job), given, job)
-    if not (found := [tallies for tallies in found if tallies.overall[0]]):
+        found = _against_table([read_table(source, job) for source in sources], read_table(observed, job), options, job)
+    if not (found := [tallies for tallies in found if tallies.overall[COUNT]]):
         raise InputError("No predicted value has an observed one at the same place and date.")
     table = pd.concat([tallies.table() for tallies in found], ignore_index=True)
     for row in whole_rows(table).itertuples():
@@ -77,60 +71,69 @@ def evaluate(predicted: Any, observed: Any, given: EvaluationOptions, job: Job) 
     return table
 
 
-def _against_cube(cubes: list[Cube], source: Any, given: EvaluationOptions, job: Job) -> Tallies:
-    reading = ReadOptions(given.variable, drift=given.drift)
+def _against_cube(cubes: list[Cube], source: Any, options: EvaluationOptions, job: Job) -> Tallies:
+    read_options = ReadOptions(options.variable, drift=options.drift)
     observed = (
-        open_cube(source, job, reading)
-        if given.variable
-        else open_preferring(source, job, reading, cubes[0].quantity.variable)
+        open_cube(source, job, read_options)
+        if options.variable
+        else open_preferring(source, job, read_options, cubes[0].quantity.variable)
     )
     zones = (
-        None if given.zones is None else placer(open_areas(given.zones, job), given.polygon_field, job)(cubes[0].grid)
+        None
+        if options.zones is None
+        else placer(open_areas(options.zones, job), options.polygon_field, job)(cubes[0].grid)
     )
     return tally_cubes(cubes, observed, zones, job)
 
 
-def _observations(table: Table, field: str | None, given: EvaluationOptions, job: Job) -> Series:
+def _observations(table: Table, field: str | None, options: EvaluationOptions, job: Job) -> Series:
     return read_series(
-        table, SeriesOptions(field, given.zone_field, given.date_field, units=given.units, drift=given.drift), job
+        table,
+        SeriesOptions(field, options.zone_field, options.date_field, units=options.units, drift=options.drift),
+        job,
     )
 
 
-def _against_stations(cubes: list[Cube], source: Any, given: EvaluationOptions, job: Job) -> Tallies:
+def _against_stations(cubes: list[Cube], source: Any, options: EvaluationOptions, job: Job) -> Tallies:
     table = read_table(source, job)
-    places = table if given.stations is None else read_table(given.stations, job)
-    observed = _observations(table, given.value_field or table.find(cubes[0].quantity.variable), given, job)
-    return tally_series(*at_stations(cubes, places, observed, given.station_field, job), job)
+    places = table if options.stations is None else read_table(options.stations, job)
+    observed = _observations(table, options.value_field or table.find(cubes[0].quantity.variable), options, job)
+    return tally_series(*at_stations(cubes, places, observed, options.station_field, job), job)
 
 
-def _against_table(tables: list[Table], table: Table, given: EvaluationOptions, job: Job) -> list[Tallies]:
+def _against_table(tables: list[Table], table: Table, options: EvaluationOptions, job: Job) -> list[Tallies]:
     if not all(map(is_forecast_table, tables)):
         fields = SeriesOptions(
-            given.value_field, given.zone_field, given.date_field, given.start, given.end, given.units, given.drift
+            options.value_field,
+            options.zone_field,
+            options.date_field,
+            options.start,
+            options.end,
+            options.units,
+            options.drift,
         )
-        predictions = [plain_series(own, given.predicted_field, fields, job) for own in tables]
-        return [
-            tally_series(
-                predictions, _observations(table, given.value_field or table.find("observed"), given, job), job
-            )
-        ]
+        predictions = [plain_series(predicted, options.predicted_field, fields, job) for predicted in tables]
+        record = _observations(table, options.value_field or table.find("observed"), options, job)
+        return [tally_series(predictions, record, job)]
     names = list(
-        dict.fromkeys(name for own in tables for name in own.texts(own.require("variable", "variable")) if name)
+        dict.fromkeys(
+            name for predicted in tables for name in predicted.texts(predicted.require("variable", "variable")) if name
+        )
     )
-    if given.value_field and len(names) > 1:
-        if given.value_field not in names:
+    if options.value_field and len(names) > 1:
+        if options.value_field not in names:
             raise InputError(f"The forecast has {listing(names)}. Set VALUE_FIELD to one of them, or leave it empty.")
-        names = [given.value_field]
+        names = [options.value_field]
     observed = {
         name: _observations(
-            table, given.value_field or table.find(name) or (name if len(names) > 1 else None), given, job
+            table, options.value_field or table.find(name) or (name if len(names) > 1 else None), options, job
         )
         for name in names
     }
-    bounds = parse_bound("START", given.start), parse_bound("END", given.end, is_end=True)
+    bounds = parse_bound("START", options.start), parse_bound("END", options.end, is_end=True)
     by_variable: dict[str, list[Prediction]] = defaultdict(list)
-    for own in tables:
-        for series, leads in forecasts_in(own, observed[names[0]].timeline.step):
+    for predicted in tables:
+        for series, leads in forecasts_in(predicted, observed[names[0]].timeline.step):
             if series.variable in observed and len(kept := series.timeline.between(*bounds)):
-                by_variable[series.variable].append((series.keep_steps(kept), leads[kept]))  # type: ignore[index]
+                by_variable[series.variable].append(Prediction(series.keep_steps(kept), leads[kept]))  # type: ignore[index]
     return [tally_series(predictions, observed[name], job) for name, predictions in by_variable.items()]

@@ -70,5 +70,5 @@ def _tally_block(
     for cells in slabs(len(timeline), values.shape[1]):
         record, *predicted = np.split(np.ascontiguousarray(values[:, cells]), ends[:-1])
         observed = Observed(timeline, cycle, record, standard_name)
-        found.append([observed.tally(panel, own) for panel, own in zip(panels, predicted, strict=True)])
+        found.append([observed.tally(panel, run) for panel, run in zip(panels, predicted, strict=True)])
     return [Sums.of_all(parts) for parts in zip(*found, strict=True)]

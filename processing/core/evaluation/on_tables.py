@@ -41,21 +41,12 @@ def forecasts_in(table: Table, step: str) -> Iterator[Prediction]:
         raise InputError(
             f"{table.name}, row {table.frame.index[repeated.idxmax()]}: it is a second forecast for its zone and date."
         )
-    for (variable, _), own in rows.groupby(["variable", "origin"], sort=False):
-        wide = own.pivot(index="date", columns="zone", values="forecast")
+    for (variable, _), run in rows.groupby(["variable", "origin"], sort=False):
+        wide = run.pivot(index="date", columns="zone", values="forecast")
         timeline = Timeline.of(wide.index.to_numpy(), step)
-        leads = own.groupby("date")["lead"].first().to_numpy(int)
-        yield (
-            Series(
-                table.name,
-                str(variable),
-                wide.columns.to_numpy(object),
-                timeline,
-                wide.to_numpy(),
-                Quantity(str(variable), units=own["units"].iloc[0]),
-            ),
-            leads,
-        )
+        leads = run.groupby("date")["lead"].first().to_numpy(int)
+        zones, quantity = wide.columns.to_numpy(object), Quantity(str(variable), units=run["units"].iloc[0])
+        yield Prediction(Series(table.name, str(variable), zones, timeline, wide.to_numpy(), quantity), leads)
 
 
 def at_stations(
@@ -63,20 +54,11 @@ def at_stations(
 ) -> tuple[list[Prediction], Series]:
     """The cubes' values at the stations, and the observations averaged over the cubes' steps."""
     stations = read_stations(places, field, cubes[0].grid.crs, job, observed)
-    predictions = [
-        (
-            Series(
-                cube.name,
-                cube.quantity.variable,
-                stations.names,
-                cube.timeline,
-                values_at(cube, stations, job),
-                cube.quantity,
-            ),
-            leads_of(cube),
-        )
-        for cube in job.each(cubes, [cube.size for cube in cubes])
-    ]
+    predictions = []
+    for cube in job.each(cubes, [cube.size for cube in cubes]):
+        values = values_at(cube, stations, job)
+        series = Series(cube.name, cube.quantity.variable, stations.names, cube.timeline, values, cube.quantity)
+        predictions.append(Prediction(series, leads_of(cube)))
     if cubes[0].timeline.step != observed.timeline.step:
         joined = Timeline.joined([cube.timeline for cube in cubes])
         timeline = joined[np.unique(joined.starts, return_index=True)[1]]
@@ -87,7 +69,7 @@ def at_stations(
 
 def tally_series(predictions: Sequence[Prediction], observed: Series, job: Job) -> Tallies:
     predictions, observed = in_one_unit(predictions, observed, job)
-    first, is_forecast = predictions[0][0], predictions[0][1] is not None
+    first, is_forecast = predictions[0].series, predictions[0].leads is not None
     variable = first.variable if is_forecast else first.label
     standard_name = described(observed.quantity).standard_name or described(first.quantity).standard_name
     tallies = Tallies(variable, standard_name, observed.timeline, observed.zones)
@@ -116,4 +98,4 @@ def plain_series(table: Table, field: str | None, fields: SeriesOptions, job: Jo
         "PREDICTED_FIELD", field, ("predicted", "prediction", "forecast", *filter(None, [fields.value_field]))
     )
     units = only_named(fields.units, "predicted")
-    return read_series(table, replace(fields.found_in(table), value_field=value_field, units=units), job), None
+    return Prediction(read_series(table, replace(fields.found_in(table), value_field=value_field, units=units), job))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,14 @@ from ..read.series.series import Series
 from ..read.series.temperatures import in_celsius_like, lacks_unit, unit_shown_by
 from ..runtime.job import Job
 
-Prediction = tuple[Series, np.ndarray | None]
-"""With each step's lead, if it is a forecast."""
 # The usual units of precipitation differ by a factor of 10 or more.
 _MOST_RAIN_RATIO = 5
+
+
+class Prediction(NamedTuple):
+    series: Series
+    leads: np.ndarray | None = None
+    """Of each step, if it is a forecast."""
 
 
 def zone_columns(predicted: Series, observed: Series) -> np.ndarray:
@@ -28,15 +33,13 @@ def zone_columns(predicted: Series, observed: Series) -> np.ndarray:
 
 def in_one_unit(predictions: Sequence[Prediction], observed: Series, job: Job) -> tuple[list[Prediction], Series]:
     """Where one side is in °C and the other states no unit, their values show it."""
-    predictions, observed = (
-        [(_in_millimetres(series), leads) for series, leads in predictions],
-        _in_millimetres(observed),
-    )
+    predictions = [Prediction(_in_millimetres(series), leads) for series, leads in predictions]
+    observed = _in_millimetres(observed)
     in_celsius = [series for series, _ in predictions if series.quantity.units == CELSIUS]
     if in_celsius and lacks_unit(observed):
         predicted_values, observed_values = np.hstack([_paired(series, observed) for series in in_celsius])
         observed = in_celsius_like(observed, observed_values, predicted_values, in_celsius[0].name, job)
-    return [(_like(series, observed, job), leads) for series, leads in predictions], observed
+    return [Prediction(_like(series, observed, job), leads) for series, leads in predictions], observed
 
 
 def _in_millimetres(series: Series) -> Series:

@@ -7,14 +7,15 @@ import numpy as np
 from ..runtime.kernels import lean_kernel, summing_kernel
 
 SUMS = ("n", "error", "square", "absolute", "observed", "observed2", "product", "reference_n", "paired", "reference")
+COUNT = SUMS.index("n")
 
 
 def sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray | None = None) -> np.ndarray:
     """SUMS, added over the last axis. Only pairs count, and `reference` (the climatology) only where it has a value."""
     leading, kind = predicted.shape[:-1], np.result_type(predicted, observed, np.float32)
     rows = [
-        np.ascontiguousarray(own, kind).reshape(math.prod(leading), predicted.shape[-1])
-        for own in (predicted, observed, np.full(predicted.shape, np.nan) if reference is None else reference)
+        np.ascontiguousarray(array, kind).reshape(math.prod(leading), predicted.shape[-1])
+        for array in (predicted, observed, np.full(predicted.shape, np.nan) if reference is None else reference)
     ]
     return _sums(*rows).T.reshape(len(SUMS), *leading)
 
@@ -22,19 +23,20 @@ def sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray | No
 @summing_kernel
 def _sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray) -> np.ndarray:
     totals, width = np.empty((len(predicted), len(SUMS))), predicted.shape[1]
-    misses, usual_misses, truths = np.empty(width), np.empty(width), np.empty(width)
-    counts, has_usual = np.empty(width), np.empty(width)
+    row_errors, reference_errors, truths = np.empty(width), np.empty(width), np.empty(width)
+    counts, has_reference = np.empty(width), np.empty(width)
     for row in range(len(predicted)):
         # Masking first vectorises; a branch for each gap would not.
-        _differences(predicted[row], observed[row], misses, counts)
-        _differences(reference[row], observed[row], usual_misses, has_usual)
+        _differences(predicted[row], observed[row], row_errors, counts)
+        _differences(reference[row], observed[row], reference_errors, has_reference)
         seen = observed[row]
         for place in range(width):
             value = seen[place]
             truths[place] = value if abs(value) < np.inf else 0.0
-        n = errors = squares = absolutes = values = value_squares = products = usual_n = paired = usual_squares = 0.0
+        n = errors = squares = absolutes = values = value_squares = products = ref_n = paired = ref_squares = 0.0
         for place in range(width):
-            error, value, usual = misses[place], truths[place] * counts[place], usual_misses[place] * counts[place]
+            error, value = row_errors[place], truths[place] * counts[place]
+            reference_error = reference_errors[place] * counts[place]
             n += counts[place]
             errors += error
             squares += error * error
@@ -42,10 +44,10 @@ def _sums(predicted: np.ndarray, observed: np.ndarray, reference: np.ndarray) ->
             values += value
             value_squares += value * value
             products += error * value
-            usual_n += has_usual[place] * counts[place]
-            paired += error * error * has_usual[place]
-            usual_squares += usual * usual
-        totals[row] = n, errors, squares, absolutes, values, value_squares, products, usual_n, paired, usual_squares
+            ref_n += has_reference[place] * counts[place]
+            paired += error * error * has_reference[place]
+            ref_squares += reference_error * reference_error
+        totals[row] = n, errors, squares, absolutes, values, value_squares, products, ref_n, paired, ref_squares
     return totals
 
 
@@ -59,9 +61,9 @@ def _differences(first: np.ndarray, second: np.ndarray, differences: np.ndarray,
 
 def scores(totals: np.ndarray) -> dict[str, np.ndarray]:
     """From SUMS. R2 is 1 - SSE/SST, which is also Nash and Sutcliffe's efficiency."""
-    own = dict(zip(SUMS, totals, strict=True))
+    summed = dict(zip(SUMS, totals, strict=True))
     with np.errstate(invalid="ignore", divide="ignore"):
-        mean = {name: total / own["n"] for name, total in own.items()}
+        mean = {name: total / summed["n"] for name, total in summed.items()}
         bias, variance = mean["error"], mean["observed2"] - mean["observed"] ** 2
         variance = np.where(variance > 1e-13 * mean["observed2"], variance, np.nan)
         error_variance = np.maximum(mean["square"] - bias**2, 0)
@@ -70,7 +72,7 @@ def scores(totals: np.ndarray) -> dict[str, np.ndarray]:
         predicted_variance = np.where(predicted_variance > 1e-9 * variance, predicted_variance, np.nan)
         explained = 1 - mean["square"] / variance
         return {
-            "n": np.ceil(own["n"] - 1e-3).astype(np.int64),
+            "n": np.ceil(summed["n"] - 1e-3).astype(np.int64),
             "rmse": np.sqrt(mean["square"]),
             "mae": mean["absolute"],
             "bias": bias,
@@ -78,5 +80,5 @@ def scores(totals: np.ndarray) -> dict[str, np.ndarray]:
             "r": np.clip((variance + covariance) / np.sqrt(variance * predicted_variance), -1, 1),
             "r2": explained,
             "nse": explained,
-            "skill": np.where(own["reference"] > 0, 1 - own["paired"] / own["reference"], np.nan),
+            "skill": np.where(summed["reference"] > 0, 1 - summed["paired"] / summed["reference"], np.nan),
         }

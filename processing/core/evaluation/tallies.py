@@ -17,6 +17,7 @@ from .dtw import warped_distances
 from .extremes import extreme_days, extreme_kind
 
 KEYS = ("variable", "zone", "season", "lead", "days")
+_DTW_SUM, _DTW_COUNT = len(scores.SUMS), len(scores.SUMS) + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Sums:
 
     by_step: np.ndarray
     by_place: np.ndarray
-    """Two further rows: the sum of the warping distances, and their number."""
+    """With two further rows, _DTW_SUM and _DTW_COUNT: the sum of the warping distances, and their number."""
     extreme: np.ndarray
 
     @classmethod
@@ -64,14 +65,17 @@ class Observed:
         self.extreme = extreme_days(values, timeline.starts.astype("datetime64[D]").astype(int), kind) if kind else None
 
     def tally(self, panel: Panel, predicted: np.ndarray) -> Sums:
-        observed, usual = self.values[panel.rows], self._usual(panel)
-        by_step, by_place = scores.sums(predicted, observed, usual), scores.sums(predicted.T, observed.T, usual.T)
+        observed, climatology = self.values[panel.rows], self._climatology(panel)
+        by_step, by_place = (
+            scores.sums(predicted, observed, climatology),
+            scores.sums(predicted.T, observed.T, climatology.T),
+        )
         distances = warped_distances(predicted, observed)
         marked = (0, slice(0)) if self.extreme is None else self.extreme[panel.rows]
-        extreme = scores.sums(predicted[marked], observed[marked], usual[marked])
+        extreme = scores.sums(predicted[marked], observed[marked], climatology[marked])
         return Sums(by_step, np.vstack([by_place, np.nan_to_num(distances), np.isfinite(distances)]), extreme)
 
-    def _usual(self, panel: Panel) -> np.ndarray:
+    def _climatology(self, panel: Panel) -> np.ndarray:
         """The climatology of the years before the predictions or, with too few of them, of the whole record."""
         for count in (panel.earlier, len(self.values)):
             cycle = Cycle(self.cycle.known, self.cycle.of_band[:count], self.cycle.reach)
@@ -105,22 +109,22 @@ class Tallies:
     def table(self) -> pd.DataFrame:
         """The whole, then each lead, each season, the extreme days and each zone."""
         by_step = np.hstack([np.zeros((len(scores.SUMS), 0)), *self.by_step.values()])
-        leads, rows = (
-            np.concatenate([[], *(getattr(own, name) for own in self.by_step)]).astype(int)
-            for name in ("leads", "rows")
-        )
+        leads = np.concatenate([[], *(panel.leads for panel in self.by_step)]).astype(int)
+        rows = np.concatenate([[], *(panel.rows for panel in self.by_step)]).astype(int)
         groups: list[tuple[dict[str, str], np.ndarray]] = [({}, self.overall)]
         groups += [({"lead": str(lead)}, by_step[:, leads == lead].sum(axis=1)) for lead in np.unique(leads[leads > 0])]
         months = steps.month_index(self.timeline.middles)[rows] % 12
         seasons = SEASONS.items() if self.timeline.step != "year" else ()
-        groups += [({"season": name}, by_step[:, np.isin(months, own)].sum(axis=1)) for name, own in seasons if own]
+        groups += [
+            ({"season": name}, by_step[:, np.isin(months, season)].sum(axis=1)) for name, season in seasons if season
+        ]
         groups.append(({"days": extreme_kind(self.timeline.step, self.standard_name) or ALL}, self.extreme))
-        groups += [({"zone": zone}, own) for zone, own in zip(self.zones, self.by_zone.T, strict=True)]
-        totals = np.stack([np.pad(own, (0, len(self.overall) - len(own))) for _, own in groups], axis=1)
+        groups += [({"zone": zone}, sums) for zone, sums in zip(self.zones, self.by_zone.T, strict=True)]
+        totals = np.stack([np.pad(sums, (0, len(self.overall) - len(sums))) for _, sums in groups], axis=1)
         table = pd.DataFrame([dict.fromkeys(KEYS, ALL) | {"variable": self.variable} | key for key, _ in groups])
         with np.errstate(invalid="ignore"):
-            table = table.assign(**scores.scores(totals[:-2]), dtw=totals[-2] / totals[-1])
-        return table[(totals[0] > 0) | (table["zone"] != ALL)]
+            table = table.assign(**scores.scores(totals[:_DTW_SUM]), dtw=totals[_DTW_SUM] / totals[_DTW_COUNT])
+        return table[(totals[scores.COUNT] > 0) | (table["zone"] != ALL)]
 
 
 def require_same_step(predicted: Timeline, observed: Timeline, names: tuple[str, str]) -> None:

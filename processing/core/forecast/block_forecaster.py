@@ -1,27 +1,52 @@
-"""The forecast for a block of places, with its limits, its backtest and its warnings."""
+"""The forecast for a block of places, with its prediction intervals, its backtest and its warnings."""
 
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from ..models.card import Card
 from .backtest import FEWEST_ORIGINS, Backtest, origin_count, pick
 from .features import LARGEST_ANOMALY, steps_around
-from .hindcast import METHODS, Forecaster, Hindcast, History
+from .hindcast import METHODS, NETWORK, ORIGIN_AXIS, Forecaster, Hindcast, History
 from .tiles import Tile, tiles
 
 SCORED = (*METHODS, "forecast", "departure")
 """The errors of each method and of what is given, then the network's distance from the normal."""
-FACTS = ("method", "high_until", "medium_until", "outside")
 SKILL_FIELDS = ("skill", "rmse", *(f"rmse_{name}" for name in METHODS), "departure")
+MAIN_TARGET = 0
+"""The tool's INPUT, on an axis of targets."""
 
 
-def skill_fields(rmse: np.ndarray) -> dict[str, np.ndarray]:
-    """From an array for each of SCORED. The skill is the network's own, which no choice of method has flattered."""
-    own = dict(zip(SCORED, rmse, strict=True))
+class ForecastValues(NamedTuple):
+    """A forecast and its prediction interval."""
+
+    forecast: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+    def at_place(self, place: int) -> "ForecastValues":
+        """The main target's steps."""
+        return ForecastValues._make(array[MAIN_TARGET, :, place] for array in self)
+
+
+class Diagnostics(NamedTuple):
+    """Arrays of targets by places, with NaN where there is no forecast."""
+
+    method: np.ndarray
+    """An index in METHODS."""
+    high_until: np.ndarray
+    medium_until: np.ndarray
+    outside: np.ndarray
+
+
+def skill_fields(rmse: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """From an array for each of SCORED. The skill is the network's, which no choice of method has flattered."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        skill = np.where(own["climatology"] > 0, 1 - (own["network"] / own["climatology"]) ** 2, np.nan)
-    return dict(zip(SKILL_FIELDS, (skill, own["forecast"], *rmse[: len(METHODS)], own["departure"]), strict=True))
+        skill = np.where(rmse["climatology"] > 0, 1 - (rmse["network"] / rmse["climatology"]) ** 2, np.nan)
+    by_method = {f"rmse_{name}": rmse[name] for name in METHODS}
+    return {"skill": skill, "rmse": rmse["forecast"], **by_method, "departure": rmse["departure"]}
 
 
 @dataclass(eq=False)
@@ -48,15 +73,24 @@ class Totals:
 class Forecasts:
     """Each array ends with the places."""
 
-    values: np.ndarray
-    """Forecast, lower and upper, by targets by steps."""
-    rmse: np.ndarray
-    """SCORED by targets by backtested leads."""
+    values: ForecastValues
+    """Targets by steps."""
+    rmse: dict[str, np.ndarray]
+    """For each of SCORED, targets by backtested leads."""
     counts: np.ndarray
     """Targets by backtested leads."""
-    facts: np.ndarray
-    """FACTS by targets."""
+    diagnostics: Diagnostics
     totals: Totals
+
+    @property
+    def has_forecast(self) -> np.ndarray:
+        return np.isfinite(self.diagnostics.method[MAIN_TARGET])
+
+    def put(self, places: np.ndarray | slice, part: "Forecasts") -> None:
+        arrays = ((*one.values, *one.rmse.values(), one.counts, *one.diagnostics) for one in (self, part))
+        for array, values in zip(*arrays, strict=True):
+            array[..., places] = values
+        self.totals.add(part.totals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,111 +105,117 @@ class BlockForecaster:
     """By lead, the standard error that a drift correction or a join gives the first target's trend line."""
 
     @property
+    def card(self) -> Card:
+        return self.forecaster.model.card
+
+    @property
     def origins(self) -> np.ndarray:
-        """The backtest's, then the forecast's own."""
+        """The backtest's origins, then the forecast's."""
         last = self.forecaster.axis.known - 1
         return np.append(self.forecaster.backtest_origins(last, origin_count(self.level)), last)
 
     @property
     def tested_leads(self) -> int:
-        card = self.forecaster.model.card
-        return max(min(int(self.leads[-1]), card.backtest_leads), card.judged_leads)
+        return max(min(int(self.leads[-1]), self.card.backtest_leads), self.card.judged_leads)
 
     def empty(self, places: int) -> Forecasts:
-        targets, leads = len(self.forecaster.wiring.targets), self.tested_leads
+        def blank(*shape: int) -> np.ndarray:
+            return np.full((*shape, places), np.nan, np.float32)
+
+        targets, leads = len(self.forecaster.channel_weights.targets), self.tested_leads
         by_origin = (targets, len(self.origins) - 1, leads)
-        totals = (
-            (len(SCORED), *by_origin),
-            by_origin,
-            (targets, len(METHODS)),
-            (len(self.comparable),),
-            (len(self.leads),),
+        totals = Totals(
+            squares=np.zeros((len(SCORED), *by_origin)),
+            counts=np.zeros(by_origin),
+            methods=np.zeros((targets, len(METHODS))),
+            outside=np.zeros(len(self.comparable)),
+            ensemble=np.zeros(len(self.leads)),
         )
-        shapes = (3, targets, len(self.leads)), (len(SCORED), targets, leads), (targets, leads), (len(FACTS), targets)
-        values, rmse, counts, facts = (np.full((*shape, places), np.nan, np.float32) for shape in shapes)
-        return Forecasts(values, rmse, counts, facts, Totals(*(np.zeros(shape) for shape in totals)))
+        values = ForecastValues._make(blank(targets, len(self.leads)) for _ in ForecastValues._fields)
+        diagnostics = Diagnostics._make(blank(targets) for _ in Diagnostics._fields)
+        return Forecasts(
+            values, {name: blank(targets, leads) for name in SCORED}, blank(targets, leads), diagnostics, totals
+        )
 
     def __call__(self, variables: np.ndarray) -> Forecasts:
         """From variables by steps by rows by columns, with the model's halo around them."""
-        model = self.forecaster.model
-        result = self.empty(int(np.prod(np.subtract(variables.shape[2:], 2 * model.card.halo))))
-        for tile in tiles(model, variables):
-            self._fill(result, tile)
+        result = self.empty(int(np.prod(np.subtract(variables.shape[2:], 2 * self.card.halo))))
+        for tile in tiles(self.forecaster.model, variables):
+            result.put(tile.places, self._forecast_tile(tile))
         return result
 
-    def _fill(self, result: Forecasts, tile: Tile) -> None:
-        card = self.forecaster.model.card
+    def _forecast_tile(self, tile: Tile) -> Forecasts:
         history = self.forecaster.history(tile.variables, tile.shape, self.origins)
         past = history.hindcast(slice(-1), self.tested_leads).take(tile.inner)
         ahead = history.hindcast(slice(-1, None), int(self.leads[-1])).take(tile.inner)
-        backtest = Backtest.of(past, card.judged_leads, self.level, fallback=self.fallback)
+        backtest = Backtest.of(past, self.card.judged_leads, self.level, fallback=self.fallback)
 
-        forecast = pick(ahead.predictions, backtest.method)[:, 0]
-        reach = self._scaled_limits(backtest, history, tile, forecast.shape[1]) * ahead.spread[:, 0]
+        forecast = pick(ahead.predictions, backtest.method).squeeze(ORIGIN_AXIS)
+        half_width = self._scaled_half_widths(backtest, history, tile, forecast.shape[1])
+        half_width = half_width * ahead.spread.squeeze(ORIGIN_AXIS)
         if self.line_errors.any():
-            reach[0] = np.hypot(
-                reach[0], special.ndtri((1 + self.level) / 2) * self.line_errors[: reach.shape[1], None]
-            )
-        lowest = np.array(self.forecaster.wiring.lowest, np.float32)[:, None, None]
-        values = np.stack([forecast, np.maximum(forecast - reach, lowest), forecast + reach])[:, :, self.leads - 1]
-        result.values[..., tile.places] = values
+            line_margin = special.ndtri((1 + self.level) / 2) * self.line_errors[: half_width.shape[1], None]
+            half_width[MAIN_TARGET] = np.hypot(half_width[MAIN_TARGET], line_margin)
+        forecast, half_width = forecast[:, self.leads - 1], half_width[:, self.leads - 1]
+        lowest = np.array(self.forecaster.channel_weights.lowest, np.float32)[:, None, None]
+        values = ForecastValues(forecast, np.maximum(forecast - half_width, lowest), forecast + half_width)
 
         squares, valid = self._squares(past, backtest)
-        counts = valid.sum(axis=1)
+        counts = valid.sum(ORIGIN_AXIS)
         with np.errstate(invalid="ignore", divide="ignore"):
-            result.rmse[..., tile.places] = np.where(
-                counts >= FEWEST_ORIGINS, np.sqrt(squares.sum(axis=2) / counts), np.nan
-            )
-        given, outside = np.isfinite(values[0]).any(axis=1), self._outside(history)[:, tile.inner]
-        facts = np.stack(np.broadcast_arrays(backtest.method, *backtest.last_leads(), outside.any(axis=0)))
-        result.counts[..., tile.places] = np.where(given[:, None], counts, np.nan)
-        result.facts[..., tile.places] = np.where(given, facts, np.nan)
-
-        methods = ((backtest.method[:, None] == np.arange(len(METHODS))[:, None]) & given[:, None]).sum(axis=2)
-        members = np.zeros_like(forecast[0]) if ahead.ensemble_spread is None else ahead.ensemble_spread[0, 0]
-        sums = squares.sum(axis=-1, dtype=float), valid.sum(axis=-1), methods, (outside & given[0]).sum(axis=1)
-        result.totals.add(Totals(*sums, np.nansum(members[self.leads - 1] ** 2, axis=1)))
+            rmse = np.where(counts >= FEWEST_ORIGINS, np.sqrt(squares.sum(ORIGIN_AXIS) / counts), np.nan)
+        given, outside = np.isfinite(forecast).any(axis=1), self._outside(history)[:, tile.inner]
+        diagnostics = Diagnostics._make(
+            np.where(given, array, np.nan) for array in (backtest.method, *backtest.last_leads(), outside.any(axis=0))
+        )
+        spread = np.zeros_like(ahead.spread) if ahead.ensemble_spread is None else ahead.ensemble_spread
+        totals = Totals(
+            squares=squares.sum(axis=-1, dtype=float),
+            counts=valid.sum(axis=-1),
+            methods=(diagnostics.method[:, None] == np.arange(len(METHODS))[:, None]).sum(axis=2),
+            outside=(outside & given[MAIN_TARGET]).sum(axis=1),
+            ensemble=np.nansum(spread.squeeze(ORIGIN_AXIS)[MAIN_TARGET, self.leads - 1] ** 2, axis=1),
+        )
+        counts = np.where(given[:, None], counts, np.nan)
+        return Forecasts(values, dict(zip(SCORED, rmse, strict=True)), counts, diagnostics, totals)
 
     def _squares(self, past: Hindcast, backtest: Backtest) -> tuple[np.ndarray, np.ndarray]:
-        normal = past.predictions[
-            METHODS.index("trend" if self.forecaster.model.card.sequencing.trend else "climatology")
-        ]
-        squares = np.concatenate([past.predictions - past.observed, [backtest.errors, past.predictions[0] - normal]])
-        valid = squares[0] == squares[0]
+        """The squared errors of each of SCORED, and where they are known."""
+        normal = past.predictions[METHODS.index("trend" if self.card.sequencing.trend else "climatology")]
+        departure = past.predictions[NETWORK] - normal
+        squares = np.concatenate([past.predictions - past.observed, [backtest.errors, departure]])
+        valid = squares[NETWORK] == squares[NETWORK]
         np.copyto(squares, 0, where=~valid)
         return np.square(squares, out=squares), valid
 
-    def _scaled_limits(self, backtest: Backtest, history: History, tile: Tile, leads: int) -> np.ndarray:
-        """Past the backtest, limits start from its widest late ones and grow with the trend's own error."""
-        tested, axis = backtest.scaled_limit, self.forecaster.axis
-        limits = np.full((len(tested), leads, tested.shape[2]), np.nan, np.float32)
-        limits[:, : tested.shape[1]] = tested[:, :leads]
-        if not np.isnan(limits).any():
-            return limits
+    def _scaled_half_widths(self, backtest: Backtest, history: History, tile: Tile, leads: int) -> np.ndarray:
+        """Past the backtest, intervals start from its late ones and grow with the trend's standard error."""
+        tested, axis = backtest.scaled_half_width, self.forecaster.axis
+        widths = np.full((len(tested), leads, tested.shape[2]), np.nan, np.float32)
+        widths[:, : tested.shape[1]] = tested[:, :leads]
+        if not np.isnan(widths).any():
+            return widths
         late = tested[:, tested.shape[1] // 2 :]
         with np.errstate(invalid="ignore"):
             base = np.nansum(late, axis=1) / np.isfinite(late).sum(axis=1)
-        # With no backtest at all, the normal's own error and the spread's are allowed for.
+        # With no backtest at all, the errors of the normal and of the spread are allowed for.
         freedom = max((axis.known - 1) / max(axis.steps_a_year, 1), 3)
         untested = special.stdtrit(2 * freedom, (1 + self.level) / 2) * np.sqrt(1 + 1 / freedom)
         base = np.where(np.isnan(base), untested, np.maximum(base, special.ndtri((1 + self.level) / 2)))
         years = axis.timeline.decimal_years
         distance = years[axis.known - 1 : axis.known + leads] - years[: axis.known].mean()
-        added = (distance[1:] ** 2 - distance[0] ** 2)[:, None] * self.forecaster.model.card.sequencing.trend
-        memory, error = (
-            np.stack([getattr(own, name)[-1, tile.inner] for own in history.target_normals])
-            for name in ("memory", "slope_error")
-        )
-        memory = np.clip(memory, 0, 0.95)
-        growth = np.sqrt(1 + (error**2 * (1 + memory) / (1 - memory))[:, None] * added)
-        return np.where(np.isnan(limits), base[:, None] * growth, limits)
+        added = (distance[1:] ** 2 - distance[0] ** 2)[:, None] * self.card.sequencing.trend
+        fitted = history.target_normals
+        error = np.stack([normals.slope_error[-1, tile.inner] for normals in fitted])
+        autocorrelation = np.clip([normals.autocorrelation[-1, tile.inner] for normals in fitted], 0, 0.95)
+        growth = np.sqrt(1 + (error**2 * (1 + autocorrelation) / (1 - autocorrelation))[:, None] * added)
+        return np.where(np.isnan(widths), base[:, None] * growth, widths)
 
     def _outside(self, history: History) -> np.ndarray:
         """The model's inputs by cells: whether the last window holds something that training never did."""
-        card = self.forecaster.model.card
-        steps, flags = steps_around(self.origins[-1:], card.sequencing.window, 0), []
+        steps, flags = steps_around(self.origins[-1:], self.card.sequencing.window, 0), []
         for channel, values, normals, comparable in zip(
-            card.inputs, history.inputs, history.input_normals, self.comparable, strict=True
+            self.card.inputs, history.inputs, history.input_normals, self.comparable, strict=True
         ):
             window, last = values[steps[0]], normals.take(slice(-1, None))
             margin = 1e-4 * (channel.high - channel.low)

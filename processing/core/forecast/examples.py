@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .block_forecaster import BlockForecaster
+from .block_forecaster import BlockForecaster, ForecastValues
 
 _SHOWN = {"day": 60, "week": 156, "month": 48, "year": 40}
 
@@ -14,9 +14,8 @@ class Example:
     name: str
     history: np.ndarray
     """The last steps of the record."""
-    values: np.ndarray
-    """Forecast, lower and upper, by steps."""
+    values: ForecastValues
 
     @staticmethod
-    def history_steps(outlook: BlockForecaster) -> int:
-        return _SHOWN[outlook.forecaster.axis.step]
+    def history_steps(block_forecaster: BlockForecaster) -> int:
+        return _SHOWN[block_forecaster.forecaster.axis.step]

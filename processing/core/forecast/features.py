@@ -25,8 +25,8 @@ class Windows:
         self.card, self.normals = card, normals
         self.window, self.horizon = card.sequencing.window, card.sequencing.horizon
         self.steps = steps_around(origins, self.window, reach or self.horizon)
-        self.expected = [own.at(self.steps) for own in normals]
-        self.spreads = [own.spread_at(self.steps) for own in normals]
+        self.expected = [fitted.at(self.steps) for fitted in normals]
+        self.spreads = [fitted.spread_at(self.steps) for fitted in normals]
 
     def encode(self, past: np.ndarray, shift: int = 0) -> np.ndarray:
         """`past` holds each input's values in the window. Gaps and the horizon are given the normal."""
@@ -54,10 +54,9 @@ class Windows:
 
     def horizon_scaling(self, inputs: Sequence[int], shift: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The offsets and factors that turn the network's values into physical ones."""
-        pairs = [
-            self._scaling(index, slice(shift + self.window, shift + self.window + self.horizon)) for index in inputs
-        ]
-        return np.stack([pair[0] for pair in pairs], axis=2), np.stack([pair[1] for pair in pairs], axis=2)
+        span = slice(shift + self.window, shift + self.window + self.horizon)
+        offsets, factors = zip(*(self._scaling(index, span) for index in inputs), strict=True)
+        return np.stack(offsets, axis=2), np.stack(factors, axis=2)
 
     def _scaling(self, index: int, span: slice) -> tuple[np.ndarray, np.ndarray]:
         channel, expected = self.card.inputs[index], self.expected[index][:, span]
@@ -76,7 +75,7 @@ class Windows:
             # Against the window's last month, so it says how the variability changes through the year.
             return 2 * np.log(spread / spread[:, self.window - 1, None])
         if extra == "memory":
-            return 2 * normals.memory[:, None]
+            return 2 * normals.autocorrelation[:, None]
         return centred(
             self.expected[index][:, span] if extra == "normal" else normals.mean[:, None], self.card.inputs[index]
         )

@@ -9,10 +9,13 @@ from ..models.model import Model
 from ..models.runners import run_network
 from .axis import Axis
 from .features import Windows, steps_around
-from .normals import Design, Normals
+from .normals import Design
 
 METHODS = ("network", "climatology", "trend", "damped", "persistence")
-"""`trend` is climatology plus trend, and `damped` the normal plus the last departure, fading at its own rate."""
+"""`trend` is climatology plus trend, and `damped` the normal plus the last departure, fading by its autocorrelation."""
+NETWORK = METHODS.index("network")
+ORIGIN_AXIS = -3
+"""In each array of a Hindcast."""
 # Features for this many values at once stay within a few megabytes.
 _VALUES_AT_ONCE = 2**20
 
@@ -35,7 +38,7 @@ class Hindcast:
 class Forecaster:
     model: Model
     axis: Axis
-    wiring: ChannelWeights
+    channel_weights: ChannelWeights
     members: int = 1
     seed: int = 0
     first_unseen: int = 0
@@ -61,13 +64,14 @@ class History:
         self, forecaster: Forecaster, variables: np.ndarray, shape: tuple[int, int], origins: np.ndarray
     ) -> None:
         self.forecaster, self.variables, self.shape, self.origins = forecaster, variables, shape, origins
-        self.card, self.wiring = forecaster.model.card, forecaster.wiring
+        self.card, self.channel_weights = forecaster.model.card, forecaster.channel_weights
         design = Design(forecaster.axis, self.card.sequencing)
-        own = {target: design.fit(variables[target], origins) for target in self.wiring.targets}
-        self.target_normals = list(own.values())
-        self.inputs = self.wiring.inputs(variables)
+        by_target = {target: design.fit(variables[target], origins) for target in self.channel_weights.targets}
+        self.target_normals = list(by_target.values())
+        self.inputs = self.channel_weights.inputs(variables)
         self.input_normals = [
-            own.get(self.wiring.source(index)) or design.fit(values, origins, with_memory="memory" in channel.extras)  # type: ignore[arg-type]
+            by_target.get(self.channel_weights.source(index))  # type: ignore[arg-type]
+            or design.fit(values, origins, with_autocorrelation="memory" in channel.extras)
             for index, (channel, values) in enumerate(zip(self.card.inputs, self.inputs, strict=True))
         ]
 
@@ -76,25 +80,32 @@ class History:
         steps = steps_around(origins, 0, leads)
         departures, latest, ensemble_spread = self._network_departures(which, leads)
         known = self.variables.shape[1]
-        predictions = np.empty((len(METHODS), len(self.wiring.targets), *steps.shape, self.variables.shape[2]), "f4")
-        observed, spread = np.empty_like(predictions[0]), np.empty_like(predictions[0])
-        for index, target in enumerate(self.wiring.targets):
+        predictions = np.empty(
+            (len(METHODS), len(self.channel_weights.targets), *steps.shape, self.variables.shape[2]), "f4"
+        )
+        observed, spread = np.empty_like(predictions[NETWORK]), np.empty_like(predictions[NETWORK])
+        for index, target in enumerate(self.channel_weights.targets):
             values, normals = self.variables[target], self.target_normals[index].take(which)
-            network, climatology, trend, damped, persistence = predictions[:, index]
-            climatology[:], trend[:] = normals.at(steps, trend=False), normals.at(steps, trend=True)
-            normal = trend if self.card.sequencing.trend else climatology
-            last = np.nan_to_num(values[origins][:, None] - normals.at(origins[:, None]))
-            fading = np.cumprod(np.broadcast_to(np.clip(normals.memory, 0, 0.999)[:, None], normal.shape), axis=1)
-            damped[:] = normal + fading * last
-            persistence[:] = np.where(np.isnan(values[origins][:, None] + normal), normal, values[origins][:, None])
-            weights = self.wiring.outward[index]
-            if weights.max() == 1 and self.wiring.source(self.card.targets[weights.argmax()]) == target:
-                network[:] = normal + departures[weights.argmax()]
+            by_method = dict(zip(METHODS, predictions[:, index], strict=True))
+            by_method["climatology"][:] = normals.at(steps, trend=False)
+            by_method["trend"][:] = normals.at(steps, trend=True)
+            normal, at_origin = (
+                by_method["trend" if self.card.sequencing.trend else "climatology"],
+                values[origins][:, None],
+            )
+            last = np.nan_to_num(at_origin - normals.at(origins[:, None]))
+            autocorrelation = np.clip(normals.autocorrelation, 0, 0.999)[:, None]
+            fading = np.cumprod(np.broadcast_to(autocorrelation, normal.shape), axis=1)
+            by_method["damped"][:] = normal + fading * last
+            by_method["persistence"][:] = np.where(np.isnan(at_origin + normal), normal, at_origin)
+            weights = self.channel_weights.outward[index]
+            if weights.max() == 1 and self.channel_weights.source(self.card.targets[weights.argmax()]) == target:
+                by_method["network"][:] = normal + departures[weights.argmax()]
             else:
-                # What the network's depths cannot tell of this one fades at its own rate.
-                told, told_at_origin = (mix(weights, np.nan_to_num(own)) for own in (departures, latest))
-                network[:] = normal + told + fading * (last - told_at_origin)
-            np.maximum(predictions[:, index], self.wiring.lowest[index], out=predictions[:, index])
+                # What the network's depths cannot explain of this one fades by its autocorrelation.
+                explained, explained_at_origin = (mix(weights, np.nan_to_num(part)) for part in (departures, latest))
+                by_method["network"][:] = normal + explained + fading * (last - explained_at_origin)
+            np.maximum(predictions[:, index], self.channel_weights.lowest[index], out=predictions[:, index])
             observed[index] = np.where((steps < known)[:, :, None], values[np.minimum(steps, known - 1)], np.nan)
             spread[index] = normals.spread_at(steps)
         return Hindcast(predictions, observed, spread, ensemble_spread)
@@ -107,19 +118,19 @@ class History:
         at_once = max(_VALUES_AT_ONCE * self.forecaster.model.batch // 256 // size, 1)
         members = self.forecaster.members if self.card.noise else 1
         # Each member is a further origin, so an ensemble runs as one batch.
-        runs = np.stack([numbers.repeat(members), np.tile(np.arange(members), len(numbers))], axis=1)
-        rolled, say = np.zeros((len(self.card.targets), len(runs), leads + 1, cells), np.float32), self._say(leads)
-        for start in range(0, len(runs), at_once):
-            rolled[:, start : start + at_once, : len(say)] = (
-                self._roll(runs[start : start + at_once], len(say) - 1) * say
-            )
+        run_origins, run_members = numbers.repeat(members), np.tile(np.arange(members), len(numbers))
+        rolled = np.zeros((len(self.card.targets), len(run_origins), leads + 1, cells), np.float32)
+        taper = self._lead_taper(leads)
+        for start in range(0, len(run_origins), at_once):
+            runs = slice(start, start + at_once)
+            rolled[:, runs, : len(taper)] = self._roll(run_origins[runs], run_members[runs], len(taper) - 1) * taper
         spread = None
         if members > 1:
             ensemble = rolled.reshape(len(rolled), len(numbers), members, leads + 1, cells)
             rolled, spread = ensemble.mean(axis=2), ensemble[:, :, :, 1:].std(axis=2, ddof=1)
         return rolled[:, :, 1:], rolled[:, :, :1], spread
 
-    def _say(self, leads: int) -> np.ndarray:
+    def _lead_taper(self, leads: int) -> np.ndarray:
         """How much of the network's departure is kept, from lead 0 for as long as any is.
 
         Past the backtest, all that a series' rollout has left is a small constant bias, so it fades to the normal.
@@ -130,20 +141,17 @@ class History:
         kept = np.interp(np.arange(min(leads, 3 * tested) + 1), [tested, 3 * tested], [1, 0])
         return kept.astype(np.float32)[:, None]
 
-    def _roll(self, runs: np.ndarray, leads: int) -> np.ndarray:
+    def _roll(self, numbers: np.ndarray, members: np.ndarray, leads: int) -> np.ndarray:
         """Feeds the network its own answers until they reach `leads`. Drivers stay at their normal."""
-        card, time, origins = self.card, self.card.sequencing, self.origins[runs[:, 0]]
-        normals: list[Normals] = [own.take(runs[:, 0]) for own in self.input_normals]
+        card, time, origins = self.card, self.card.sequencing, self.origins[numbers]
+        normals = [fitted.take(numbers) for fitted in self.input_normals]
         reach = -(-leads // time.horizon) * time.horizon
         path = np.full((len(card.inputs), len(origins), time.window + reach, self.variables.shape[2]), np.nan, "f4")
-        for own, values in zip(path, self.inputs, strict=True):
-            own[:, : time.window] = values[steps_around(origins, time.window, 0)]
+        for input_path, values in zip(path, self.inputs, strict=True):
+            input_path[:, : time.window] = values[steps_around(origins, time.window, 0)]
         # A member's noise depends on its seed and origin alone, not on what else is in the batch.
-        randoms = (
-            [np.random.default_rng([self.forecaster.seed, self.origins[number], member]) for number, member in runs]
-            if card.noise
-            else []
-        )
+        runs = zip(origins, members, strict=True) if card.noise else ()
+        randoms = [np.random.default_rng([self.forecaster.seed, origin, member]) for origin, member in runs]
         windows = Windows(card, normals, origins, reach)
         for shift in range(0, reach, time.horizon):
             noise = (

@@ -1,7 +1,7 @@
-"""Gathers what a forecast's verdict and report need as the blocks pass."""
+"""Gathers what a forecast's skill summary and report need as the blocks pass."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,28 +11,34 @@ from .block_forecaster import BlockForecaster, Forecasts
 from .examples import Example
 
 
+class BlockSummary(NamedTuple):
+    forecasts: Forecasts
+    skill: np.ndarray
+    history: np.ndarray
+    """The last steps of the main target's record, by rows by columns."""
+
+
 class MapWatcher:
     """The totals, a thinned skill map and the cell nearest the middle."""
 
-    def __init__(self, outlook: BlockForecaster, grid: Grid) -> None:
-        self.outlook, self.grid = outlook, grid
-        self.totals, self.skill = outlook.empty(0).totals, Overview(grid)
+    def __init__(self, block_forecaster: BlockForecaster, grid: Grid) -> None:
+        self.grid, self.totals, self.skill = grid, block_forecaster.empty(0).totals, Overview(grid)
         self.example: Example | None = None
         self._nearest = (np.inf, 0, 0)
 
     def __call__(self, window: Window, results: Sequence[Any]) -> None:
-        bands, history, found = results[-3:]
-        self.totals.add(found.totals)
-        self.skill.add(window, bands[0].reshape(window.shape))
-        self._look_for_example(window, history, found)
+        block: BlockSummary = results[-1]  # It follows the outputs' arrays.
+        self.totals.add(block.forecasts.totals)
+        self.skill.add(window, block.skill.reshape(window.shape))
+        self._look_for_example(window, block.history, block.forecasts)
 
     def _look_for_example(self, window: Window, history: np.ndarray, found: Forecasts) -> None:
-        if not len(cells := np.flatnonzero(np.isfinite(found.facts[0, 0]))):
+        if not len(cells := np.flatnonzero(found.has_forecast)):
             return
         rows, columns = window.row + cells // window.width, window.column + cells % window.width
         distances = np.hypot(rows - self.grid.height / 2, columns - self.grid.width / 2)
         best = distances.argmin()
         if (place := (distances[best], rows[best], columns[best])) < self._nearest:
             name = f"The cell at {self.grid.position(rows[best], columns[best])}"
-            own = history.reshape(len(history), -1)[:, cells[best]]
-            self._nearest, self.example = place, Example(name, own, found.values[:, 0, :, cells[best]])
+            record = history.reshape(len(history), -1)[:, cells[best]]
+            self._nearest, self.example = place, Example(name, record, found.values.at_place(cells[best]))

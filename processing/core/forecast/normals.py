@@ -11,7 +11,7 @@ from .axis import STEPS_A_YEAR, Axis
 TREND_YEARS = 10
 """A shorter record's slope is mostly noise, so its normal is the climatology alone."""
 _SHARE_OF_HISTORY = 0.6
-_MEMORY_STEPS = {"day": 730, "week": 520, "month": 240, "year": 60}
+_AUTOCORRELATION_STEPS = {"day": 730, "week": 520, "month": 240, "year": 60}
 
 
 class Design:
@@ -20,7 +20,7 @@ class Design:
     def __init__(self, axis: Axis, time: Sequencing) -> None:
         self.months, self.years = axis.months, axis.timeline.decimal_years
         self.last_fitted = axis.last_fitted
-        self.about_trend, self.lookback = time.trend, _MEMORY_STEPS[axis.step]
+        self.about_trend, self.lookback = time.trend, _AUTOCORRELATION_STEPS[axis.step]
         self.fewest = max(_SHARE_OF_HISTORY * time.history * axis.steps_a_year, 3)
         self.trend_years = TREND_YEARS - 1.5 / STEPS_A_YEAR[axis.step]
         waves = (
@@ -33,7 +33,7 @@ class Design:
         if axis.step == "month":
             self.columns = np.column_stack([np.arange(12), np.full(12, 12)])
 
-    def fit(self, values: np.ndarray, origins: np.ndarray, *, with_memory: bool = True) -> "Normals":
+    def fit(self, values: np.ndarray, origins: np.ndarray, *, with_autocorrelation: bool = True) -> "Normals":
         """From steps by cells. Each of the ascending `origins` sees its own step and those before it, no more."""
         fitted = normals_kernel.fit_at_origins(
             np.ascontiguousarray(values, np.float32),
@@ -44,7 +44,7 @@ class Design:
             self.about_trend,
             self.trend_years,
             self.fewest,
-            self.lookback * with_memory,
+            self.lookback * with_autocorrelation,
         )
         return Normals(self, *fitted)
 
@@ -60,10 +60,10 @@ class Normals:
     spreads: np.ndarray
     """The standard deviation about the normal in each month. NaN where the record is too short to give one."""
     mean: np.ndarray
-    memory: np.ndarray
+    autocorrelation: np.ndarray
     """The lag-1 autocorrelation of the departures."""
     slope_error: np.ndarray
-    """In spreads a year, were the steps independent."""
+    """The slope's standard error, in standard deviations a year, if the steps were independent."""
 
     def take(self, origins: np.ndarray | slice, cells: np.ndarray | None = None) -> "Normals":
         def part(array: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from ..runtime.kernels import kernel, lean_kernel
 
 # Keeps the equations solvable where a month was never seen, and switches the line off in a short record.
 _TINY, _HUGE = 1e-7, 1e30
-# A month's variance is pooled with its neighbours', and with this many values' worth of the whole year's.
+# A month's variance is pooled with its neighbours', and with the whole year's, weighted as this many values.
 _NEIGHBOUR_WEIGHT, _PRIOR_VALUES = 0.5, 2.0
 
 
@@ -38,7 +38,7 @@ def fit_at_origins(
     cells, width, size, count = values.shape[1], terms.shape[1], columns.max() + 1, len(origins)
     climatologies, trends = np.empty((count, size, cells), np.float32), np.empty((count, size, cells), np.float32)
     spreads, means = np.empty((count, 12, cells), np.float32), np.empty((count, cells), np.float32)
-    memories, slope_errors = np.zeros((count, cells), np.float32), np.empty((count, cells), np.float32)
+    autocorrelations, slope_errors = np.zeros((count, cells), np.float32), np.empty((count, cells), np.float32)
     xx, xy, yy = np.zeros((12, width, width, cells)), np.zeros((12, width, cells)), np.zeros((12, cells))
     seen, value = np.empty(cells), np.empty(cells)
     first, last = np.full(cells, np.inf), np.zeros(cells)
@@ -62,8 +62,10 @@ def fit_at_origins(
         normal = trend if about_trend else climatology
         _fill_spreads(spreads[index], means[index], xx, xy, yy, columns, normal, fewest)
         if lookback:
-            memories[index] = _memory(values, terms, columns, months, normal, max(origin - lookback, 0), origin)
-    return climatologies, trends, spreads, means, memories, slope_errors
+            autocorrelations[index] = _lag1_autocorrelation(
+                values, terms, columns, months, normal, max(origin - lookback, 0), origin
+            )
+    return climatologies, trends, spreads, means, autocorrelations, slope_errors
 
 
 @kernel
@@ -103,8 +105,8 @@ def _solve(
             for later in range(row + 1, size):
                 if coupled[later, row]:
                     _add_product(solution[row], -1.0, lower[later, row], solution[later])
-            own, scale = solution[row], inverse[row]
-            own *= scale
+            coefficient, scale = solution[row], inverse[row]
+            coefficient *= scale
     return climatology, right, inverse[-1]
 
 
@@ -120,14 +122,8 @@ def _fill_spreads(
     fewest: float,
 ) -> None:
     cells = len(means)
-    squares, total_squares, total, count, known = (
-        yy.copy(),
-        np.zeros(cells),
-        np.zeros(cells),
-        np.zeros(cells),
-        np.ones(cells),
-    )
-    part = np.empty(cells)
+    squares, total_squares, total = yy.copy(), np.zeros(cells), np.zeros(cells)
+    count, known, part = np.zeros(cells), np.ones(cells), np.empty(cells)
     for month in range(12):
         for one, row in enumerate(columns[month]):
             part[:] = 0
@@ -146,7 +142,7 @@ def _fill_spreads(
         freedom = count[cell] - (min(known[cell], len(normal)) if columns.shape[1] == 2 else len(normal))
         part[cell] = count[cell] / freedom if freedom >= 1 and count[cell] >= fewest else np.nan
     for month in range(12):
-        before, after, own = (month + 11) % 12, (month + 1) % 12, spreads[month]
+        before, after, month_spreads = (month + 11) % 12, (month + 1) % 12, spreads[month]
         counts, counts_before, counts_after = xx[month, 0, 0], xx[before, 0, 0], xx[after, 0, 0]
         for cell in range(cells):
             pooled = squares[month, cell] + _NEIGHBOUR_WEIGHT * (squares[before, cell] + squares[after, cell])
@@ -155,11 +151,11 @@ def _fill_spreads(
             # A series that repeats exactly has only rounding left, which must not be scaled up into anomalies.
             floor = 1e-5 * abs(means[cell]) + 1e-12
             spread = np.sqrt(max(pooled / weight, floor * floor) * part[cell])
-            own[cell] = spread if counts[cell] > 0 else np.nan
+            month_spreads[cell] = spread if counts[cell] > 0 else np.nan
 
 
 @kernel
-def _memory(
+def _lag1_autocorrelation(
     values: np.ndarray,
     terms: np.ndarray,
     columns: np.ndarray,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..cube.quantity import Quantity, is_temperature
 from ..errors import InputError, listing
-from ..models.candidates import beside_in_table, described, series_offer
+from ..models.candidates import as_candidate, beside_in_table, described
 from ..models.channel_weights import centimetres
 from ..models.suitability import check_units
 from ..parallel.runner import distribute
@@ -20,7 +20,7 @@ from ..read.series.temperatures import as_temperature
 from ..read.table_files.reader import read_table
 from ..read.table_files.table import Table
 from ..runtime.job import Job
-from .block_forecaster import FACTS, BlockForecaster, Forecasts, skill_fields
+from .block_forecaster import MAIN_TARGET, BlockForecaster, Forecasts, skill_fields
 from .examples import Example
 from .hindcast import METHODS
 from .planning import ForecastOptions, Plan, plan_forecast
@@ -43,7 +43,7 @@ class ForecastTable:
 def forecast_table(
     source: object,
     fields: SeriesOptions,
-    request: ForecastOptions,
+    options: ForecastOptions,
     job: Job,
     *,
     drivers: Sequence[str] | None,
@@ -53,64 +53,64 @@ def forecast_table(
     main = read_series(table, replace(fields, value_field=fields.value_field or _top_of_the_soil(table)), job)
     others = replace(fields, units=for_other_fields(fields.units))
     given = [main, *read_drivers(table, others, drivers, driver_tables, job)]
-    plan = plan_forecast(
-        request,
-        main.timeline,
-        main.name,
-        list(map(series_offer, given)),
-        partial(beside_in_table, table, others, job),
-        job,
-    )
+    candidates, beside = list(map(as_candidate, given)), partial(beside_in_table, table, others, job)
+    plan = plan_forecast(options, main.timeline, main.name, candidates, beside, job)
     if (card := plan.model.card).kind != "series":
         raise InputError(f"The model {card.name} needs maps, not a table. Use Forecast on a cube.")
     series: list[Series] = [
-        as_temperature(offer.read(), fields.units, job) if is_temperature(quantity.standard_name) else offer.read()
-        for offer, quantity in zip(plan.binding.offers, plan.binding.quantities, strict=True)
+        as_temperature(candidate.read(), fields.units, job)
+        if is_temperature(quantity.standard_name)
+        else candidate.read()
+        for candidate, quantity in zip(plan.binding.candidates, plan.binding.quantities, strict=True)
     ]
     quantities = [
         replace(bound, units=read.quantity.units) for bound, read in zip(plan.binding.quantities, series, strict=True)
     ]
     check_units(card, plan.binding, quantities)
-    outlook = plan.outlook(quantities)
-    targets = outlook.forecaster.wiring.targets
+    block_forecaster = plan.block_forecaster(quantities)
+    targets = block_forecaster.forecaster.channel_weights.targets
     if (rows := len(main.zones) * len(targets) * len(plan.leads)) > MOST_ROWS:
         raise InputError(f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Lower STEPS.")
     variables = stack_series(series, plan.axis, job)
-    found = _forecast_zones(outlook, variables, job)
+    found = _forecast_zones(block_forecaster, variables, job)
 
     names = [series[index].variable for index in targets]
-    verdict = SkillSummary(
-        outlook, found.totals, [replace(quantities[index], variable=series[index].label) for index in targets], "zones"
+    summary = SkillSummary(
+        block_forecaster,
+        found.totals,
+        [replace(quantities[index], variable=series[index].label) for index in targets],
+        "zones",
     )
-    verdict.announce(main.name, job)
-    given_one = np.isfinite(found.facts[0, 0])
-    if not given_one.all():
-        job.warn(f"These zones have too little history for a forecast: {listing(main.zones[~given_one])}.")
+    summary.announce(main.name, job)
+    if not found.has_forecast.all():
+        job.warn(f"These zones have too little history for a forecast: {listing(main.zones[~found.has_forecast])}.")
     units = [quantities[index].units for index in targets]
     frames = _forecast_rows(found, plan, main.zones, names, units), _skill_rows(found, main.zones, names)
-    history, zones = variables[0, -Example.history_steps(outlook) :], np.flatnonzero(given_one)[:_EXAMPLES]
-    examples = [Example(main.zones[zone], history[:, zone], found.values[:, 0, :, zone]) for zone in zones]
-    return ForecastTable(*frames, verdict, examples)
+    history, zones = (
+        variables[MAIN_TARGET, -Example.history_steps(block_forecaster) :],
+        np.flatnonzero(found.has_forecast)[:_EXAMPLES],
+    )
+    examples = [Example(main.zones[zone], history[:, zone], found.values.at_place(zone)) for zone in zones]
+    return ForecastTable(*frames, summary, examples)
 
 
 def _top_of_the_soil(table: Table) -> str | None:
     """A soil station's table needs no VALUE_FIELD, because every depth is forecast."""
     kinds = {field: described(Quantity(field)) for field in table.fields if table.frame[field].notna().any()}
-    depths = {field: centimetres(own.depth) for field, own in kinds.items() if own.standard_name == "soil_temperature"}
+    depths = {
+        field: centimetres(kind.depth) for field, kind in kinds.items() if kind.standard_name == "soil_temperature"
+    }
     return min(depths, key=lambda field: depths[field] or 0, default=None)
 
 
-def _forecast_zones(outlook: BlockForecaster, variables: np.ndarray, job: Job) -> Forecasts:
+def _forecast_zones(block_forecaster: BlockForecaster, variables: np.ndarray, job: Job) -> Forecasts:
     count = variables.shape[2]
-    found, size = outlook.empty(count), min(-(-count // job.settings.threads), 2 * outlook.forecaster.model.batch)
-
-    def take(zones: slice, own: Forecasts) -> None:
-        for name in ("values", "rmse", "counts", "facts"):
-            getattr(found, name)[..., zones] = getattr(own, name)
-        found.totals.add(own.totals)
-
+    found, size = (
+        block_forecaster.empty(count),
+        min(-(-count // job.settings.threads), 2 * block_forecaster.forecaster.model.batch),
+    )
     parts = [slice(start, start + size) for start in range(0, count, size)]
-    distribute(job, lambda zones: outlook(variables[:, :, None, zones]), parts, take)
+    distribute(job, lambda zones: block_forecaster(variables[:, :, None, zones]), parts, found.put)
     return found
 
 
@@ -119,23 +119,20 @@ def _long(zones: np.ndarray, names: list[str], leads: np.ndarray, arrays: dict[s
     keys = {"zone": zones, "variable": np.array(names, object)[:, None, None], "lead": leads[:, None]}
     shape = len(names), len(leads), len(zones)
     return pd.DataFrame(
-        {name: np.broadcast_to(own, shape).transpose(2, 0, 1).ravel() for name, own in (keys | arrays).items()}
+        {name: np.broadcast_to(array, shape).transpose(2, 0, 1).ravel() for name, array in (keys | arrays).items()}
     )
 
 
 def _confidence(found: Forecasts, leads: np.ndarray) -> np.ndarray:
-    facts = dict(zip(FACTS, found.facts[:, :, None], strict=True))
-    reached = [
-        np.isnan(facts["method"]),
-        leads[:, None] <= facts["high_until"],
-        leads[:, None] <= facts["medium_until"],
-    ]
+    method, leads = found.diagnostics.method[:, None], leads[:, None]
+    high, medium = found.diagnostics.high_until[:, None], found.diagnostics.medium_until[:, None]
+    reached = np.isnan(method), leads <= high, leads <= medium
     return np.array([None, "high", "medium", "low"], object)[np.select(np.broadcast_arrays(*reached), [0, 1, 2], 3)]
 
 
 def _forecast_rows(found: Forecasts, plan: Plan, zones: np.ndarray, names: list[str], units: list[str]) -> pd.DataFrame:
     dates = {"origin": plan.axis.timeline.starts[plan.axis.known - 1], "date": plan.future.starts[:, None]}
-    values = dict(zip(("forecast", "lower", "upper"), found.values, strict=True))
+    values = found.values._asdict()
     notes = {"confidence": _confidence(found, plan.leads), "units": np.array(units, object)[:, None, None]}
     rows = _long(zones, names, plan.leads, dates | values | notes)
     return rows[["zone", "origin", "lead", "date", "variable", *values, *notes]]
@@ -143,12 +140,7 @@ def _forecast_rows(found: Forecasts, plan: Plan, zones: np.ndarray, names: list[
 
 def _skill_rows(found: Forecasts, zones: np.ndarray, names: list[str]) -> pd.DataFrame:
     leads = np.arange(1, found.counts.shape[1] + 1)
-    facts = dict(zip(FACTS, found.facts[:, :, None], strict=True))
-    methods = np.array([*METHODS, None], object)[np.nan_to_num(facts["method"], nan=-1).astype(int)]
+    methods = np.array([*METHODS, None], object)[np.nan_to_num(found.diagnostics.method[:, None], nan=-1).astype(int)]
     columns = {"method": methods, "n": np.nan_to_num(found.counts).astype(np.int64), **skill_fields(found.rmse)}
-    return _long(
-        zones,
-        names,
-        leads,
-        columns | {"confidence": _confidence(found, leads), "outside": (facts["outside"] > 0).astype(np.int64)},
-    )
+    outside = (found.diagnostics.outside[:, None] > 0).astype(np.int64)
+    return _long(zones, names, leads, columns | {"confidence": _confidence(found, leads), "outside": outside})

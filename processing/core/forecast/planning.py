@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..choices import MODELS, choose, month_numbers, require_between
+from ..choices import month_numbers
 from ..cube.dates import parse_bound
 from ..cube.grid import Grid
 from ..cube.quantity import CELSIUS, DEGREES, Quantity
@@ -17,7 +17,7 @@ from ..drift.period import trend_period
 from ..errors import InputError, listing
 from ..models.binding import Binding, bind, parse_mapping
 from ..models.candidates import CandidateInput, without_repeats
-from ..models.card import MOST_STEPS, Card
+from ..models.card import Card
 from ..models.model import Model, on_device, read_model, shipped
 from ..runtime.job import File, Job
 from .axis import Axis, model_step
@@ -45,13 +45,6 @@ class ForecastOptions:
     seed: int = 0
     outside_area: bool = False
 
-    def __post_init__(self) -> None:
-        choose("MODEL", self.model, MODELS)
-        require_between("STEPS", 1 if self.steps is None else self.steps, 1, MOST_STEPS)
-        require_between("LEVEL", self.level, 0.5, 0.99)
-        require_between("MEMBERS", self.members, 1, 1000)
-        require_between("SEED", self.seed, 0, 10**9)
-
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -60,19 +53,19 @@ class Plan:
     axis: Axis
     leads: np.ndarray
     """How far past the origin each forecast step is. Months that the record skips are skipped here too."""
-    request: ForecastOptions
+    options: ForecastOptions
 
     @property
     def future(self) -> Timeline:
         return self.axis.timeline[self.axis.known - 1 + self.leads]
 
-    def outlook(self, quantities: Sequence[Quantity], grid: Grid | None = None) -> BlockForecaster:
-        """`quantities` are the variables' own, once they have been read."""
-        request, card = self.request, self.model.card
-        is_its_own = grid and card.grid and card.grid.matches(grid)
-        first_unseen = bisect(self.axis.timeline.labels, card.trained_until) if is_its_own else 0
+    def block_forecaster(self, quantities: Sequence[Quantity], grid: Grid | None = None) -> BlockForecaster:
+        """`quantities` are those of the variables, once they have been read."""
+        options, card = self.options, self.model.card
+        is_training_grid = grid and card.grid and card.grid.matches(grid)
+        first_unseen = bisect(self.axis.timeline.labels, card.trained_until) if is_training_grid else 0
         forecaster = Forecaster(
-            self.model, self.axis, self.binding.wiring(card), request.members, request.seed, first_unseen
+            self.model, self.axis, self.binding.channel_weights(card), options.members, options.seed, first_unseen
         )
         units = [CELSIUS if quantity.units == DEGREES else quantity.units for quantity in quantities]
         comparable = tuple(
@@ -80,12 +73,12 @@ class Plan:
             for channel, weights in zip(card.inputs, self.binding.inward, strict=True)
         )
         return BlockForecaster(
-            forecaster, self.leads, request.level, request.fallback, comparable, _line_errors(self.axis, quantities[0])
+            forecaster, self.leads, options.level, options.fallback, comparable, _line_errors(self.axis, quantities[0])
         )
 
 
 def plan_forecast(
-    request: ForecastOptions,
+    options: ForecastOptions,
     record: Timeline,
     name: str,
     given: list[CandidateInput],
@@ -93,30 +86,33 @@ def plan_forecast(
     job: Job,
 ) -> Plan:
     """`given` starts with the input, whose steps are `record`. `beside` lists the other variables of its file."""
-    mapping = parse_mapping(request.mapping)
-    if request.model_file or request.model != "auto":
-        model = read_model(request.model_file or shipped(request.model), job)
+    mapping, given = parse_mapping(options.mapping), without_repeats(given)
+    if options.model_file or options.model != "auto":
+        model = read_model(options.model_file or shipped(options.model), job)
         job.info(f"Model: {model.card.name}. {model.card.description}".strip())
     else:
-        model = _pick_model(record, name, without_repeats(given), mapping, job)
+        model = _pick_model(record, name, given, mapping, job)
     card = model.card
     if (step := model_step(record)) != card.sequencing.step:
         raise InputError(
             f"The model {card.name} needs {_ADJECTIVES[card.sequencing.step]} steps, and {name} has {step} steps. "
             "Use Aggregate to make them, or choose another model."
         )
-    offers = without_repeats([*given, *(beside() if len(card.inputs) > 1 else [])])
-    binding = bind(card, offers, mapping)
+    given_names = {candidate.name for candidate in given}
+    candidates = given + [
+        candidate for candidate in (beside() if len(card.inputs) > 1 else []) if candidate.name not in given_names
+    ]
+    binding = bind(card, candidates, mapping)
     if len(card.inputs) > 1:
         job.info(f"Inputs: {binding.describe(card)}.")
-    if unused := [offer.name for offer in offers if offer.is_given and offer not in binding.offers]:
+    if unused := [candidate.name for candidate in given if candidate not in binding.candidates]:
         job.warn(f"The model {card.name} does not use {listing(unused)}.")
     if card.caution:
         job.warn(f"{card.name}: {card.caution}")
-    record = _up_to_origin(card, record, request.origin, name)
-    axis, leads = _look_ahead(card, record, request.steps, name, job)
+    record = _up_to_origin(card, record, options.origin, name)
+    axis, leads = _look_ahead(card, record, options.steps, name, job)
     axis = _without_drift(axis, card, record, given[0].quantity, name, job)
-    return Plan(on_device(model, request.device, job), binding, axis, leads, request)
+    return Plan(on_device(model, options.device, job), binding, axis, leads, options)
 
 
 def _without_drift(axis: Axis, card: Card, record: Timeline, quantity: Quantity, name: str, job: Job) -> Axis:

@@ -1,4 +1,4 @@
-"""The backtest over all places, and its plain answer: is this better than the usual value?"""
+"""The backtest over all places, and its plain answer: is this better than the climatology?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from ..cube.quantity import Quantity
 from ..errors import InputError, listing
 from ..runtime.job import Job
 from .backtest import FEWEST_ORIGINS
-from .block_forecaster import SCORED, BlockForecaster, Totals
+from .block_forecaster import MAIN_TARGET, SCORED, BlockForecaster, Totals
 from .hindcast import METHODS
 
 BETTER, SAME, WORSE = "better", "no clear difference", "worse"
-_SMALLEST_GAIN, _CLEARLY = 0.01, 1.65
+_SMALLEST_GAIN, _CRITICAL_Z = 0.01, 1.65
 _USUAL = {
     "day": "the usual value for the date",
     "week": "the usual value for the week",
@@ -25,7 +25,7 @@ _USUAL = {
 
 @dataclass(frozen=True, eq=False)
 class SkillSummary:
-    outlook: BlockForecaster
+    block_forecaster: BlockForecaster
     totals: Totals
     quantities: Sequence[Quantity]
     """Of each target."""
@@ -34,15 +34,15 @@ class SkillSummary:
 
     @property
     def count(self) -> int:
-        return int(self.totals.methods[0].sum())
+        return int(self.totals.methods[MAIN_TARGET].sum())
 
-    def table(self, target: int = 0) -> pd.DataFrame:
+    def table(self, target: int = MAIN_TARGET) -> pd.DataFrame:
         """A row for each lead that the backtest reaches, with each method's RMSE over all places."""
         squares, counts = self.totals.squares[:, target], self.totals.counts[target]
         rows = []
         for lead in np.flatnonzero((counts > 0).sum(axis=0) >= FEWEST_ORIGINS):
             by_origin = dict(zip(SCORED, squares[:, counts[:, lead] > 0, lead], strict=True))
-            rmse = {name: float(np.sqrt(own.sum() / counts[:, lead].sum())) for name, own in by_origin.items()}
+            rmse = {name: float(np.sqrt(sums.sum() / counts[:, lead].sum())) for name, sums in by_origin.items()}
             # The network is judged as it is. Choosing among methods on these same errors would flatter the forecast.
             judged = {
                 f"against_{name}": _compare(by_origin["network"], by_origin[name]) for name in ("climatology", "trend")
@@ -52,47 +52,52 @@ class SkillSummary:
 
     @property
     def headline(self) -> str:
-        table, time = self.table(), self.outlook.forecaster.model.card.sequencing
+        table, time = self.table(), self.block_forecaster.card.sequencing
         if table.empty:
-            record = "The record after the model's training" if self.outlook.forecaster.first_unseen else "The record"
-            return f"{record} is too short for a backtest, so the skill is unknown and the limits are estimates."
-        first, units = table.iloc[0], self.quantities[0].units_label
+            record = (
+                "The record after the model's training"
+                if self.block_forecaster.forecaster.first_unseen
+                else "The record"
+            )
+            return f"{record} is too short for a backtest, so the skill is unknown and the prediction interval is an estimate."
+        first, units = table.iloc[0], self.quantities[MAIN_TARGET].units_label
         text = (
-            f"Against {_USUAL[time.step]}, the network is {_by_lead(table, 'against_climatology')}. At lead "
-            f"{first['lead']} its error (RMSE) is {first['network']:.3g}{units and ' '}{units}, and the usual "
-            f"value's is {first['climatology']:.3g}."
+            f"Against the climatology ({_USUAL[time.step]}), the network is "
+            f"{_by_lead(table, 'against_climatology')}. At lead "
+            f"{first['lead']} its error (RMSE) is {first['network']:.3g}{units and ' '}{units}, and the "
+            f"climatology's is {first['climatology']:.3g}."
         )
         if time.trend and first["trend"] != first["climatology"]:
-            text += f" Against the usual value plus the trend ({first['trend']:.3g}), "
+            text += f" Against the climatology plus the trend ({first['trend']:.3g}), "
             text += f"it is {_by_lead(table, 'against_trend')}."
         return text
 
     @property
     def fallback_line(self) -> str:
-        methods = self.totals.methods[0].astype(int)
-        if not self.outlook.fallback:
+        if not self.block_forecaster.fallback:
             return "The fallback is off: every forecast is the network's."
-        used = ", ".join(f"{name} {count:,}" for name, count in zip(METHODS[1:], methods[1:], strict=True) if count)
-        share = f"{methods[1:].sum():,} of {self.count:,} {self.places}"
-        return f"The network was clearly worse in {share}" + (
-            f", which get a baseline instead ({used})." if used else "."
+        counts = dict(zip(METHODS, self.totals.methods[MAIN_TARGET].astype(int), strict=True))
+        text = (
+            f"The network was clearly worse in {self.count - counts.pop('network'):,} of {self.count:,} {self.places}"
         )
+        used = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
+        return f"{text}, which get a baseline instead ({used})." if used else f"{text}."
 
     @property
     def ensemble_line(self) -> str:
-        table, members = self.table(), self.outlook.forecaster.members
+        table, members = self.table(), self.block_forecaster.forecaster.members
         if not self.totals.ensemble.any() or table.empty:
             return ""
-        reached = np.isin(self.outlook.leads, table["lead"])
+        reached = np.isin(self.block_forecaster.leads, table["lead"])
         spread = np.sqrt(self.totals.ensemble[reached].mean() / self.count)
-        error = np.sqrt((table["network"][table["lead"].isin(self.outlook.leads)] ** 2).mean())
+        error = np.sqrt((table["network"][table["lead"].isin(self.block_forecaster.leads)] ** 2).mean())
         return (
             f"The {members} members spread by {spread:.3g}, which is {spread / error:.0%} of the backtest's error "
-            f"({error:.3g}). The limits come from the backtest."
+            f"({error:.3g}). The prediction interval comes from the backtest."
         )
 
     def announce(self, name: str, job: Job) -> None:
-        card = self.outlook.forecaster.model.card
+        card = self.block_forecaster.card
         if not self.count:
             raise InputError(
                 f"{name} has too many gaps: the model {card.name} needs about {card.sequencing.history} years of "
@@ -101,7 +106,9 @@ class SkillSummary:
         for line in filter(None, (self.headline, self.fallback_line, self.ensemble_line)):
             job.info(line)
         flagged = [
-            f"{own.title} in {count:,.0f}" for own, count in zip(card.inputs, self.totals.outside, strict=True) if count
+            f"{channel.title} in {count:,.0f}"
+            for channel, count in zip(card.inputs, self.totals.outside, strict=True)
+            if count
         ]
         if flagged:
             job.warn(
@@ -116,9 +123,9 @@ def _compare(network: np.ndarray, baseline: np.ndarray) -> str:
     centred = excess - excess.mean()
     if abs(excess.sum()) <= 2 * _SMALLEST_GAIN * baseline.sum():
         return SAME
-    memory = np.clip(centred[1:] @ centred[:-1] / (centred @ centred + 1e-300), 0, 0.9)
-    error = np.sqrt(centred.var(ddof=1) / len(excess) * (1 + memory) / (1 - memory))
-    return SAME if abs(excess.mean()) <= _CLEARLY * error else BETTER if excess.mean() < 0 else WORSE
+    autocorrelation = np.clip(centred[1:] @ centred[:-1] / (centred @ centred + 1e-300), 0, 0.9)
+    error = np.sqrt(centred.var(ddof=1) / len(excess) * (1 + autocorrelation) / (1 - autocorrelation))
+    return SAME if abs(excess.mean()) <= _CRITICAL_Z * error else BETTER if excess.mean() < 0 else WORSE
 
 
 def _by_lead(table: pd.DataFrame, column: str) -> str:

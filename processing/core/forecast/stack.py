@@ -18,9 +18,9 @@ from .axis import Axis, model_step
 def stack_cubes(cubes: Sequence[Cube], axis: Axis) -> Joined:
     """Every step of the first cube, then of the next."""
     sources = np.full((len(cubes), axis.known), -1)
-    for own, cube in zip(sources, cubes, strict=True):
+    for source, cube in zip(sources, cubes, strict=True):
         bands, positions = _placed(cube.timeline, axis, f"{cube.name} ({cube.quantity.variable})")
-        own[positions] = bands
+        source[positions] = bands
     return Joined(cubes, list(sources))
 
 
@@ -32,9 +32,9 @@ def stack_series(series: Sequence[Series], axis: Axis, job: Job) -> np.ndarray:
             f"{len(series)} variables; the limit is {MOST_VALUES:,} values. Set START."
         )
     values = np.full((len(series), axis.known, len(series[0].zones)), np.nan, np.float32)
-    for plane, own in zip(values, series, strict=True):
-        rows, positions = _placed(own.timeline, axis, f"{own.name} ({own.variable})")
-        plane[positions] = aligned(own, series[0], job, on=own.timeline)[rows]
+    for plane, variable in zip(values, series, strict=True):
+        rows, positions = _placed(variable.timeline, axis, f"{variable.name} ({variable.variable})")
+        plane[positions] = aligned(variable, series[0], job, on=variable.timeline)[rows]
     return values
 
 

@@ -30,8 +30,8 @@ def tiles(model: Model, variables: np.ndarray, main: int = 0) -> Iterator[Tile]:
         cells, size = np.flatnonzero(has_data), model.batch // 2
         for start in range(0, len(cells), size):
             checkpoint()
-            own = cells[start : start + size]
-            yield Tile(flat.take(own, axis=2), (1, len(own)), slice(None), own)
+            batch = cells[start : start + size]
+            yield Tile(flat.take(batch, axis=2), (1, len(batch)), slice(None), batch)
         return
     inside = Window(halo, halo, *(side - 2 * halo for side in has_data.shape))
     numbers = np.arange(inside.cells).reshape(inside.shape)
@@ -39,6 +39,6 @@ def tiles(model: Model, variables: np.ndarray, main: int = 0) -> Iterator[Tile]:
         checkpoint()
         if (wanted := has_data[window.slices]).any():
             outer = window.grown(halo)
-            own = variables[(slice(None), *outer.of_bands)].reshape(*variables.shape[:2], -1)
+            values = variables[(slice(None), *outer.of_bands)].reshape(*variables.shape[:2], -1)
             inner = np.flatnonzero(np.pad(wanted, halo))
-            yield Tile(own, outer.shape, inner, numbers[window.within(inside).slices][wanted])
+            yield Tile(values, outer.shape, inner, numbers[window.within(inside).slices][wanted])

@@ -17,36 +17,38 @@ FEWEST_DEPTHS = 3
 
 @dataclass(frozen=True, eq=False)
 class Binding:
-    offers: list[CandidateInput]
+    candidates: list[CandidateInput]
     """The variables that are used. The first is the tool's INPUT."""
     quantities: list[Quantity]
     """What each is taken to measure."""
     inward: np.ndarray
     """The model's inputs by these variables."""
 
-    def wiring(self, card: Card) -> ChannelWeights:
+    def channel_weights(self, card: Card) -> ChannelWeights:
         feeds = self.inward[card.targets]
         profiled = {card.inputs[index].standard_name for index in card.targets if _profile(card, card.inputs[index])}
         targets = [
-            index for index, own in enumerate(self.quantities) if feeds[:, index].any() or own.standard_name in profiled
+            index
+            for index, quantity in enumerate(self.quantities)
+            if feeds[:, index].any() or quantity.standard_name in profiled
         ]
         outward = feeds[:, targets].T.copy()
         for row, index in zip(outward, targets, strict=True):
-            if (own := self.quantities[index]).standard_name in profiled:
+            if (quantity := self.quantities[index]).standard_name in profiled:
                 layers = [
                     place
                     for place, target in enumerate(card.targets)
-                    if card.inputs[target].standard_name == own.standard_name
+                    if card.inputs[target].standard_name == quantity.standard_name
                 ]
                 depths = [_depth(card.inputs[card.targets[place]]) for place in layers]
-                row[layers] = depth_weights(depths, [_depth(own)], damped=True)[0]
+                row[layers] = depth_weights(depths, [_depth(quantity)], damped=True)[0]
         return ChannelWeights(
             self.inward, tuple(targets), outward, tuple(self.quantities[index].lowest for index in targets)
         )
 
     def describe(self, card: Card) -> str:
         pairs = [
-            f"{channel.title} from {' and '.join(self.offers[index].name for index in np.flatnonzero(weights))}"
+            f"{channel.title} from {' and '.join(self.candidates[index].name for index in np.flatnonzero(weights))}"
             for channel, weights in zip(card.inputs, self.inward, strict=True)
             if weights.any()
         ]
@@ -64,30 +66,32 @@ def parse_mapping(mapping: str | Mapping[str, str] | None) -> dict[str, str]:
 
 
 def bind(
-    card: Card, offers: Sequence[CandidateInput], mapping: Mapping[str, str], wanted: Sequence[Channel] = ()
+    card: Card, candidates: Sequence[CandidateInput], mapping: Mapping[str, str], wanted: Sequence[Channel] = ()
 ) -> Binding:
-    """A forecasting model forecasts the first offer. A static one binds only the inputs that are `wanted`."""
-    quantities = _renamed(card, offers, mapping)
+    """A forecasting model forecasts the first candidate. A static one binds only the inputs that are `wanted`."""
+    quantities = _renamed(card, candidates, mapping)
     if card.time:
-        quantities[0] = _as_target(card, quantities[0], offers[0].name)
-    inward, missing = np.zeros((len(card.inputs), len(offers))), []
+        quantities[0] = _as_target(card, quantities[0], candidates[0].name)
+    inward, missing = np.zeros((len(card.inputs), len(candidates))), []
     named = {name_key(channel.name) for channel in card.inputs}
     for weights, channel in zip(inward, card.inputs, strict=True):
         if wanted and channel not in wanted:
             continue
         if _profile(card, channel):
-            layers = _layers(card, channel, quantities, offers)
+            layers = _layers(card, channel, quantities, candidates)
             weights[layers] = (
-                depth_weights([_depth(quantities[own]) for own in layers], [_depth(channel)])[0] if layers else 0
+                depth_weights([_depth(quantities[layer]) for layer in layers], [_depth(channel)])[0] if layers else 0
             )
             continue
-        same_name = [index for index, own in enumerate(quantities) if name_key(own.variable) == name_key(channel.name)]
+        same_name = [
+            index for index, quantity in enumerate(quantities) if name_key(quantity.variable) == name_key(channel.name)
+        ]
         alike = [
             index
-            for index, own in enumerate(quantities)
+            for index, quantity in enumerate(quantities)
             if channel.standard_name
-            and own.standard_name == channel.standard_name
-            and name_key(own.variable) not in named
+            and quantity.standard_name == channel.standard_name
+            and name_key(quantity.variable) not in named
         ]
         is_only = (
             sum(other.standard_name == channel.standard_name for other in card.inputs if not (other.target and wanted))
@@ -95,29 +99,31 @@ def bind(
         )
         found = [0] if card.time and 0 in same_name else same_name or alike * is_only
         if found:
-            weights[_only_one(card, channel, found, quantities, offers)] = 1
+            weights[_only_one(card, channel, found, quantities, candidates)] = 1
         elif not channel.optional:
             missing.append(channel)
     if missing:
         raise InputError(
-            f"The model {card.name} needs {listing(f'{own.title} ({own.name})' for own in missing)}, and found "
-            f"none among {listing((offer.name for offer in offers), 20)}. Add it, or name it in "
+            f"The model {card.name} needs {listing(f'{channel.title} ({channel.name})' for channel in missing)}, and found "
+            f"none among {listing((candidate.name for candidate in candidates), 20)}. Add it, or name it in "
             f"MAPPING: {missing[0].name}=yours."
         )
     profiles = {channel.standard_name for channel in card.inputs if channel.target and _profile(card, channel)}
     is_layer = [own.standard_name in profiles and centimetres(own.depth) is not None for own in quantities]
     used = np.flatnonzero(inward.any(axis=0) | is_layer).tolist()
-    return Binding([offers[index] for index in used], [quantities[index] for index in used], inward[:, used])
+    return Binding([candidates[index] for index in used], [quantities[index] for index in used], inward[:, used])
 
 
-def _depth(own: Channel | Quantity) -> float:
-    return centimetres(own.depth) or 0.0
+def _depth(layer: Channel | Quantity) -> float:
+    return centimetres(layer.depth) or 0.0
 
 
 def _profile(card: Card, channel: Channel) -> bool:
     """One of several depths of the same thing, which may be interpolated from other depths."""
     alike = [
-        own for own in card.inputs if own.standard_name == channel.standard_name and centimetres(own.depth) is not None
+        other
+        for other in card.inputs
+        if other.standard_name == channel.standard_name and centimetres(other.depth) is not None
     ]
     return card.time is not None and channel in alike and len(alike) > 1
 
@@ -126,25 +132,24 @@ def _as_channel(quantity: Quantity, channel: Channel) -> Quantity:
     return replace(quantity, variable=channel.name, standard_name=channel.standard_name, depth=channel.depth)
 
 
-def _renamed(card: Card, offers: Sequence[CandidateInput], mapping: Mapping[str, str]) -> list[Quantity]:
-    quantities = [offer.quantity for offer in offers]
+def _renamed(card: Card, candidates: Sequence[CandidateInput], mapping: Mapping[str, str]) -> list[Quantity]:
+    quantities = [candidate.quantity for candidate in candidates]
     channels = {name_key(channel.name): channel for channel in card.inputs}
-    for name, theirs in mapping.items():
-        if not (
-            found := [
-                index
-                for index, offer in enumerate(offers)
-                if theirs == f"#{index + 1}" or name_key(offer.name) == name_key(theirs)
-            ]
-        ):
+    for name, users_name in mapping.items():
+        found = [
+            index
+            for index, candidate in enumerate(candidates)
+            if users_name == f"#{index + 1}" or name_key(candidate.name) == name_key(users_name)
+        ]
+        if not found:
             raise InputError(
-                f"MAPPING names {theirs}, which is not among {listing((offer.name for offer in offers), 30)}."
+                f"MAPPING names {users_name}, which is not among {listing((candidate.name for candidate in candidates), 30)}."
             )
         meant = described(Quantity(name))
         if name_key(name) not in channels and not meant.depth:
             raise InputError(
                 f"MAPPING names {name}, and the model {card.name} has: "
-                f"{listing((own.name for own in card.inputs), 30)}."
+                f"{listing((channel.name for channel in card.inputs), 30)}."
             )
         channel = channels.get(name_key(name)) or Channel(name, meant.standard_name, meant.depth)
         quantities[found[0]] = _as_channel(quantities[found[0]], channel)
@@ -158,7 +163,7 @@ def _as_target(card: Card, quantity: Quantity, name: str) -> Quantity:
         pair = {channel.standard_name, quantity.standard_name}
         return len(pair) == 1 or "" in pair or ("temperature" in pair and all(map(is_temperature, pair)))
 
-    fitting = [own for own in targets if name_key(own.name) == name_key(quantity.variable)] or list(
+    fitting = [target for target in targets if name_key(target.name) == name_key(quantity.variable)] or list(
         filter(could_be, targets)
     )
     if fitting and _profile(card, fitting[0]) and centimetres(quantity.depth) is not None:
@@ -166,43 +171,43 @@ def _as_target(card: Card, quantity: Quantity, name: str) -> Quantity:
     if len(fitting) != 1:
         what = quantity.standard_name.replace("_", " ") or "of an unknown kind"
         raise InputError(
-            f"The model {card.name} forecasts {listing(own.title for own in targets)}, and {name} is {what}"
+            f"The model {card.name} forecasts {listing(target.title for target in targets)}, and {name} is {what}"
             + (f". Say which it is in MAPPING, such as {fitting[0].name}={name}." if fitting else ".")
         )
     return _as_channel(quantity, fitting[0])
 
 
 def _layers(
-    card: Card, channel: Channel, quantities: Sequence[Quantity], offers: Sequence[CandidateInput]
+    card: Card, channel: Channel, quantities: Sequence[Quantity], candidates: Sequence[CandidateInput]
 ) -> list[int]:
     layers = [
         index
-        for index, own in enumerate(quantities)
-        if own.standard_name == channel.standard_name and centimetres(own.depth) is not None
+        for index, quantity in enumerate(quantities)
+        if quantity.standard_name == channel.standard_name and centimetres(quantity.depth) is not None
     ]
-    names = listing(f"{offers[index].name} at {quantities[index].depth}" for index in layers)
+    names = listing(f"{candidates[index].name} at {quantities[index].depth}" for index in layers)
     what = channel.standard_name.replace("_", " ")
     if len({_depth(quantities[index]) for index in layers}) < len(layers):
         raise InputError(f"There is {what} twice at one depth: {names}. Give one of each.")
     if not channel.optional and len(layers) < FEWEST_DEPTHS:
         raise InputError(
             f"The model {card.name} needs {what} at {FEWEST_DEPTHS} or more depths, best from "
-            f"{listing(own.depth for own in card.inputs if own.standard_name == channel.standard_name)}, and found "
+            f"{listing(other.depth for other in card.inputs if other.standard_name == channel.standard_name)}, and found "
             f"{names or 'none'}. Add the others, or give their depths in MAPPING: soil_temp_15cm=yours."
         )
     return layers
 
 
 def _only_one(
-    card: Card, channel: Channel, found: list[int], quantities: Sequence[Quantity], offers: Sequence[CandidateInput]
+    card: Card, channel: Channel, found: list[int], quantities: Sequence[Quantity], candidates: Sequence[CandidateInput]
 ) -> int:
-    found = [index for index in found if offers[index].is_given] or found
+    found = [index for index in found if candidates[index].is_given] or found
     nearest = min(abs(_depth(quantities[index]) - _depth(channel)) for index in found)
     found = [index for index in found if abs(_depth(quantities[index]) - _depth(channel)) == nearest]
     if len(found) > 1:
         raise InputError(
             f"The model {card.name} takes one {channel.title}, which could be "
-            f"{listing(offers[index].name for index in found)}. "
-            f"Say which in MAPPING: {channel.name}={offers[found[0]].name}."
+            f"{listing(candidates[index].name for index in found)}. "
+            f"Say which in MAPPING: {channel.name}={candidates[found[0]].name}."
         )
     return found[0]

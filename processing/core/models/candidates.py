@@ -1,12 +1,15 @@
-"""The variables that a user's cubes and tables offer a model, and what each measures."""
+"""The variables that a user's cubes and tables can give a model, and what each measures."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..cube.cube import Cube
 from ..cube.quantity import Quantity
+from ..cube.tally import Tally
 from ..products import catalogue
 from ..read.cubes.reader import ReadOptions, cube_of, list_source
 from ..read.cubes.selection import list_selections
@@ -15,6 +18,8 @@ from ..read.series.series import Series, SeriesOptions, read_series
 from ..read.series.unit_columns import RECORD_SUFFIX, SUFFIX
 from ..read.table_files.table import Table
 from ..runtime.job import Job
+
+_equal = partial(np.array_equal, equal_nan=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,24 +44,22 @@ def described(quantity: Quantity) -> Quantity:
     return quantity
 
 
-def cube_offer(cube: Cube) -> CandidateInput:
-    return CandidateInput(described(cube.quantity), lambda: cube)
+def as_candidate(variable: Cube | Series) -> CandidateInput:
+    return CandidateInput(described(variable.quantity), lambda: variable)
 
 
-def series_offer(series: Series) -> CandidateInput:
-    return CandidateInput(described(series.quantity), lambda: series)
-
-
-def beside_in_file(source: Any, reading: ReadOptions, job: Job) -> list[CandidateInput]:
+def beside_in_file(source: Any, read_options: ReadOptions, job: Job) -> list[CandidateInput]:
     """Every variable of a raster source."""
     name, layers = list_source(source, job)
     found = []
-    for option in list_selections(layers, name, reading.product):
+    for option in list_selections(layers, name, read_options.product):
         entry = option.entry or catalogue.Variable("")
         quantity = described(Quantity(option.variable, entry.standard_name, depth=entry.depth))
         found.append(
             CandidateInput(
-                replace(quantity, units=""), partial(cube_of, name, option, replace(reading, units=None), job), False
+                replace(quantity, units=""),
+                partial(cube_of, name, option, replace(read_options, units=None), job),
+                False,
             )
         )
     return found
@@ -75,8 +78,20 @@ def beside_in_table(table: Table, fields: SeriesOptions, job: Job) -> list[Candi
     ]
 
 
-def without_repeats(found: Sequence[CandidateInput]) -> list[CandidateInput]:
-    """Leaves out what was found beside the input and given as well, and the input among its own drivers."""
-    given = {offer.name for offer in found if offer.is_given}
-    rest = [offer for offer in found[1:] if offer.quantity != found[0].quantity]
-    return [found[0], *(offer for offer in rest if offer.is_given or offer.name not in given)]
+def without_repeats(given: Sequence[CandidateInput]) -> list[CandidateInput]:
+    """Leaves out the input, which comes first, where it is among its drivers too.
+
+    Names and units cannot show that alone, because different files often share them.
+    """
+    main, *drivers = given
+    return [main, *(one for one in drivers if one.quantity != main.quantity or not _is_same(main.read(), one.read()))]
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    """Series are compared whole, and cubes by their last step."""
+    if isinstance(first, Series):
+        return _equal(*(series.values[:, np.argsort(series.zones)] for series in (first, second)))
+    return first.grid.matches(second.grid) and all(
+        _equal(*(cube.read(window, cube.bands[-1:], Tally()) for cube in (first, second)))
+        for window in first.grid.whole.split(512, 512)
+    )

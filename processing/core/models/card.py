@@ -184,12 +184,14 @@ class Card:
     @property
     def features(self) -> list[str]:
         """The names of what the network sees at each step, in order."""
-        own = [f"{channel.name}:{part}" for channel in self.inputs for part in (channel.transform, *channel.extras)]
-        return ["sine", "cosine"] * self.sequencing.season + own
+        of_inputs = [
+            f"{channel.name}:{part}" for channel in self.inputs for part in (channel.transform, *channel.extras)
+        ]
+        return ["sine", "cosine"] * self.sequencing.season + of_inputs
 
     @property
     def value_columns(self) -> list[int]:
-        """Where each input's own value is among the features."""
+        """Where each input's value is among the features."""
         return [self.features.index(f"{channel.name}:{channel.transform}") for channel in self.inputs]
 
     def to_json(self) -> str:

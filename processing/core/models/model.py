@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ..choices import DEVICES, choose
 from ..errors import InputError
 from ..parallel.cluster import cluster_of
 from ..runtime.cancellation import checkpoint
@@ -94,7 +93,7 @@ def on_device(model: Model, device: str, job: Job) -> Model:
     """Moves the model to a GPU provider that agrees with the CPU and, for `auto`, is also faster."""
     # A grid is one task, so its threads work inside the network.
     model = replace(model, threads=job.settings.threads if model.card.kind == "grid" else 1)
-    if choose("DEVICE", device, DEVICES) == "cpu":
+    if device == "cpu":
         job.info(f"The network runs on {CPU}.")
         return model
     trial = (model.card, model.graph, device == "auto", job.settings.threads)

@@ -17,34 +17,38 @@ from .card import Card
 def check_units(card: Card, binding: Binding, found: Sequence[Quantity]) -> None:
     """`found` are the variables' quantities once they have been read."""
     for channel, weights in zip(card.inputs, binding.inward, strict=True):
-        for own in (found[index] for index in np.flatnonzero(weights).tolist()):
+        for quantity in (found[index] for index in np.flatnonzero(weights).tolist()):
             needed = CELSIUS if is_temperature(channel.standard_name) else "" if channel.is_unit_free else channel.units
             # A forecast comes back in its input's unit, but a static model's map is labelled °C.
             takes_degrees = needed == CELSIUS and card.kind != "static"
             allowed = {"", needed, *(["1"] * channel.is_unit_free), *([DEGREES] * takes_degrees)}
-            if needed and name_key(own.units) not in map(name_key, allowed):
+            if needed and name_key(quantity.units) not in map(name_key, allowed):
                 raise InputError(
-                    f"The model {card.name} needs {channel.title} in {needed}, and {own.variable} is in {own.units}."
+                    f"The model {card.name} needs {channel.title} in {needed}, and {quantity.variable} is in {quantity.units}."
                 )
 
 
 def check_grid(card: Card, cube: Cube, job: Job) -> None:
-    if not (own := card.grid) or own.matches(grid := cube.grid):
+    if not (model_grid := card.grid) or model_grid.matches(grid := cube.grid):
         return
     if card.kind == "grid":
         traits = {
-            "coordinate system": lambda one: "the model's" if same_crs(one.crs, own.crs) else "another",
+            "coordinate system": lambda one: "the model's" if same_crs(one.crs, model_grid.crs) else "another",
             "size": lambda one: f"{one.height:,} rows by {one.width:,} columns",
             "cell": lambda one: f"{one.cell_width:.6g} by {one.cell_height:.6g}",
             "north-west corner": lambda one: f"{one.west:.6g}, {one.north:.6g}",
         }
-        differences = [f"its {name} is {of(grid)}, not {of(own)}" for name, of in traits.items() if of(grid) != of(own)]
+        differences = [
+            f"its {name} is {of(grid)}, not {of(model_grid)}"
+            for name, of in traits.items()
+            if of(grid) != of(model_grid)
+        ]
         raise InputError(
             f"The model {card.name} belongs to one grid, and {cube.name} is on another: {'; '.join(differences)}. "
             "Use Build cube with a REFERENCE on the model's grid, or train a model for this one."
         )
-    if grid.is_geographic != own.is_geographic or not 2 / 3 < grid.cell_width / own.cell_width < 1.5:
+    if grid.is_geographic != model_grid.is_geographic or not 2 / 3 < grid.cell_width / model_grid.cell_width < 1.5:
         job.warn(
-            f"The model {card.name} learnt how weather moves across cells {own.cell_width:.3g} wide, and those of "
+            f"The model {card.name} learnt how weather moves across cells {model_grid.cell_width:.3g} wide, and those of "
             f"{cube.name} are {grid.cell_width:.3g}."
         )

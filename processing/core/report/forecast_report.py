@@ -30,8 +30,8 @@ from .page import Page
 
 _NAMES = {
     "network": "Network",
-    "climatology": "Usual value",
-    "trend": "Usual value plus trend",
+    "climatology": "Climatology",
+    "trend": "Climatology plus trend",
     "damped": "Damped persistence",
 }
 _COLUMNS = ["lead", "network", "climatology", "trend", "damped", "persistence", "forecast", "departure"]
@@ -39,64 +39,59 @@ _MOST_LEADS = 15
 
 
 def write_forecast_report(
-    verdict: SkillSummary, examples: Sequence[Example], skill: Overview | None, path: Path, job: Job
+    summary: SkillSummary, examples: Sequence[Example], skill: Overview | None, path: Path, job: Job
 ) -> None:
-    outlook, quantity = verdict.outlook, verdict.quantities[0]
-    axis, card = outlook.forecaster.axis, outlook.forecaster.model.card
-    future = axis.timeline[axis.known - 1 + outlook.leads]
-    page = Page(f"Forecast of {quantity.variable}, {future.labels[0]} to {future.labels[-1]}", verdict.headline)
+    block_forecaster, quantity = summary.block_forecaster, summary.quantities[0]
+    axis, card = block_forecaster.forecaster.axis, block_forecaster.card
+    future = axis.timeline[axis.known - 1 + block_forecaster.leads]
+    page = Page(f"Forecast of {quantity.variable}, {future.labels[0]} to {future.labels[-1]}", summary.headline)
     page.figure(
-        _series(verdict, examples),
-        f"The end of the record (grey), and the forecast with its {outlook.level:.0%} limits.",
+        _series(summary, examples),
+        f"The end of the record (grey), and the forecast with its {block_forecaster.level:.0%} prediction interval.",
     )
-    page.heading("How it did on this record")
+    page.heading("Backtest on this record")
     page.paragraph(
-        f"The forecast was repeated from {len(outlook.origins) - 1} earlier dates, each knowing only what came before. "
-        f"{verdict.fallback_line} {verdict.ensemble_line}"
+        f"The forecast was repeated from {len(block_forecaster.origins) - 1} earlier dates. "
+        f"Each time, it used only the data up to that date. {summary.fallback_line} {summary.ensemble_line}"
     )
-    for target, own in enumerate(verdict.quantities):
-        if len(table := verdict.table(target)):
+    for target, target_quantity in enumerate(summary.quantities):
+        if len(table := summary.table(target)):
             if not target:
-                page.figure(_errors(table, own.units_label, axis.step), "The error by lead. Lower is better.")
-            shown = table.iloc[
-                np.unique(np.geomspace(1, len(table), _MOST_LEADS).round() - 1)
-                if len(table) > _MOST_LEADS
-                else slice(None)
-            ]
-            page.frame(
-                shown[_COLUMNS],
-                f"RMSE of {own.variable} over all {verdict.places}",
-            )
+                page.figure(
+                    _errors(table, target_quantity.units_label, axis.step), "The error by lead. Lower is better."
+                )
+            if len(table) > _MOST_LEADS:
+                table = table.iloc[np.unique(np.geomspace(1, len(table), _MOST_LEADS).round() - 1)]
+            page.frame(table[_COLUMNS], f"RMSE of {target_quantity.variable} over all {summary.places}")
     page.paragraph(
-        "The climatology is the usual value. The forecast includes the fallback, which was chosen on the same errors. "
-        "The departure is the network's from the normal: if it is small, the network only repeats it."
+        "The climatology is the usual value for the time of year. The forecast column includes the fallback, which was "
+        "chosen on these same errors. The departure is how far the network's forecast lies from the normal. If it is "
+        "small, the network only repeats the normal."
     )
     if skill and np.isfinite(skill.values).any():
         limit = max(float(np.nanpercentile(np.abs(skill.values), 98)), 0.05)
         figure, _ = map_figure(skill.values, skill.grid, DIVERGING.reversed(), limit, "Skill at lead 1")
-        page.figure(figure, "The share of the usual value's squared error that the network removes. Blue is better.")
+        page.figure(figure, "The share of the climatology's squared error that the network removes. Blue is better.")
     _describe_model(page, card)
     page.save(path, job)
 
 
-def _series(verdict: SkillSummary, examples: Sequence[Example]) -> Figure:
-    axis = verdict.outlook.forecaster.axis
-    dates = axis.timeline.starts[axis.known - 1 + verdict.outlook.leads]
+def _series(summary: SkillSummary, examples: Sequence[Example]) -> Figure:
+    axis = summary.block_forecaster.forecaster.axis
+    dates = axis.timeline.starts[axis.known - 1 + summary.block_forecaster.leads]
     figure, charts = panels(len(examples), min(len(examples), 2), 3.2 if len(examples) == 1 else 1.9)
-    for axes, example, name in zip(charts, examples, shortened([own.name for own in examples], 44), strict=True):
-        axes.plot(
-            axis.timeline.starts[axis.known - len(example.history) : axis.known],
-            example.history,
-            color=GREY,
-            linewidth=1,
-        )
+    for axes, example, name in zip(
+        charts, examples, shortened([example.name for example in examples], 44), strict=True
+    ):
+        past, values = axis.timeline.starts[axis.known - len(example.history) : axis.known], example.values
+        axes.plot(past, example.history, color=GREY, linewidth=1)
         if len(dates) > 1:
-            axes.fill_between(dates, *example.values[1:], color=BLUE, alpha=0.2, linewidth=0)
+            axes.fill_between(dates, values.lower, values.upper, color=BLUE, alpha=0.2, linewidth=0)
         else:
-            axes.vlines(dates, *example.values[1:], color=BLUE, alpha=0.4, linewidth=3)
-        axes.plot(dates, example.values[0], color=BLUE, linewidth=1.2, marker="." if len(dates) < 40 else None)
+            axes.vlines(dates, values.lower, values.upper, color=BLUE, alpha=0.4, linewidth=3)
+        axes.plot(dates, values.forecast, color=BLUE, linewidth=1.2, marker="." if len(dates) < 40 else None)
         axes.set_title(name, size=9, loc="left")
-        axes.set_ylabel(literal(verdict.quantities[0].units_label), size=8)
+        axes.set_ylabel(literal(summary.quantities[0].units_label), size=8)
         label_dates(axes)
     return figure
 
@@ -124,7 +119,7 @@ def _describe_model(page: Page, card: Card) -> None:
     scores = pd.DataFrame(card.scores)
     if {"source", "target", "lead", "method", "rmse"} <= set(scores):
         first = scores[scores["lead"] == scores["lead"].iloc[0]].assign(
-            rmse=lambda own: pd.to_numeric(own["rmse"], "coerce")
+            rmse=lambda rows: pd.to_numeric(rows["rmse"], "coerce")
         )
         table = first.pivot_table("rmse", ["source", "target"], "method", sort=False).reset_index()
         page.frame(
