@@ -199,7 +199,7 @@ def test_drivers_bind_by_name_by_table_and_by_mapping_in_any_units(record, caplo
     }
     table = long_frame(record, MONTHS).assign(**drivers)
     expected = api.forecast_table(table, value_field="lst", drivers=list(drivers), fallback=False)
-    assert expected.verdict.block_forecaster.card.name == "monthly-drivers"
+    assert expected.verdict.forecaster.card.name == "monthly-drivers"
     ways = [
         (table, {"model": "monthly-drivers"}),
         (table.iloc[:, :3], {"driver_tables": [table.drop(columns="lst").sample(frac=1, random_state=0)]}),

@@ -17,9 +17,7 @@ class LinearPart(nn.Module):
         time, names = card.sequencing, card.features
         self.targets, self.days = card.targets, slice(max(time.window - lags, 0), time.window)
         self.columns = card.value_columns
-        self.required = [
-            column for column, channel in zip(self.columns, card.inputs, strict=True) if not channel.optional
-        ]
+        self.required = [column for index, column in enumerate(self.columns) if not card.inputs[index].optional]
         self.optional = [column for column in self.columns if column not in self.required]
         width = self._predictors(torch.zeros(1, time.window, len(names))).shape[1]
         self.weights: Tensor

@@ -58,9 +58,8 @@ class Record:
             rest = np.setdiff1d(recorded, tested)
             parts[rest], parts[rest[len(rest) * 5 // 6 :]], parts[tested] = TRAIN, VALIDATION, TEST
         elif not any(periods.values()):
-            for part, steps in zip(
-                periods, np.split(recorded, [len(recorded) * 70 // 100, len(recorded) * 85 // 100]), strict=True
-            ):
+            ends = [len(recorded) * 70 // 100, len(recorded) * 85 // 100]
+            for part, steps in zip(periods, np.split(recorded, ends), strict=True):
                 parts[steps] = part
         else:
             for part, period in periods.items():

@@ -126,10 +126,8 @@ def run_regional(recipe: Recipe, folder: Path, context: TrainingContext) -> Outc
     """Each fold is tested once, with three folds to train on and one to stop on. The final model tests on none."""
     if not recipe.stations or sum(channel.target for channel in recipe.channels) != 1:
         raise InputError("A static recipe needs stations, and one input that is the target.")
-    rows, trainer = (
-        read_rows(recipe, recipe.stations, context.path, context.job),
-        _Trainer(recipe, recipe.stations, folder, context),
-    )
+    rows = read_rows(recipe, recipe.stations, context.path, context.job)
+    trainer = _Trainer(recipe, recipe.stations, folder, context)
     regions = list(recipe.stations.regions) or sorted(rows["region"].unique())
     predictions, selections = [], []
     for fold in range(FOLDS):

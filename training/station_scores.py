@@ -67,9 +67,8 @@ def score_stations(rows: pd.DataFrame, card: Card, methods: list[str], source: s
     table = []
     for days, frame in ((ALL, rows), (SUMMER_MEANS, means)):
         for region, group in [(ALL, frame), *(frame.groupby("region") if len(card.regions) > 1 else ())]:
-            for method in [
-                name for name in (*methods, "linear on means") if name in group and group[name].notna().any()
-            ]:
+            present = [name for name in (*methods, "linear on means") if name in group and group[name].notna().any()]
+            for method in present:
                 found = scores.scores(scores.sums(group[method].to_numpy(), group[target].to_numpy()))
                 key = {"source": source, "target": target, "region": region, "days": days, "method": method}
                 table.append(key | {name: value.item() for name, value in found.items() if name != "skill"})

@@ -132,15 +132,8 @@ def _folds(rows: pd.DataFrame, data: StationData, path: Path, job: Job) -> np.nd
         stations = rows.drop_duplicates("zone").sample(frac=1, random_state=0).sort_values("region", kind="stable")
         return pd.Index(stations["zone"]).get_indexer(rows["zone"]) % FOLDS
     table = read_table(locate(data.fold_file, path), job)
-    folds = rows["zone"].map(
-        dict(
-            zip(
-                table.texts(table.require("fold_file", "zone")),
-                table.numbers(table.require("fold_file", "fold")),
-                strict=True,
-            )
-        )
-    )
+    zones, numbers = table.texts(table.require("fold_file", "zone")), table.numbers(table.require("fold_file", "fold"))
+    folds = rows["zone"].map(dict(zip(zones, numbers, strict=True)))
     if len(lacking := rows["zone"][~folds.isin(range(1, FOLDS + 1))].unique()):
         raise InputError(f"{table.name} gives no fold from 1 to {FOLDS} for {listing(lacking)}.")
     return folds.to_numpy(int) - 1

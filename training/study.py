@@ -1,9 +1,9 @@
 """Runs everything that a recipe file asks for, each in a folder of its own, and tables the results."""
 
-import fnmatch
 import logging
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
@@ -25,11 +25,7 @@ logger = logging.getLogger("landtherm.training")
 def run_study(path: Path, out: Path, device: torch.device, *, only: Sequence[str] = (), restart: bool = False) -> Path:
     """Returns the recipe's folder under `out`. Finished runs are not trained again, and broken ones resume."""
     runs = read_runs(path)
-    chosen = [
-        name
-        for name in runs
-        if not only or any(name == pattern or fnmatch.fnmatchcase(name, pattern) for pattern in only)
-    ]
+    chosen = [name for name in runs if not only or name in only or any(fnmatchcase(name, pattern) for pattern in only)]
     if not chosen:
         raise InputError(f"{path.name} has no run called {listing(only)}. It has: {listing(runs, 40)}.")
     root = out / runs[MAIN].name

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..processing.core.forecast.backtest import Backtest, origin_count, pick
-from ..processing.core.forecast.hindcast import METHODS, NETWORK, Forecaster, Hindcast
+from ..processing.core.forecast.hindcast import METHODS, NETWORK, Forecaster, Hindcast, History
 from ..processing.core.forecast.tiles import Tile, tiles
 from ..processing.core.models.channel_weights import ChannelWeights
 from ..processing.core.models.model import Model
@@ -49,7 +49,9 @@ def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, j
 
     def work(tile: Tile) -> dict[object, np.ndarray]:
         past = (
-            forecaster.history(tile.variables, tile.shape, every).hindcast(slice(None), int(leads[-1])).take(tile.inner)
+            History(forecaster, tile.variables, tile.shape, every)
+            .hindcast(slice(None), int(leads[-1]))
+            .take(tile.inner)
         )
         found: dict[object, np.ndarray] = dict(zip(METHODS, past.predictions[:, :, now], strict=True))
         found["observed"] = past.observed[:, now]

@@ -74,9 +74,7 @@ def make_network(settings: dict[str, Any], card: Card, **data: Any) -> Network:
     if kind.kind != card.kind:
         raise InputError(f"The network {name} is of the kind {kind.kind}, and the recipe's kind is {card.kind}.")
     parameters = inspect.signature(kind).parameters
-    known = {
-        key: parameter.annotation for key, parameter in parameters.items() if parameter.kind == parameter.KEYWORD_ONLY
-    }
+    known = {key: item.annotation for key, item in parameters.items() if item.kind == item.KEYWORD_ONLY}
     if unknown := settings.keys() - known.keys():
         raise InputError(
             f"The network {name} has no setting {listing(sorted(unknown))}. It has: {listing(known) or 'none'}."

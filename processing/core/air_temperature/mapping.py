@@ -112,9 +112,8 @@ def _retrieval(sources: Any, options: AirOptions, job: Job) -> Retrieval:
             f"The model {card.name} needs REGIONS, a map of {listing(region.name for region in card.regions)}."
         )
     names = [channel.name for channel in card.predictors]
-    used = {name for region in card.regions for name in region.predictors} | set(
-        card.ruled_by * (options.regions is None)
-    )
+    used = {name for region in card.regions for name in region.predictors}
+    used |= set(card.ruled_by if options.regions is None else ())
     scenes = {
         name: name.removesuffix(SCENE) for name in used if name.endswith(SCENE) and name.removesuffix(SCENE) in names
     }
@@ -140,12 +139,8 @@ def _predictors(card: Card, needed: set[str], sources: Any, options: AirOptions,
         CandidateInput(described(replace(cube.quantity, variable=name)), partial(cubes.__getitem__, index))
         for index, (cube, name) in enumerate(zip(cubes, column_names(cubes), strict=True))
     ]
-    binding = bind(
-        card,
-        candidates,
-        parse_mapping(options.mapping),
-        [channel for channel in card.predictors if channel.name in needed],
-    )
+    wanted = [channel for channel in card.predictors if channel.name in needed]
+    binding = bind(card, candidates, parse_mapping(options.mapping), wanted)
     check_units(card, binding, [candidate.read().quantity for candidate in binding.candidates])
     job.info(f"Inputs: {binding.describe(card)}.")
     found = {

@@ -31,11 +31,11 @@ def _distances(predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
                 counts[lane] += abs(one - other) < np.inf
         reaches = np.minimum(np.maximum(counts // 10, 1), _LONGEST_SHIFT)
         longest, furthest = counts.max(), reaches.max()
-        penalties = np.where(np.arange(furthest + 1).reshape(-1, 1) > reaches, np.inf, 0).astype(predicted.dtype)
+        costs = np.where(np.arange(furthest + 1).reshape(-1, 1) > reaches, np.inf, 0).astype(predicted.dtype)
         before, now = np.full(shape, np.inf, predicted.dtype), np.full(shape, np.inf, predicted.dtype)
         before[0] = 0
         for row in range(1, longest + 1):
-            _fill_row(now, before, first, second, penalties, row, min(row + furthest, longest))
+            _fill_row(now, before, first, second, costs, row, min(row + furthest, longest))
             for lane in range(_LANES):
                 if counts[lane] == row:
                     result[start + lane] = now[row, lane] / row
@@ -45,21 +45,15 @@ def _distances(predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
 
 @lean_kernel
 def _fill_row(
-    now: np.ndarray,
-    before: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    penalties: np.ndarray,
-    row: int,
-    last: int,
+    now: np.ndarray, before: np.ndarray, first: np.ndarray, second: np.ndarray, costs: np.ndarray, row: int, last: int
 ) -> None:
-    """`penalties` are infinite at the shifts that a lane may not make."""
-    low, values = max(row - len(penalties) + 1, 1), first[row]
+    """`costs` are infinite at the shifts that a lane may not make."""
+    low, values = max(row - len(costs) + 1, 1), first[row]
     now[low - 1] = np.inf
     for column in range(low, last + 1):
         diagonal, above, left, entries = before[column - 1], before[column], now[column - 1], now[column]
-        others, penalty = second[column], penalties[abs(row - column)]
+        others, cost = second[column], costs[abs(row - column)]
         for lane in range(len(values)):
             least = diagonal[lane] if diagonal[lane] < above[lane] else above[lane]
             least = left[lane] if left[lane] < least else least
-            entries[lane] = least + (abs(values[lane] - others[lane]) + penalty[lane])
+            entries[lane] = least + (abs(values[lane] - others[lane]) + cost[lane])

@@ -78,20 +78,15 @@ def _against_cube(cubes: list[Cube], source: Any, options: EvaluationOptions, jo
         if options.variable
         else open_preferring(source, job, read_options, cubes[0].quantity.variable)
     )
-    zones = (
-        None
-        if options.zones is None
-        else placer(open_areas(options.zones, job), options.polygon_field, job)(cubes[0].grid)
-    )
+    zones = None
+    if options.zones is not None:
+        zones = placer(open_areas(options.zones, job), options.polygon_field, job)(cubes[0].grid)
     return tally_cubes(cubes, observed, zones, job)
 
 
 def _observations(table: Table, field: str | None, options: EvaluationOptions, job: Job) -> Series:
-    return read_series(
-        table,
-        SeriesOptions(field, options.zone_field, options.date_field, units=options.units, drift=options.drift),
-        job,
-    )
+    fields = SeriesOptions(field, options.zone_field, options.date_field, units=options.units, drift=options.drift)
+    return read_series(table, fields, job)
 
 
 def _against_stations(cubes: list[Cube], source: Any, options: EvaluationOptions, job: Job) -> Tallies:
@@ -103,23 +98,12 @@ def _against_stations(cubes: list[Cube], source: Any, options: EvaluationOptions
 
 def _against_table(tables: list[Table], table: Table, options: EvaluationOptions, job: Job) -> list[Tallies]:
     if not all(map(is_forecast_table, tables)):
-        fields = SeriesOptions(
-            options.value_field,
-            options.zone_field,
-            options.date_field,
-            options.start,
-            options.end,
-            options.units,
-            options.drift,
-        )
+        fields = SeriesOptions(**{name: getattr(options, name) for name in vars(SeriesOptions())})
         predictions = [plain_series(predicted, options.predicted_field, fields, job) for predicted in tables]
         record = _observations(table, options.value_field or table.find("observed"), options, job)
         return [tally_series(predictions, record, job)]
-    names = list(
-        dict.fromkeys(
-            name for predicted in tables for name in predicted.texts(predicted.require("variable", "variable")) if name
-        )
-    )
+    variables = (name for predicted in tables for name in predicted.texts(predicted.require("variable", "variable")))
+    names = list(filter(None, dict.fromkeys(variables)))
     if options.value_field and len(names) > 1:
         if options.value_field not in names:
             raise InputError(f"The forecast has {listing(names)}. Set VALUE_FIELD to one of them, or leave it empty.")

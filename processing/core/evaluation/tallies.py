@@ -66,10 +66,8 @@ class Observed:
 
     def tally(self, panel: Panel, predicted: np.ndarray) -> Sums:
         observed, climatology = self.values[panel.rows], self._climatology(panel)
-        by_step, by_place = (
-            scores.sums(predicted, observed, climatology),
-            scores.sums(predicted.T, observed.T, climatology.T),
-        )
+        by_step = scores.sums(predicted, observed, climatology)
+        by_place = scores.sums(predicted.T, observed.T, climatology.T)
         distances = warped_distances(predicted, observed)
         marked = (0, slice(0)) if self.extreme is None else self.extreme[panel.rows]
         extreme = scores.sums(predicted[marked], observed[marked], climatology[marked])

@@ -28,7 +28,7 @@ class Backtest:
     errors: np.ndarray
     """Targets by origins by leads by cells, of that method."""
     scaled_half_width: np.ndarray
-    """Targets by leads by cells: half the prediction interval, in the month's standard deviations. NaN if not reached."""
+    """Targets by leads by cells: half the prediction interval, in the month's spreads. NaN for a lead not reached."""
 
     @classmethod
     def of(cls, past: Hindcast, horizon: int, level: float, *, fallback: bool) -> "Backtest":

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ..models.card import Card
 from .backtest import FEWEST_ORIGINS, Backtest, origin_count, pick
 from .features import LARGEST_ANOMALY, steps_around
 from .hindcast import METHODS, NETWORK, ORIGIN_AXIS, Forecaster, Hindcast, History
@@ -93,9 +92,8 @@ class Forecasts:
         self.totals.add(part.totals)
 
 
-@dataclass(frozen=True, eq=False)
-class BlockForecaster:
-    forecaster: Forecaster
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BlockForecaster(Forecaster):
     leads: np.ndarray
     level: float
     fallback: bool
@@ -105,14 +103,10 @@ class BlockForecaster:
     """By lead, the standard error that a drift correction or a join gives the first target's trend line."""
 
     @property
-    def card(self) -> Card:
-        return self.forecaster.model.card
-
-    @property
     def origins(self) -> np.ndarray:
         """The backtest's origins, then the forecast's."""
-        last = self.forecaster.axis.known - 1
-        return np.append(self.forecaster.backtest_origins(last, origin_count(self.level)), last)
+        last = self.axis.known - 1
+        return np.append(self.backtest_origins(last, origin_count(self.level)), last)
 
     @property
     def tested_leads(self) -> int:
@@ -122,7 +116,7 @@ class BlockForecaster:
         def blank(*shape: int) -> np.ndarray:
             return np.full((*shape, places), np.nan, np.float32)
 
-        targets, leads = len(self.forecaster.channel_weights.targets), self.tested_leads
+        targets, leads = len(self.channel_weights.targets), self.tested_leads
         by_origin = (targets, len(self.origins) - 1, leads)
         totals = Totals(
             squares=np.zeros((len(SCORED), *by_origin)),
@@ -133,31 +127,30 @@ class BlockForecaster:
         )
         values = ForecastValues._make(blank(targets, len(self.leads)) for _ in ForecastValues._fields)
         diagnostics = Diagnostics._make(blank(targets) for _ in Diagnostics._fields)
-        return Forecasts(
-            values, {name: blank(targets, leads) for name in SCORED}, blank(targets, leads), diagnostics, totals
-        )
+        rmse = {name: blank(targets, leads) for name in SCORED}
+        return Forecasts(values, rmse, blank(targets, leads), diagnostics, totals)
 
     def __call__(self, variables: np.ndarray) -> Forecasts:
         """From variables by steps by rows by columns, with the model's halo around them."""
         result = self.empty(int(np.prod(np.subtract(variables.shape[2:], 2 * self.card.halo))))
-        for tile in tiles(self.forecaster.model, variables):
+        for tile in tiles(self.model, variables):
             result.put(tile.places, self._forecast_tile(tile))
         return result
 
     def _forecast_tile(self, tile: Tile) -> Forecasts:
-        history = self.forecaster.history(tile.variables, tile.shape, self.origins)
+        history = History(self, tile.variables, tile.shape, self.origins)
         past = history.hindcast(slice(-1), self.tested_leads).take(tile.inner)
         ahead = history.hindcast(slice(-1, None), int(self.leads[-1])).take(tile.inner)
         backtest = Backtest.of(past, self.card.judged_leads, self.level, fallback=self.fallback)
 
         forecast = pick(ahead.predictions, backtest.method).squeeze(ORIGIN_AXIS)
-        half_width = self._scaled_half_widths(backtest, history, tile, forecast.shape[1])
-        half_width = half_width * ahead.spread.squeeze(ORIGIN_AXIS)
+        spread = ahead.spread.squeeze(ORIGIN_AXIS)
+        half_width = self._scaled_half_widths(backtest, history, tile, forecast.shape[1]) * spread
         if self.line_errors.any():
             line_margin = special.ndtri((1 + self.level) / 2) * self.line_errors[: half_width.shape[1], None]
             half_width[MAIN_TARGET] = np.hypot(half_width[MAIN_TARGET], line_margin)
         forecast, half_width = forecast[:, self.leads - 1], half_width[:, self.leads - 1]
-        lowest = np.array(self.forecaster.channel_weights.lowest, np.float32)[:, None, None]
+        lowest = np.array(self.channel_weights.lowest, np.float32)[:, None, None]
         values = ForecastValues(forecast, np.maximum(forecast - half_width, lowest), forecast + half_width)
 
         squares, valid = self._squares(past, backtest)
@@ -168,13 +161,13 @@ class BlockForecaster:
         diagnostics = Diagnostics._make(
             np.where(given, array, np.nan) for array in (backtest.method, *backtest.last_leads(), outside.any(axis=0))
         )
-        spread = np.zeros_like(ahead.spread) if ahead.ensemble_spread is None else ahead.ensemble_spread
+        members = np.zeros_like(spread) if ahead.ensemble_spread is None else ahead.ensemble_spread.squeeze(ORIGIN_AXIS)
         totals = Totals(
             squares=squares.sum(axis=-1, dtype=float),
             counts=valid.sum(axis=-1),
             methods=(diagnostics.method[:, None] == np.arange(len(METHODS))[:, None]).sum(axis=2),
             outside=(outside & given[MAIN_TARGET]).sum(axis=1),
-            ensemble=np.nansum(spread.squeeze(ORIGIN_AXIS)[MAIN_TARGET, self.leads - 1] ** 2, axis=1),
+            ensemble=np.nansum(members[MAIN_TARGET, self.leads - 1] ** 2, axis=1),
         )
         counts = np.where(given[:, None], counts, np.nan)
         return Forecasts(values, dict(zip(SCORED, rmse, strict=True)), counts, diagnostics, totals)
@@ -190,7 +183,7 @@ class BlockForecaster:
 
     def _scaled_half_widths(self, backtest: Backtest, history: History, tile: Tile, leads: int) -> np.ndarray:
         """Past the backtest, intervals start from its late ones and grow with the trend's standard error."""
-        tested, axis = backtest.scaled_half_width, self.forecaster.axis
+        tested, axis = backtest.scaled_half_width, self.axis
         widths = np.full((len(tested), leads, tested.shape[2]), np.nan, np.float32)
         widths[:, : tested.shape[1]] = tested[:, :leads]
         if not np.isnan(widths).any():

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .block_forecaster import BlockForecaster, ForecastValues
+from .block_forecaster import ForecastValues
 
-_SHOWN = {"day": 60, "week": 156, "month": 48, "year": 40}
+HISTORY_STEPS = {"day": 60, "week": 156, "month": 48, "year": 40}
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,3 @@ class Example:
     history: np.ndarray
     """The last steps of the record."""
     values: ForecastValues
-
-    @staticmethod
-    def history_steps(block_forecaster: BlockForecaster) -> int:
-        return _SHOWN[block_forecaster.forecaster.axis.step]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..models.card import Card
 from ..models.channel_weights import ChannelWeights, mix
 from ..models.model import Model
 from ..models.runners import run_network
@@ -44,17 +45,17 @@ class Forecaster:
     first_unseen: int = 0
     """The network was trained on this record up to here, so earlier errors would flatter it."""
 
+    @property
+    def card(self) -> Card:
+        return self.model.card
+
     def backtest_origins(self, origin: int, count: int) -> np.ndarray:
         """The latest steps before `origin` that have a whole window in the record's months."""
-        time = self.model.card.sequencing
+        time = self.card.sequencing
         usable = self.axis.origins(time.window)
         return usable[
             (self.first_unseen <= usable) & (usable < origin) & ((origin - usable) % time.backtest_every == 0)
         ][-count:]
-
-    def history(self, variables: np.ndarray, shape: tuple[int, int], origins: np.ndarray) -> "History":
-        """`variables` by steps by cells, on a map of `shape`. The `origins` ascend."""
-        return History(self, variables, shape, origins)
 
 
 class History:
@@ -63,14 +64,15 @@ class History:
     def __init__(
         self, forecaster: Forecaster, variables: np.ndarray, shape: tuple[int, int], origins: np.ndarray
     ) -> None:
+        """`variables` by steps by cells, on a map of `shape`. The `origins` ascend."""
         self.forecaster, self.variables, self.shape, self.origins = forecaster, variables, shape, origins
-        self.card, self.channel_weights = forecaster.model.card, forecaster.channel_weights
+        self.card, self.weights = forecaster.card, forecaster.channel_weights
         design = Design(forecaster.axis, self.card.sequencing)
-        by_target = {target: design.fit(variables[target], origins) for target in self.channel_weights.targets}
+        by_target = {target: design.fit(variables[target], origins) for target in self.weights.targets}
         self.target_normals = list(by_target.values())
-        self.inputs = self.channel_weights.inputs(variables)
+        self.inputs = self.weights.inputs(variables)
         self.input_normals = [
-            by_target.get(self.channel_weights.source(index))  # type: ignore[arg-type]
+            by_target.get(self.weights.source(index))  # type: ignore[arg-type]
             or design.fit(values, origins, with_autocorrelation="memory" in channel.extras)
             for index, (channel, values) in enumerate(zip(self.card.inputs, self.inputs, strict=True))
         ]
@@ -80,32 +82,28 @@ class History:
         steps = steps_around(origins, 0, leads)
         departures, latest, ensemble_spread = self._network_departures(which, leads)
         known = self.variables.shape[1]
-        predictions = np.empty(
-            (len(METHODS), len(self.channel_weights.targets), *steps.shape, self.variables.shape[2]), "f4"
-        )
+        predictions = np.empty((len(METHODS), len(self.weights.targets), *steps.shape, self.variables.shape[2]), "f4")
         observed, spread = np.empty_like(predictions[NETWORK]), np.empty_like(predictions[NETWORK])
-        for index, target in enumerate(self.channel_weights.targets):
+        for index, target in enumerate(self.weights.targets):
             values, normals = self.variables[target], self.target_normals[index].take(which)
             by_method = dict(zip(METHODS, predictions[:, index], strict=True))
             by_method["climatology"][:] = normals.at(steps, trend=False)
             by_method["trend"][:] = normals.at(steps, trend=True)
-            normal, at_origin = (
-                by_method["trend" if self.card.sequencing.trend else "climatology"],
-                values[origins][:, None],
-            )
+            normal = by_method["trend" if self.card.sequencing.trend else "climatology"]
+            at_origin = values[origins][:, None]
             last = np.nan_to_num(at_origin - normals.at(origins[:, None]))
             autocorrelation = np.clip(normals.autocorrelation, 0, 0.999)[:, None]
             fading = np.cumprod(np.broadcast_to(autocorrelation, normal.shape), axis=1)
             by_method["damped"][:] = normal + fading * last
             by_method["persistence"][:] = np.where(np.isnan(at_origin + normal), normal, at_origin)
-            weights = self.channel_weights.outward[index]
-            if weights.max() == 1 and self.channel_weights.source(self.card.targets[weights.argmax()]) == target:
-                by_method["network"][:] = normal + departures[weights.argmax()]
+            outward = self.weights.outward[index]
+            if outward.max() == 1 and self.weights.source(self.card.targets[outward.argmax()]) == target:
+                by_method["network"][:] = normal + departures[outward.argmax()]
             else:
                 # What the network's depths cannot explain of this one fades by its autocorrelation.
-                explained, explained_at_origin = (mix(weights, np.nan_to_num(part)) for part in (departures, latest))
+                explained, explained_at_origin = (mix(outward, np.nan_to_num(part)) for part in (departures, latest))
                 by_method["network"][:] = normal + explained + fading * (last - explained_at_origin)
-            np.maximum(predictions[:, index], self.channel_weights.lowest[index], out=predictions[:, index])
+            np.maximum(predictions[:, index], self.weights.lowest[index], out=predictions[:, index])
             observed[index] = np.where((steps < known)[:, :, None], values[np.minimum(steps, known - 1)], np.nan)
             spread[index] = normals.spread_at(steps)
         return Hindcast(predictions, observed, spread, ensemble_spread)
@@ -154,9 +152,8 @@ class History:
         randoms = [np.random.default_rng([self.forecaster.seed, origin, member]) for origin, member in runs]
         windows = Windows(card, normals, origins, reach)
         for shift in range(0, reach, time.horizon):
-            noise = (
-                np.stack([random.standard_normal(card.noise, np.float32) for random in randoms]) if randoms else None
-            )
+            draws = [random.standard_normal(card.noise, np.float32) for random in randoms]
+            noise = np.stack(draws) if draws else None
             features, end = windows.encode(path[:, :, shift : shift + time.window], shift), shift + time.window
             offset, factor = windows.horizon_scaling(card.targets, shift)
             answer = offset + factor * run_network(self.forecaster.model, features, self.shape, noise)

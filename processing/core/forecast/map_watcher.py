@@ -21,8 +21,8 @@ class BlockSummary(NamedTuple):
 class MapWatcher:
     """The totals, a thinned skill map and the cell nearest the middle."""
 
-    def __init__(self, block_forecaster: BlockForecaster, grid: Grid) -> None:
-        self.grid, self.totals, self.skill = grid, block_forecaster.empty(0).totals, Overview(grid)
+    def __init__(self, forecaster: BlockForecaster, grid: Grid) -> None:
+        self.grid, self.totals, self.skill = grid, forecaster.empty(0).totals, Overview(grid)
         self.example: Example | None = None
         self._nearest = (np.inf, 0, 0)
 

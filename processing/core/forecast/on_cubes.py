@@ -21,7 +21,7 @@ from ..runtime.job import File, Job
 from ..write.rasters import Output, map_series
 from ..write.sink import Header
 from .block_forecaster import MAIN_TARGET, SKILL_FIELDS, BlockForecaster, Diagnostics, ForecastValues, skill_fields
-from .examples import Example
+from .examples import HISTORY_STEPS, Example
 from .map_watcher import BlockSummary, MapWatcher
 from .planning import ForecastOptions, plan_forecast
 from .skill_summary import SkillSummary
@@ -62,22 +62,18 @@ def forecast_map(
     driver_options = replace(read_options, variable=None, units=None)
     extra = [] if drivers is None else open_cubes(drivers, job, driver_options, every_variable=True)
     given = [as_candidate(variable) for variable in (cube, *extra)]
-    plan = plan_forecast(
-        options, cube.timeline, cube.name, given, partial(beside_in_file, source, read_options, job), job
-    )
+    beside = partial(beside_in_file, source, read_options, job)
+    plan = plan_forecast(options, cube.timeline, cube.name, given, beside, job)
     card = plan.model.card
     check_grid(card, cube, job)
     check_area(card, cube.grid, cube.name, job, outside_area=options.outside_area)
     cubes: list[Cube] = [candidate.read() for candidate in plan.binding.candidates]
     check_units(card, plan.binding, [variable.quantity for variable in cubes])
-    block_forecaster = plan.block_forecaster([described(variable.quantity) for variable in cubes], cube.grid)
-    targets = [cubes[index].quantity for index in block_forecaster.forecaster.channel_weights.targets]
+    forecaster = plan.forecaster([described(variable.quantity) for variable in cubes], cube.grid)
+    targets = [cubes[index].quantity for index in forecaster.channel_weights.targets]
 
-    others = {
-        target.variable: _other_outputs(target.variable, to, job)
-        for target in targets[1:]
-        if to.others or to.forecast.path is None
-    }
+    other_names = [target.variable for target in targets[1:]]
+    others = {name: _other_outputs(name, to, job) for name in other_names if to.others or to.forecast.path is None}
     cube_outputs: list[Sequence[Output | None]] = [[to.forecast, to.lower, to.upper], *others.values()]
     [origin] = plan.axis.timeline[plan.axis.known - 1 : plan.axis.known].labels
     outputs: list[tuple[Header, Output | None]] = []
@@ -90,17 +86,15 @@ def forecast_map(
         ]
     outputs.append((Header(cube.grid, SKILL_BANDS, {"variable": "skill", "model": card.name}), to.skill))
 
-    watcher = MapWatcher(block_forecaster, cube.grid)
-    compute = partial(_forecast_block, block_forecaster, len(cube_outputs))
+    watcher = MapWatcher(forecaster, cube.grid)
+    compute = partial(_forecast_block, forecaster, len(cube_outputs))
     stack = stack_cubes(cubes, plan.axis)
     map_series(job, stack, compute, outputs, watcher, card.halo, effort=_EFFORT, whole=card.kind == "grid")
-    summary = SkillSummary(block_forecaster, watcher.totals, targets, "cells")
+    summary = SkillSummary(forecaster, watcher.totals, targets, "cells")
     summary.announce(cube.name, job)
     job.info(f"Forecast {plan.future.describe()}.")
-    if len(targets) > 1 and not others:
-        job.info(
-            f"Set OTHERS to a folder to keep the forecasts of {listing(target.variable for target in targets[1:])} too."
-        )
+    if other_names and not others:
+        job.info(f"Set OTHERS to a folder to keep the forecasts of {listing(other_names)} too.")
     return ForecastMap(summary, others, [watcher.example] if watcher.example else [], watcher.skill)
 
 
@@ -109,15 +103,15 @@ def _other_outputs(variable: str, to: Destinations, job: Job) -> list[Output]:
     return [Output(Path(to.others, f"{name}.tif") if to.others else None, job) for name in names]
 
 
-def _forecast_block(block_forecaster: BlockForecaster, written: int, values: np.ndarray) -> list[Any]:
+def _forecast_block(forecaster: BlockForecaster, written: int, values: np.ndarray) -> list[Any]:
     """An array for each output, then what the watcher needs."""
-    halo = block_forecaster.card.halo
-    variables = values.reshape(-1, block_forecaster.forecaster.axis.known, *values.shape[1:])
-    found = block_forecaster(variables)
+    halo = forecaster.card.halo
+    variables = values.reshape(-1, forecaster.axis.known, *values.shape[1:])
+    found = forecaster(variables)
     bands = skill_fields({name: rmse[_AT_FIRST_LEAD] for name, rmse in found.rmse.items()})
     bands |= {name: array[MAIN_TARGET] for name, array in found.diagnostics._asdict().items()}
     bands["n"] = found.counts[_AT_FIRST_LEAD]
     inside = variables[MAIN_TARGET, :, halo : values.shape[1] - halo, halo : values.shape[2] - halo]
     cubes = [array[target] for target in range(written) for array in found.values]
-    summary = BlockSummary(found, bands["skill"], inside[-Example.history_steps(block_forecaster) :].copy())
+    summary = BlockSummary(found, bands["skill"], inside[-HISTORY_STEPS[forecaster.axis.step] :].copy())
     return [*cubes, np.stack([bands[name] for name in SKILL_BANDS]), summary]

@@ -21,7 +21,7 @@ from ..read.table_files.reader import read_table
 from ..read.table_files.table import Table
 from ..runtime.job import Job
 from .block_forecaster import MAIN_TARGET, BlockForecaster, Forecasts, skill_fields
-from .examples import Example
+from .examples import HISTORY_STEPS, Example
 from .hindcast import METHODS
 from .planning import ForecastOptions, Plan, plan_forecast
 from .skill_summary import SkillSummary
@@ -57,39 +57,32 @@ def forecast_table(
     plan = plan_forecast(options, main.timeline, main.name, candidates, beside, job)
     if (card := plan.model.card).kind != "series":
         raise InputError(f"The model {card.name} needs maps, not a table. Use Forecast on a cube.")
+    variables_read = (candidate.read() for candidate in plan.binding.candidates)
     series: list[Series] = [
-        as_temperature(candidate.read(), fields.units, job)
-        if is_temperature(quantity.standard_name)
-        else candidate.read()
-        for candidate, quantity in zip(plan.binding.candidates, plan.binding.quantities, strict=True)
+        as_temperature(read, fields.units, job) if is_temperature(quantity.standard_name) else read
+        for read, quantity in zip(variables_read, plan.binding.quantities, strict=True)
     ]
     quantities = [
         replace(bound, units=read.quantity.units) for bound, read in zip(plan.binding.quantities, series, strict=True)
     ]
     check_units(card, plan.binding, quantities)
-    block_forecaster = plan.block_forecaster(quantities)
-    targets = block_forecaster.forecaster.channel_weights.targets
+    forecaster = plan.forecaster(quantities)
+    targets = forecaster.channel_weights.targets
     if (rows := len(main.zones) * len(targets) * len(plan.leads)) > MOST_ROWS:
         raise InputError(f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Lower STEPS.")
     variables = stack_series(series, plan.axis, job)
-    found = _forecast_zones(block_forecaster, variables, job)
+    found = _forecast_zones(forecaster, variables, job)
 
     names = [series[index].variable for index in targets]
-    summary = SkillSummary(
-        block_forecaster,
-        found.totals,
-        [replace(quantities[index], variable=series[index].label) for index in targets],
-        "zones",
-    )
+    labelled = [replace(quantities[index], variable=series[index].label) for index in targets]
+    summary = SkillSummary(forecaster, found.totals, labelled, "zones")
     summary.announce(main.name, job)
     if not found.has_forecast.all():
         job.warn(f"These zones have too little history for a forecast: {listing(main.zones[~found.has_forecast])}.")
     units = [quantities[index].units for index in targets]
     frames = _forecast_rows(found, plan, main.zones, names, units), _skill_rows(found, main.zones, names)
-    history, zones = (
-        variables[MAIN_TARGET, -Example.history_steps(block_forecaster) :],
-        np.flatnonzero(found.has_forecast)[:_EXAMPLES],
-    )
+    history = variables[MAIN_TARGET, -HISTORY_STEPS[plan.axis.step] :]
+    zones = np.flatnonzero(found.has_forecast)[:_EXAMPLES]
     examples = [Example(main.zones[zone], history[:, zone], found.values.at_place(zone)) for zone in zones]
     return ForecastTable(*frames, summary, examples)
 
@@ -97,20 +90,15 @@ def forecast_table(
 def _top_of_the_soil(table: Table) -> str | None:
     """A soil station's table needs no VALUE_FIELD, because every depth is forecast."""
     kinds = {field: described(Quantity(field)) for field in table.fields if table.frame[field].notna().any()}
-    depths = {
-        field: centimetres(kind.depth) for field, kind in kinds.items() if kind.standard_name == "soil_temperature"
-    }
-    return min(depths, key=lambda field: depths[field] or 0, default=None)
+    soil = [field for field, kind in kinds.items() if kind.standard_name == "soil_temperature"]
+    return min(soil, key=lambda field: centimetres(kinds[field].depth) or 0, default=None)
 
 
-def _forecast_zones(block_forecaster: BlockForecaster, variables: np.ndarray, job: Job) -> Forecasts:
+def _forecast_zones(forecaster: BlockForecaster, variables: np.ndarray, job: Job) -> Forecasts:
     count = variables.shape[2]
-    found, size = (
-        block_forecaster.empty(count),
-        min(-(-count // job.settings.threads), 2 * block_forecaster.forecaster.model.batch),
-    )
+    found, size = (forecaster.empty(count), min(-(-count // job.settings.threads), 2 * forecaster.model.batch))
     parts = [slice(start, start + size) for start in range(0, count, size)]
-    distribute(job, lambda zones: block_forecaster(variables[:, :, None, zones]), parts, found.put)
+    distribute(job, lambda zones: forecaster(variables[:, :, None, zones]), parts, found.put)
     return found
 
 

@@ -22,7 +22,6 @@ from ..models.model import Model, on_device, read_model, shipped
 from ..runtime.job import File, Job
 from .axis import Axis, model_step
 from .block_forecaster import BlockForecaster
-from .hindcast import Forecaster
 from .normals import TREND_YEARS
 
 _LAST_YEAR = 2250
@@ -59,21 +58,28 @@ class Plan:
     def future(self) -> Timeline:
         return self.axis.timeline[self.axis.known - 1 + self.leads]
 
-    def block_forecaster(self, quantities: Sequence[Quantity], grid: Grid | None = None) -> BlockForecaster:
+    def forecaster(self, quantities: Sequence[Quantity], grid: Grid | None = None) -> BlockForecaster:
         """`quantities` are those of the variables, once they have been read."""
         options, card = self.options, self.model.card
         is_training_grid = grid and card.grid and card.grid.matches(grid)
         first_unseen = bisect(self.axis.timeline.labels, card.trained_until) if is_training_grid else 0
-        forecaster = Forecaster(
-            self.model, self.axis, self.binding.channel_weights(card), options.members, options.seed, first_unseen
-        )
         units = [CELSIUS if quantity.units == DEGREES else quantity.units for quantity in quantities]
         comparable = tuple(
             not channel.is_unit_free or (channel.units != "1" and channel.units == units[int(weights.argmax())] != "")
             for channel, weights in zip(card.inputs, self.binding.inward, strict=True)
         )
         return BlockForecaster(
-            forecaster, self.leads, options.level, options.fallback, comparable, _line_errors(self.axis, quantities[0])
+            self.model,
+            self.axis,
+            self.binding.channel_weights(card),
+            options.members,
+            options.seed,
+            first_unseen,
+            leads=self.leads,
+            level=options.level,
+            fallback=options.fallback,
+            comparable=comparable,
+            line_errors=_line_errors(self.axis, quantities[0]),
         )
 
 
@@ -99,10 +105,8 @@ def plan_forecast(
             "Use Aggregate to make them, or choose another model."
         )
     given_names = {candidate.name for candidate in given}
-    candidates = given + [
-        candidate for candidate in (beside() if len(card.inputs) > 1 else []) if candidate.name not in given_names
-    ]
-    binding = bind(card, candidates, mapping)
+    found = [candidate for candidate in beside() if candidate.name not in given_names] if len(card.inputs) > 1 else []
+    binding = bind(card, given + found, mapping)
     if len(card.inputs) > 1:
         job.info(f"Inputs: {binding.describe(card)}.")
     if unused := [candidate.name for candidate in given if candidate not in binding.candidates]:

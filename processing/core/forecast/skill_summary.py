@@ -25,7 +25,7 @@ _USUAL = {
 
 @dataclass(frozen=True, eq=False)
 class SkillSummary:
-    block_forecaster: BlockForecaster
+    forecaster: BlockForecaster
     totals: Totals
     quantities: Sequence[Quantity]
     """Of each target."""
@@ -52,14 +52,10 @@ class SkillSummary:
 
     @property
     def headline(self) -> str:
-        table, time = self.table(), self.block_forecaster.card.sequencing
+        table, time = self.table(), self.forecaster.card.sequencing
         if table.empty:
-            record = (
-                "The record after the model's training"
-                if self.block_forecaster.forecaster.first_unseen
-                else "The record"
-            )
-            return f"{record} is too short for a backtest, so the skill is unknown and the prediction interval is an estimate."
+            record = "The record after the model's training" if self.forecaster.first_unseen else "The record"
+            return f"{record} is too short for a backtest. The skill is unknown, and the intervals are estimates."
         first, units = table.iloc[0], self.quantities[MAIN_TARGET].units_label
         text = (
             f"Against the climatology ({_USUAL[time.step]}), the network is "
@@ -74,30 +70,29 @@ class SkillSummary:
 
     @property
     def fallback_line(self) -> str:
-        if not self.block_forecaster.fallback:
+        if not self.forecaster.fallback:
             return "The fallback is off: every forecast is the network's."
         counts = dict(zip(METHODS, self.totals.methods[MAIN_TARGET].astype(int), strict=True))
-        text = (
-            f"The network was clearly worse in {self.count - counts.pop('network'):,} of {self.count:,} {self.places}"
-        )
+        worse = self.count - counts.pop("network")
+        text = f"The network was clearly worse in {worse:,} of {self.count:,} {self.places}"
         used = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
         return f"{text}, which get a baseline instead ({used})." if used else f"{text}."
 
     @property
     def ensemble_line(self) -> str:
-        table, members = self.table(), self.block_forecaster.forecaster.members
+        table, members = self.table(), self.forecaster.members
         if not self.totals.ensemble.any() or table.empty:
             return ""
-        reached = np.isin(self.block_forecaster.leads, table["lead"])
+        reached = np.isin(self.forecaster.leads, table["lead"])
         spread = np.sqrt(self.totals.ensemble[reached].mean() / self.count)
-        error = np.sqrt((table["network"][table["lead"].isin(self.block_forecaster.leads)] ** 2).mean())
+        error = np.sqrt((table["network"][table["lead"].isin(self.forecaster.leads)] ** 2).mean())
         return (
             f"The {members} members spread by {spread:.3g}, which is {spread / error:.0%} of the backtest's error "
             f"({error:.3g}). The prediction interval comes from the backtest."
         )
 
     def announce(self, name: str, job: Job) -> None:
-        card = self.block_forecaster.card
+        card = self.forecaster.card
         if not self.count:
             raise InputError(
                 f"{name} has too many gaps: the model {card.name} needs about {card.sequencing.history} years of "
@@ -105,12 +100,8 @@ class SkillSummary:
             )
         for line in filter(None, (self.headline, self.fallback_line, self.ensemble_line)):
             job.info(line)
-        flagged = [
-            f"{channel.title} in {count:,.0f}"
-            for channel, count in zip(card.inputs, self.totals.outside, strict=True)
-            if count
-        ]
-        if flagged:
+        outside = zip(card.inputs, self.totals.outside, strict=True)
+        if flagged := [f"{channel.title} in {count:,.0f}" for channel, count in outside if count]:
             job.warn(
                 f"Some recent values are outside the model's training range: {listing(flagged)} of {self.count:,} "
                 f"{self.places}. SKILL marks them as outside."

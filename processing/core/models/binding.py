@@ -27,21 +27,15 @@ class Binding:
     def channel_weights(self, card: Card) -> ChannelWeights:
         feeds = self.inward[card.targets]
         profiled = {card.inputs[index].standard_name for index in card.targets if _profile(card, card.inputs[index])}
-        targets = [
-            index
-            for index, quantity in enumerate(self.quantities)
-            if feeds[:, index].any() or quantity.standard_name in profiled
-        ]
+        kinds = [quantity.standard_name for quantity in self.quantities]
+        targets = [index for index, kind in enumerate(kinds) if feeds[:, index].any() or kind in profiled]
+        target_channels = [card.inputs[target] for target in card.targets]
         outward = feeds[:, targets].T.copy()
         for row, index in zip(outward, targets, strict=True):
-            if (quantity := self.quantities[index]).standard_name in profiled:
-                layers = [
-                    place
-                    for place, target in enumerate(card.targets)
-                    if card.inputs[target].standard_name == quantity.standard_name
-                ]
-                depths = [_depth(card.inputs[card.targets[place]]) for place in layers]
-                row[layers] = depth_weights(depths, [_depth(quantity)], damped=True)[0]
+            if kinds[index] in profiled:
+                layers = [at for at, channel in enumerate(target_channels) if channel.standard_name == kinds[index]]
+                depths = [_depth(target_channels[layer]) for layer in layers]
+                row[layers] = depth_weights(depths, [_depth(self.quantities[index])], damped=True)[0]
         return ChannelWeights(
             self.inward, tuple(targets), outward, tuple(self.quantities[index].lowest for index in targets)
         )
@@ -73,6 +67,7 @@ def bind(
     if card.time:
         quantities[0] = _as_target(card, quantities[0], candidates[0].name)
     inward, missing = np.zeros((len(card.inputs), len(candidates))), []
+    keys = [name_key(quantity.variable) for quantity in quantities]
     named = {name_key(channel.name) for channel in card.inputs}
     for weights, channel in zip(inward, card.inputs, strict=True):
         if wanted and channel not in wanted:
@@ -83,20 +78,14 @@ def bind(
                 depth_weights([_depth(quantities[layer]) for layer in layers], [_depth(channel)])[0] if layers else 0
             )
             continue
-        same_name = [
-            index for index, quantity in enumerate(quantities) if name_key(quantity.variable) == name_key(channel.name)
-        ]
+        same_name = [index for index, key in enumerate(keys) if key == name_key(channel.name)]
         alike = [
             index
             for index, quantity in enumerate(quantities)
-            if channel.standard_name
-            and quantity.standard_name == channel.standard_name
-            and name_key(quantity.variable) not in named
+            if channel.standard_name and quantity.standard_name == channel.standard_name and keys[index] not in named
         ]
-        is_only = (
-            sum(other.standard_name == channel.standard_name for other in card.inputs if not (other.target and wanted))
-            == 1
-        )
+        kinds = [other.standard_name for other in card.inputs if not (other.target and wanted)]
+        is_only = kinds.count(channel.standard_name) == 1
         found = [0] if card.time and 0 in same_name else same_name or alike * is_only
         if found:
             weights[_only_one(card, channel, found, quantities, candidates)] = 1
@@ -104,12 +93,12 @@ def bind(
             missing.append(channel)
     if missing:
         raise InputError(
-            f"The model {card.name} needs {listing(f'{channel.title} ({channel.name})' for channel in missing)}, and found "
-            f"none among {listing((candidate.name for candidate in candidates), 20)}. Add it, or name it in "
-            f"MAPPING: {missing[0].name}=yours."
+            f"The model {card.name} needs {listing(f'{channel.title} ({channel.name})' for channel in missing)}, "
+            f"and found none among {listing((candidate.name for candidate in candidates), 20)}. "
+            f"Add it, or name it in MAPPING: {missing[0].name}=yours."
         )
     profiles = {channel.standard_name for channel in card.inputs if channel.target and _profile(card, channel)}
-    is_layer = [own.standard_name in profiles and centimetres(own.depth) is not None for own in quantities]
+    is_layer = [kind.standard_name in profiles and centimetres(kind.depth) is not None for kind in quantities]
     used = np.flatnonzero(inward.any(axis=0) | is_layer).tolist()
     return Binding([candidates[index] for index in used], [quantities[index] for index in used], inward[:, used])
 
@@ -120,12 +109,14 @@ def _depth(layer: Channel | Quantity) -> float:
 
 def _profile(card: Card, channel: Channel) -> bool:
     """One of several depths of the same thing, which may be interpolated from other depths."""
-    alike = [
-        other
-        for other in card.inputs
-        if other.standard_name == channel.standard_name and centimetres(other.depth) is not None
-    ]
+    alike = [card.inputs[index] for index in _at_depths(card.inputs, channel)]
     return card.time is not None and channel in alike and len(alike) > 1
+
+
+def _at_depths(variables: Sequence[Channel | Quantity], channel: Channel) -> list[int]:
+    """Which of them measure what `channel` does, at a known depth."""
+    alike = [index for index, variable in enumerate(variables) if variable.standard_name == channel.standard_name]
+    return [index for index in alike if centimetres(variables[index].depth) is not None]
 
 
 def _as_channel(quantity: Quantity, channel: Channel) -> Quantity:
@@ -134,17 +125,12 @@ def _as_channel(quantity: Quantity, channel: Channel) -> Quantity:
 
 def _renamed(card: Card, candidates: Sequence[CandidateInput], mapping: Mapping[str, str]) -> list[Quantity]:
     quantities = [candidate.quantity for candidate in candidates]
+    names = [candidate.name for candidate in candidates]
     channels = {name_key(channel.name): channel for channel in card.inputs}
-    for name, users_name in mapping.items():
-        found = [
-            index
-            for index, candidate in enumerate(candidates)
-            if users_name == f"#{index + 1}" or name_key(candidate.name) == name_key(users_name)
-        ]
+    for name, given in mapping.items():
+        found = [i for i, known in enumerate(names) if given == f"#{i + 1}" or name_key(known) == name_key(given)]
         if not found:
-            raise InputError(
-                f"MAPPING names {users_name}, which is not among {listing((candidate.name for candidate in candidates), 30)}."
-            )
+            raise InputError(f"MAPPING names {given}, which is not among {listing(names, 30)}.")
         meant = described(Quantity(name))
         if name_key(name) not in channels and not meant.depth:
             raise InputError(
@@ -163,9 +149,8 @@ def _as_target(card: Card, quantity: Quantity, name: str) -> Quantity:
         pair = {channel.standard_name, quantity.standard_name}
         return len(pair) == 1 or "" in pair or ("temperature" in pair and all(map(is_temperature, pair)))
 
-    fitting = [target for target in targets if name_key(target.name) == name_key(quantity.variable)] or list(
-        filter(could_be, targets)
-    )
+    same_name = [target for target in targets if name_key(target.name) == name_key(quantity.variable)]
+    fitting = same_name or list(filter(could_be, targets))
     if fitting and _profile(card, fitting[0]) and centimetres(quantity.depth) is not None:
         return replace(quantity, standard_name=fitting[0].standard_name)
     if len(fitting) != 1:
@@ -180,11 +165,7 @@ def _as_target(card: Card, quantity: Quantity, name: str) -> Quantity:
 def _layers(
     card: Card, channel: Channel, quantities: Sequence[Quantity], candidates: Sequence[CandidateInput]
 ) -> list[int]:
-    layers = [
-        index
-        for index, quantity in enumerate(quantities)
-        if quantity.standard_name == channel.standard_name and centimetres(quantity.depth) is not None
-    ]
+    layers = _at_depths(quantities, channel)
     names = listing(f"{candidates[index].name} at {quantities[index].depth}" for index in layers)
     what = channel.standard_name.replace("_", " ")
     if len({_depth(quantities[index]) for index in layers}) < len(layers):
@@ -192,8 +173,8 @@ def _layers(
     if not channel.optional and len(layers) < FEWEST_DEPTHS:
         raise InputError(
             f"The model {card.name} needs {what} at {FEWEST_DEPTHS} or more depths, best from "
-            f"{listing(other.depth for other in card.inputs if other.standard_name == channel.standard_name)}, and found "
-            f"{names or 'none'}. Add the others, or give their depths in MAPPING: soil_temp_15cm=yours."
+            f"{listing(other.depth for other in card.inputs if other.standard_name == channel.standard_name)}, "
+            f"and found {names or 'none'}. Add the others, or give their depths in MAPPING: soil_temp_15cm=yours."
         )
     return layers
 

@@ -55,13 +55,8 @@ def beside_in_file(source: Any, read_options: ReadOptions, job: Job) -> list[Can
     for option in list_selections(layers, name, read_options.product):
         entry = option.entry or catalogue.Variable("")
         quantity = described(Quantity(option.variable, entry.standard_name, depth=entry.depth))
-        found.append(
-            CandidateInput(
-                replace(quantity, units=""),
-                partial(cube_of, name, option, replace(read_options, units=None), job),
-                False,
-            )
-        )
+        read = partial(cube_of, name, option, replace(read_options, units=None), job)
+        found.append(CandidateInput(replace(quantity, units=""), read, is_given=False))
     return found
 
 

@@ -184,10 +184,8 @@ class Card:
     @property
     def features(self) -> list[str]:
         """The names of what the network sees at each step, in order."""
-        of_inputs = [
-            f"{channel.name}:{part}" for channel in self.inputs for part in (channel.transform, *channel.extras)
-        ]
-        return ["sine", "cosine"] * self.sequencing.season + of_inputs
+        names = [f"{channel.name}:{part}" for channel in self.inputs for part in (channel.transform, *channel.extras)]
+        return ["sine", "cosine"] * self.sequencing.season + names
 
     @property
     def value_columns(self) -> list[int]:

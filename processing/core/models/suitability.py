@@ -24,31 +24,30 @@ def check_units(card: Card, binding: Binding, found: Sequence[Quantity]) -> None
             allowed = {"", needed, *(["1"] * channel.is_unit_free), *([DEGREES] * takes_degrees)}
             if needed and name_key(quantity.units) not in map(name_key, allowed):
                 raise InputError(
-                    f"The model {card.name} needs {channel.title} in {needed}, and {quantity.variable} is in {quantity.units}."
+                    f"The model {card.name} needs {channel.title} in {needed}, "
+                    f"and {quantity.variable} is in {quantity.units}."
                 )
 
 
 def check_grid(card: Card, cube: Cube, job: Job) -> None:
-    if not (model_grid := card.grid) or model_grid.matches(grid := cube.grid):
+    if not (trained := card.grid) or trained.matches(grid := cube.grid):
         return
     if card.kind == "grid":
         traits = {
-            "coordinate system": lambda one: "the model's" if same_crs(one.crs, model_grid.crs) else "another",
+            "coordinate system": lambda one: "the model's" if same_crs(one.crs, trained.crs) else "another",
             "size": lambda one: f"{one.height:,} rows by {one.width:,} columns",
             "cell": lambda one: f"{one.cell_width:.6g} by {one.cell_height:.6g}",
             "north-west corner": lambda one: f"{one.west:.6g}, {one.north:.6g}",
         }
         differences = [
-            f"its {name} is {of(grid)}, not {of(model_grid)}"
-            for name, of in traits.items()
-            if of(grid) != of(model_grid)
+            f"its {name} is {of(grid)}, not {of(trained)}" for name, of in traits.items() if of(grid) != of(trained)
         ]
         raise InputError(
             f"The model {card.name} belongs to one grid, and {cube.name} is on another: {'; '.join(differences)}. "
             "Use Build cube with a REFERENCE on the model's grid, or train a model for this one."
         )
-    if grid.is_geographic != model_grid.is_geographic or not 2 / 3 < grid.cell_width / model_grid.cell_width < 1.5:
+    if grid.is_geographic != trained.is_geographic or not 2 / 3 < grid.cell_width / trained.cell_width < 1.5:
         job.warn(
-            f"The model {card.name} learnt how weather moves across cells {model_grid.cell_width:.3g} wide, and those of "
+            f"The model {card.name} learnt how weather moves across cells {trained.cell_width:.3g} wide, and those of "
             f"{cube.name} are {grid.cell_width:.3g}."
         )

@@ -28,11 +28,11 @@ from .figures import (
 )
 from .page import Page
 
-_NAMES = {
-    "network": "Network",
-    "climatology": "Climatology",
-    "trend": "Climatology plus trend",
-    "damped": "Damped persistence",
+_LINES = {
+    "climatology": ("Climatology", GREY, "-"),
+    "trend": ("Climatology plus trend", GREY, "--"),
+    "damped": ("Damped persistence", ORANGE, ":"),
+    "network": ("Network", BLUE, "-"),
 }
 _COLUMNS = ["lead", "network", "climatology", "trend", "damped", "persistence", "forecast", "departure"]
 _MOST_LEADS = 15
@@ -41,28 +41,24 @@ _MOST_LEADS = 15
 def write_forecast_report(
     summary: SkillSummary, examples: Sequence[Example], skill: Overview | None, path: Path, job: Job
 ) -> None:
-    block_forecaster, quantity = summary.block_forecaster, summary.quantities[0]
-    axis, card = block_forecaster.forecaster.axis, block_forecaster.card
-    future = axis.timeline[axis.known - 1 + block_forecaster.leads]
+    forecaster, quantity = summary.forecaster, summary.quantities[0]
+    axis, card = forecaster.axis, forecaster.card
+    future = axis.timeline[axis.known - 1 + forecaster.leads]
     page = Page(f"Forecast of {quantity.variable}, {future.labels[0]} to {future.labels[-1]}", summary.headline)
-    page.figure(
-        _series(summary, examples),
-        f"The end of the record (grey), and the forecast with its {block_forecaster.level:.0%} prediction interval.",
-    )
+    caption = f"The end of the record (grey), and the forecast with its {forecaster.level:.0%} prediction interval."
+    page.figure(_series(summary, examples), caption)
     page.heading("Backtest on this record")
     page.paragraph(
-        f"The forecast was repeated from {len(block_forecaster.origins) - 1} earlier dates. "
+        f"The forecast was repeated from {len(forecaster.origins) - 1} earlier dates. "
         f"Each time, it used only the data up to that date. {summary.fallback_line} {summary.ensemble_line}"
     )
-    for target, target_quantity in enumerate(summary.quantities):
+    for target, quantity in enumerate(summary.quantities):
         if len(table := summary.table(target)):
             if not target:
-                page.figure(
-                    _errors(table, target_quantity.units_label, axis.step), "The error by lead. Lower is better."
-                )
+                page.figure(_errors(table, quantity.units_label, axis.step), "The error by lead. Lower is better.")
             if len(table) > _MOST_LEADS:
                 table = table.iloc[np.unique(np.geomspace(1, len(table), _MOST_LEADS).round() - 1)]
-            page.frame(table[_COLUMNS], f"RMSE of {target_quantity.variable} over all {summary.places}")
+            page.frame(table[_COLUMNS], f"RMSE of {quantity.variable} over all {summary.places}")
     page.paragraph(
         "The climatology is the usual value for the time of year. The forecast column includes the fallback, which was "
         "chosen on these same errors. The departure is how far the network's forecast lies from the normal. If it is "
@@ -77,12 +73,11 @@ def write_forecast_report(
 
 
 def _series(summary: SkillSummary, examples: Sequence[Example]) -> Figure:
-    axis = summary.block_forecaster.forecaster.axis
-    dates = axis.timeline.starts[axis.known - 1 + summary.block_forecaster.leads]
+    axis = summary.forecaster.axis
+    dates = axis.timeline.starts[axis.known - 1 + summary.forecaster.leads]
     figure, charts = panels(len(examples), min(len(examples), 2), 3.2 if len(examples) == 1 else 1.9)
-    for axes, example, name in zip(
-        charts, examples, shortened([example.name for example in examples], 44), strict=True
-    ):
+    names = shortened([example.name for example in examples], 44)
+    for axes, example, name in zip(charts, examples, names, strict=True):
         past, values = axis.timeline.starts[axis.known - len(example.history) : axis.known], example.values
         axes.plot(past, example.history, color=GREY, linewidth=1)
         if len(dates) > 1:
@@ -98,15 +93,9 @@ def _series(summary: SkillSummary, examples: Sequence[Example]) -> Figure:
 
 def _errors(table: pd.DataFrame, units: str, step: str) -> Figure:
     figure, axes = chart(2.8)
-    for name, colour, line in (
-        ("climatology", GREY, "-"),
-        ("trend", GREY, "--"),
-        ("damped", ORANGE, ":"),
-        ("network", BLUE, "-"),
-    ):
-        axes.plot(
-            table["lead"], table[name], line, color=colour, label=_NAMES[name], marker="." if len(table) < 32 else None
-        )
+    marker = "." if len(table) < 32 else None
+    for name, (label, colour, line) in _LINES.items():
+        axes.plot(table["lead"], table[name], line, color=colour, label=label, marker=marker)
     axes.set(xlabel=f"Lead, {step}s", ylabel=literal(f"RMSE {units}".strip()))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     add_legend(figure, "upper", ncols=4, fontsize=9)
@@ -118,9 +107,8 @@ def _describe_model(page: Page, card: Card) -> None:
     page.paragraph(f"{card.description} It has {card.parameters:,} parameters. Trained on: {card.trained_on}.")
     scores = pd.DataFrame(card.scores)
     if {"source", "target", "lead", "method", "rmse"} <= set(scores):
-        first = scores[scores["lead"] == scores["lead"].iloc[0]].assign(
-            rmse=lambda rows: pd.to_numeric(rows["rmse"], "coerce")
-        )
+        first = scores[scores["lead"] == scores["lead"].iloc[0]]
+        first = first.assign(rmse=pd.to_numeric(first["rmse"], "coerce"))
         table = first.pivot_table("rmse", ["source", "target"], "method", sort=False).reset_index()
         page.frame(
             table, f"Its RMSE at lead {first['lead'].iloc[0]} on data held out of its training, beside the baselines."
