@@ -21,7 +21,7 @@ from ._calls import DEFAULT, File, Rows, Source, Words, run, tool_function
 from ._xarray import bands_result, cube_result, cubes_result
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
+    from typing import Unpack  # Python 3.11
 
     from ..processing.core.diagnostics.diagnose import Diagnosis
     from ..processing.core.forecast.on_tables import ForecastTable

@@ -37,6 +37,7 @@ class Source:
     zone_field: str | None = None
     date_field: str | None = None
     start: str | None = None
+    drift: Literal["auto", "exclude", "keep"] = "auto"
     period: Literal["week", "month", "season", "year"] | None = None
     months: tuple[str, ...] = ()
     """With `period`, how to aggregate a cube first."""

@@ -69,7 +69,8 @@ def _cube(paths: list[Path], place: Place, channel: Channel, source: Source, job
     names = [place.variable] if isinstance(place.variable, str) else place.variable
     # A file's only variable will do for a target. In a file that inputs share, a driver is found by its own name.
     needed = None if channel.target or place.file else channel.name
-    cubes = [open_preferring(paths, job, ReadOptions(name or needed, source.start), channel.name) for name in names]
+    options = [ReadOptions(name or needed, source.start, drift=source.drift) for name in names]
+    cubes = [open_preferring(paths, job, chosen, channel.name) for chosen in options]
     cube = cubes[0] if len(cubes) == 1 else Formula(cubes, _mean, cubes[0].quantity, job)
     if not source.period or cube.timeline.step == source.period:
         return cube
@@ -134,8 +135,8 @@ def _of_tables(
     for group, place, channel in zip(paths, places, channels, strict=True):
         field = str(place.variable) or tables[group[0]].find(channel.name)
         units = temperature_units(channel)
-        # The shipped models were trained and scored on the values as published, with no correction for orbit drift.
-        fields = SeriesOptions(field, source.zone_field, source.date_field, source.start, units=units, drift="keep")
+        fields = SeriesOptions(field, source.zone_field, source.date_field, source.start, units=units)
+        fields = replace(fields, drift=source.drift)
         filled = [file for file in group if len(group) == 1 or not field or tables[file].frame[field].notna().any()]
         series.append(_side_by_side([read_series(tables[file], fields, job) for file in filled]))
     axis = _axis(series[0].timeline, time, series[0].name)

@@ -15,6 +15,7 @@ sources:
   - name: iran
     file: $LANDTHERM_DATA/iran-caspian-monthly-2000-2024/MOD21C3_Monthly_LSTNight_2000_2024.csv
     zone_field: St_Name
+    drift: keep  # The scores are for the values as published.
     test: [2015, 2024]
 network: {name: pg_st_bilstm, heads: 2, units: [8, 8], dropout: 0, skip: true}
 # Longer training only learns these years by heart: the validation error stops falling after the first 250,000 samples.

@@ -14,6 +14,7 @@ sources:
       ndvi: {file: $LANDTHERM_DATA/iran-caspian-monthly-2000-2024/MOD13A3_Monthly_NDVI_2000_2024.csv}
       rain: {file: $LANDTHERM_DATA/iran-caspian-monthly-2000-2024/ERA5_LAND_Monthly_total_precipitation_sum_2000_2024.csv}
     zone_field: St_Name
+    drift: keep  # The scores are for the values as published.
     train: [2001, 2012]
     validation: [2013, 2014]
     test: [2015, 2024]
