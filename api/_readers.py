@@ -11,7 +11,6 @@ from ..processing.core.read.table_files.reader import read_table
 from ..processing.core.runtime.job import Job
 from ..processing.core.tools.shared import parameters as p
 from ..processing.core.tools.shared.steps import read_cube
-from ..processing.core.tools.shared.table_units import table_units
 from ..processing.core.write.series_table import long_table
 from ._calls import values_for
 from ._xarray import lazy_cube
@@ -24,7 +23,7 @@ def open_cube(arguments: dict[str, Any]) -> xr.DataArray:
 
 
 def read_series(arguments: dict[str, Any]) -> pd.DataFrame:
-    values = values_for([*p.series_table(), table_units(), *p.period()], arguments, "read_series")
+    values = values_for([*p.series_table(), p.table_units(), *p.period()], arguments, "read_series")
     with Job("readseries", values) as job:
         found = series.read_series(read_table(values["INPUT"], job), values.gather(series.SeriesOptions), job)
         rows = long_table(found.zones, [(found.variable, found.timeline, found.values.T)], job)

@@ -82,8 +82,8 @@ class Builder:
         """One answer serves every step that has the parameter."""
         return self.expose("buildcube", "DRIFT")
 
-    def zones(self, *, optional: bool = False) -> tuple[Source, Source]:
-        return self.expose("zonalseries", "ZONES", optional=optional), self.expose("zonalseries", "ZONE_FIELD")
+    def zones(self) -> tuple[Source, Source]:
+        return self.expose("zonalseries", "ZONES"), self.expose("zonalseries", "ZONE_FIELD")
 
     def months(self) -> Source:
         return self.expose("trend", "MONTHS")
@@ -103,7 +103,7 @@ def trend_map() -> None:
         "It builds a cube, then runs Warming trend and Export trend map, whose help explains the results.",
     )
     trend = chain.step("trend", {"OUTPUT": "Trend", "REPORT": "Report"}, INPUT=chain.cube(), MONTHS=chain.months())
-    zones, field = chain.zones(optional=True)
+    zones, field = chain.expose("exportmap", "ZONES"), chain.expose("exportmap", "ZONE_FIELD")
     title = chain.expose("exportmap", "TITLE", label="Map title")
     chain.step("exportmap", {"OUTPUT": "Map"}, INPUT=trend, ZONES=zones, ZONE_FIELD=field, TITLE=title)
     chain.save("chaintrendmap")
@@ -129,7 +129,7 @@ def drivers() -> None:
     )
     trend = chain.step("trend", {"OUTPUT": "Trend"}, INPUT=chain.cube(), MONTHS=chain.months())
     layers_help = "Choose rasters that may explain the warming, such as land cover, elevation and NDVI."
-    files_help = "Choose factors here instead if they are NetCDF or HDF files with several variables."
+    files_help = "Choose factors here if they are NetCDF or HDF files with several variables. Give these or FACTORS."
     factors = [
         chain.layers("FACTORS", "Factors", layers_help, optional=True),
         chain.files("FACTOR_FILES", "Or factors as downloaded", files_help, optional=True),

@@ -8,7 +8,6 @@ from qgis.core import Qgis, QgsApplication
 from landtherm.processing.algorithms.widgets import qgis_parameter
 from landtherm.processing.chain import Chain, chain_files
 from landtherm.processing.core.tools.shared import parameters as p
-from landtherm.processing.core.tools.shared.table_units import table_units
 from landtherm.processing.provider import TOOLS, Provider
 
 _MOST_CHOICES = 12
@@ -16,13 +15,13 @@ _HEADER = "\n| parameter | label | default | meaning |\n| --- | --- | --- | --- 
 _SHARED = {
     "Date options": p.period(),
     "Raster options": [p.variable(), *p.overrides()],
-    "Table options": [*p.series_fields(), table_units()],
+    "Table options": [*p.series_fields(), p.table_units()],
 }
 _INTRODUCTION = """# Tools
 
 This page explains every tool and parameter. `make docs` generates it from the tools' help. In scripts, a tool's id is
 `landtherm:<name>`. An optional output is written only if it is given a destination. The options that many tools share
-are explained once, at the end.
+are explained once, at the end. The [glossary](glossary.md) has more terms than these.
 
 | term | meaning |
 | --- | --- |

@@ -31,7 +31,7 @@ from qgis.PyQt.QtGui import QImage
 
 from helpers import Log, Result, dataset, days, plain, run, table_of, write_cube, write_nc, write_zones
 from landtherm import api
-from landtherm.processing.core.choices import MONTHS, PERIODS
+from landtherm.processing.core.choices import MONTHS
 from landtherm.processing.provider import TOOLS
 from landtherm.version import __version__
 
@@ -117,7 +117,7 @@ def two_variables():
 def test_a_models_choice_inputs_mean_what_they_show(two_variables):
     inputs = [
         QgsProcessingParameterFile("file"),
-        QgsProcessingParameterEnum("period", options=PERIODS),
+        QgsProcessingParameterEnum("period", options=["week", "month", "season", "year"]),
         QgsProcessingParameterEnum("months", options=MONTHS, allowMultiple=True),
     ]
     fed = {

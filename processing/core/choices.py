@@ -1,28 +1,17 @@
-"""The values of every choice parameter. Light to import, so the toolbox loads without the science."""
+"""The choices that several parts share, and their checks. Light to import, so the toolbox loads without the science."""
 
 from collections.abc import Iterable, Sequence
 
 from .errors import InputError
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-QUALITIES = ("any", "good", "best")
-DRIFT_RULES = ("auto", "exclude", "keep")
 STEPS = ("auto", "day", "week", "8-day", "16-day", "pentad", "month", "season", "year", "dekad", "hour")
-PERIODS = ("week", "month", "season", "year")
-PERIOD_STATISTICS = ("auto", "mean", "sum", "min", "max")
-GAP_RULES = ("anomaly", "plain")
-RESAMPLINGS = ("auto", "average", "bilinear", "nearest", "mode", "sum")
-FILL_METHODS = ("seasonal", "linear", "nearest")
-OUTLIER_RULES = ("none", "zscore", "iqr")
-ANOMALY_KINDS = ("difference", "standardised")
-INDICES = ("ndvi", "kndvi", "dvi", "evi", "msavi")
 ZONE_STATISTICS = ("mean", "sum", "min", "max", "std", "median", "valid")
 TESTS = ("autocorrelated", "original", "hamed-rao", "seasonal")
 TABLE_TESTS = (*TESTS, "yue-wang", "pre-whitening", "trend-free-pre-whitening", "correlated-seasonal")
 CLASS_METHODS = ("equal", "quantile", "natural", "geometric", "sd")
 MOST_CUTS = 30
 """The most classes into which a continuous factor is cut."""
-DEVICES = ("auto", "cpu", "gpu")
 TABLE_MODELS = ("auto", "monthly", "monthly-drivers", "yearly", "soil-daily")
 MODELS = (*TABLE_MODELS, "weather-iberia-winter")
 AIR_MODELS = ("air-croatia",)

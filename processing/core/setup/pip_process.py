@@ -33,10 +33,7 @@ _CAUSES = (
         "PyPI cannot be reached. Check the network. If you use a proxy, set HTTPS_PROXY to its address.",
     ),
     ("Permission denied|Access is denied", "A folder cannot be written."),
-    (
-        "ResolutionImpossible",
-        "The packages do not suit those that came with this QGIS. Upgrade QGIS.",
-    ),
+    ("ResolutionImpossible", "The packages do not suit those that came with this QGIS. Upgrade QGIS."),
     ("No matching distribution", "PyPI has no build of a package for this Python and this kind of computer."),
 )
 

@@ -1,4 +1,3 @@
-from ..choices import PERIOD_STATISTICS, PERIODS
 from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
@@ -31,9 +30,9 @@ class Aggregate(Tool):
     keywords = "composite, monthly, yearly, annual, seasonal, mean, sum, resample"
     parameters = (
         p.cube(),
-        p.choice("PERIOD", "Period", _PERIOD_HELP, PERIODS, "month"),
+        p.choice("PERIOD", "Period", _PERIOD_HELP, ("week", "month", "season", "year"), "month"),
         p.months("Choose the months to include. With PERIOD=year, jun,jul,aug gives one summer value for each year."),
-        p.choice("STATISTIC", "Statistic", _STATISTIC_HELP, PERIOD_STATISTICS, "auto"),
+        p.choice("STATISTIC", "Statistic", _STATISTIC_HELP, ("auto", "mean", "sum", "min", "max"), "auto"),
         *p.reading(),
         p.min_coverage(_MIN_COVERAGE_HELP),
         p.gap_rule(_GAPS_HELP),

@@ -1,4 +1,3 @@
-from ..choices import ANOMALY_KINDS
 from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
@@ -28,7 +27,7 @@ class Anomalies(Tool):
     keywords = "climatology, baseline, deseasonalise, z-score, normal"
     parameters = (
         p.cube(),
-        p.choice("METHOD", "Method", _METHOD_HELP, ANOMALY_KINDS, "difference"),
+        p.choice("METHOD", "Method", _METHOD_HELP, ("difference", "standardised"), "difference"),
         p.number("BASELINE_START", "First baseline year", _BASELINE_START_HELP, None, 1800, 2200),
         p.number("BASELINE_END", "Last baseline year", _BASELINE_END_HELP, None, 1800, 2200),
         *p.reading(),

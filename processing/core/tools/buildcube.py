@@ -1,9 +1,9 @@
-from ..choices import RESAMPLINGS
 from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
 from .shared.steps import files_and_folder
 
+_RESAMPLINGS = ("auto", "average", "bilinear", "nearest", "mode", "sum")
 _INPUT_HELP = """Choose GeoTIFF, NetCDF, GRIB, HDF, BIL or VRT files, or zip or tar archives of them, in any order.
     Leave this empty if you give a folder."""
 _FOLDER_HELP = """Choose a folder to read every raster in it and in its subfolders. A zarr store also works. Leave this
@@ -39,7 +39,7 @@ class BuildCube(Tool):
         *p.period(),
         p.raster("REFERENCE", "Reference grid", _REFERENCE_HELP, optional=True),
         p.areas("MASK", "Mask", _MASK_HELP),
-        p.choice("RESAMPLING", "Resampling", _RESAMPLING_HELP, RESAMPLINGS, "auto", advanced=True),
+        p.choice("RESAMPLING", "Resampling", _RESAMPLING_HELP, _RESAMPLINGS, "auto", advanced=True),
         *p.overrides(),
         p.cube_output("Cube"),
         p.raster_output("RETAINED", "Fraction retained", _RETAINED_HELP, "fraction"),

@@ -4,7 +4,6 @@ from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import ANALYSE, Tool, Values
 from .shared.steps import write_report
-from .shared.table_units import table_units
 
 _OUTPUT_HELP = """For each "variable", the table gives "n", "mean", "std" (standard deviation), "min", "median" and
     "max". "skewness" measures asymmetry, and "kurtosis" (excess) how heavy the tails are. Both are 0 for a normal
@@ -47,7 +46,7 @@ class Diagnostics(Tool):
     keywords = "correlation, regression, vif, normality, stationarity, adf, kpss, drivers"
     parameters = (
         *p.series_table(),
-        table_units(),
+        p.table_units(),
         *p.table_drivers(),
         *p.period(),
         p.alpha("Significance level", _ALPHA_HELP),

@@ -4,7 +4,6 @@ from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import FORECAST, Tool, Values
 from .shared.steps import write_report
-from .shared.table_units import table_units
 
 _PREDICTED_HELP = """Choose one or more cubes, or one or more tables, such as forecasts made from several dates."""
 _OBSERVED_HELP = """Choose the real values: a cube, or a table of dated values for zones or stations."""
@@ -58,7 +57,7 @@ class Evaluate(Tool):
         p.string("ZONE_FIELD", "Zone or station field", _ZONE_FIELD_HELP),
         p.string("DATE_FIELD", "Date field", _DATE_FIELD_HELP, advanced=True),
         p.string("PREDICTED_FIELD", "Predicted value field", _PREDICTED_FIELD_HELP, advanced=True),
-        table_units("an observed table"),
+        p.table_units("an observed table"),
         *p.period(),
         p.table_output("OUTPUT", "Scores", _OUTPUT_HELP),
         p.report("The HTML report shows the scores, and how the error changes with the lead."),

@@ -1,4 +1,3 @@
-from ..choices import FILL_METHODS, OUTLIER_RULES
 from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import PREPARE, Tool, Values
@@ -36,8 +35,8 @@ class FillGaps(Tool):
     keywords = "interpolate, impute, outlier, cloud, missing"
     parameters = (
         p.cube(),
-        p.choice("METHOD", "Filling method", _METHOD_HELP, FILL_METHODS, "seasonal"),
-        p.choice("OUTLIERS", "Outlier rule", _OUTLIERS_HELP, OUTLIER_RULES, "none"),
+        p.choice("METHOD", "Filling method", _METHOD_HELP, ("seasonal", "linear", "nearest"), "seasonal"),
+        p.choice("OUTLIERS", "Outlier rule", _OUTLIERS_HELP, ("none", "zscore", "iqr"), "none"),
         *p.reading(),
         p.number("THRESHOLD", "Outlier threshold", _THRESHOLD_HELP, None, 0.1, 100.0, advanced=True),
         p.number("MAX_GAP", "Longest gap to fill", _MAX_GAP_HELP, None, 1, 10**6, advanced=True),

@@ -10,7 +10,7 @@ from .shared.steps import write_report
 _DRIVERS_HELP = """Choose other cubes that the model reads, such as NDVI, rain and soil moisture, or other soil depths.
     They need the same time step as the input. All variables of a file are offered to the model. Leave this empty to
     forecast from the input alone."""
-_MEMBERS_HELP = """This applies only to your own models of the kind "grid", whose runs include random noise. Enter how
+_MEMBERS_HELP = """Ignore this unless you trained a model of the kind "grid", whose runs include random noise. Enter how
     many runs to average. More runs give a steadier forecast but take longer."""
 _SEED_HELP = """This applies only to models of the kind "grid". The same number gives the same random runs."""
 _LOWER_HELP = """This cube holds the lower bound of the prediction interval, for each cell and future time step."""
@@ -29,16 +29,17 @@ _OTHERS_HELP = """Some models forecast several variables, such as each soil dept
 class Forecast(Tool):
     """Forecasts every cell of a cube, and says whether the forecast is better than assuming the usual value.
 
-    It needs a cube of monthly or yearly temperature, or of daily soil temperature. Run Aggregate over time first if
-    your time step is different. The result is a cube of the future time steps. Far ahead, the forecast is only the
-    seasonal cycle plus the trend.
+    The general models need a cube of monthly or yearly temperature, or of daily soil temperature. Run Aggregate over
+    time first if your time step is different. The result is a cube of the future time steps. Far ahead, the forecast is
+    only the seasonal cycle plus the trend.
 
     The tool first runs a backtest: it forecasts from about 60 earlier dates of your record, and compares the results
     with what happened. Those errors set the prediction interval, measure the skill, and show where a simple baseline
     does better than the neural network.
 
     There are four baselines. "climatology" is the usual value for the time of year, and "trend" adds the long-term
-    trend to it. "persistence" repeats the last value. "damped" lets the last anomaly fade away.
+    trend to it. "persistence" repeats the last value. "damped" lets the last anomaly fade away. Persistence is only
+    scored, and never replaces the network.
     """
 
     title = "Forecast"

@@ -6,7 +6,6 @@ from .shared import parameters as p
 from .shared.definition import FORECAST, Tool, Values
 from .shared.forecasting import model_parameters
 from .shared.steps import write_report
-from .shared.table_units import table_units
 
 _OUTPUT_HELP = """The table has a row for each "zone", "variable" and future "date". "origin" is the last date that the
     model saw, and "lead" counts the time steps since. "forecast" is the predicted value, and "lower" and "upper" bound
@@ -32,7 +31,7 @@ class ForecastTable(Tool):
     keywords = "predict, future, zones, stations, neural network, onnx, backtest, soil"
     parameters = (
         *p.series_table(),
-        table_units(),
+        p.table_units(),
         *p.table_drivers(),
         *model_parameters(TABLE_MODELS),
         *p.period(),

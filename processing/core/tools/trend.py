@@ -7,13 +7,12 @@ from .shared.definition import ANALYSE, Tool, Values
 from .shared.steps import read_cube, write_report
 
 _TEST_HELP = """Choose the version of the Mann-Kendall test that decides whether a trend is significant. Keep
-    "autocorrelated" unless you must match published work. It allows for autocorrelation, and keeps its stated error
-    rate on real temperatures. The others find too many trends in autocorrelated data. "original" assumes independent
-    values. "hamed-rao" applies Hamed and Rao's correction. "seasonal" compares only values from the same time of year,
-    for the slope too."""
-_OUTPUT_HELP = (
-    """This GeoTIFF holds the slope and the other bands. Its style is saved in a .qml file of the same name."""
-)
+    "autocorrelated" unless you must match published work. It allows for autocorrelation, and wrongly finds a trend in
+    about 5 of 100 series that have none. The others find too many trends in autocorrelated data. "original" assumes
+    independent values. "hamed-rao" applies Hamed and Rao's correction. "seasonal" compares only values from the same
+    time of year, for the slope too."""
+_OUTPUT_HELP = """This GeoTIFF holds the slope and the other bands. Its style is saved in a .qml file of the same
+    name."""
 _REPORT_HELP = """The HTML report shows the trend map and the area's yearly means. It also shows how the slope depends
     on the year in which the record ends."""
 
@@ -25,7 +24,8 @@ class Trend(Tool):
     Sen's slope, which is the median of the slopes between all pairs of dates, so outliers hardly affect it.
 
     Other variables work too. Rain and other amounts get the trend of their yearly totals, divided by the number of time
-    steps in a year. For monthly rain, the slope is thus in mm a month per decade.
+    steps in a year. For monthly rain, the slope is thus in mm a month per decade: 2 means that an average month gets 2
+    mm more rain every ten years.
 
     The result is a raster. Its band "slope" is the change per decade: 0.4 means 0.4 °C warmer every ten years.
     "slope_low" and "slope_high" bound its confidence interval. "significant" is 1 where the trend is unlikely to be

@@ -5,13 +5,12 @@ from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import ANALYSE, Tool, Values
 from .shared.steps import write_report
-from .shared.table_units import table_units
 
-_TEST_HELP = """Choose the version of the Mann-Kendall test. Keep "autocorrelated", which keeps its stated error rate,
-    unless you must match published work. The first four are explained under Warming trend. The last four come from
-    pymannkendall. "yue-wang" corrects the test's variance for autocorrelation. "pre-whitening" removes the
-    autocorrelation from the series first, and "trend-free-pre-whitening" does so with the trend set aside.
-    "correlated-seasonal" is a seasonal test that allows for correlation between seasons. With these four, the slope's
+_TEST_HELP = """Choose the version of the Mann-Kendall test. Keep "autocorrelated", and choose another only to repeat a
+    study that names it. The first four are explained under Warming trend. "yue-wang" corrects the test's variance for
+    autocorrelation. "pre-whitening" removes the autocorrelation from the series first, and "trend-free-pre-whitening"
+    takes the trend out before it does so, and puts it back afterwards. "correlated-seasonal" is a seasonal test that
+    allows for correlation between seasons. These four match the package pymannkendall, and with them the slope's
     confidence interval is that of the uncorrected test."""
 _REFERENCE_ZONE_HELP = """Enter the name of a zone to subtract its values from every other zone first. For example, a
     rural zone gives the trend of a city's heat island. If this is empty, nothing is subtracted."""
@@ -40,7 +39,7 @@ class TrendTable(Tool):
     keywords = "sen, slope, mann-kendall, pettitt, change point, urban heat island, basin, season"
     parameters = (
         *p.series_table(),
-        table_units(),
+        p.table_units(),
         p.choice("TEST", "Significance test", _TEST_HELP, TABLE_TESTS, "autocorrelated"),
         p.string("REFERENCE_ZONE", "Reference zone", _REFERENCE_ZONE_HELP),
         p.polygons("ZONES", "Zone polygons", _ZONES_HELP),

@@ -1,4 +1,3 @@
-from ..choices import INDICES
 from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.bands import band_variables, read_bands
@@ -25,7 +24,7 @@ class VegetationIndex(Tool):
         p.cube("RED", "Red reflectance"),
         p.cube("NIR", "Near-infrared reflectance"),
         p.raster("BLUE", "Blue reflectance", _BLUE_HELP, optional=True),
-        p.choice("INDEX", "Index", _INDEX_HELP, INDICES, "ndvi"),
+        p.choice("INDEX", "Index", _INDEX_HELP, ("ndvi", "kndvi", "dvi", "evi", "msavi"), "ndvi"),
         *p.date_range(),
         *band_variables(_BANDS),
         *p.overrides(),

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from ...choices import DEVICES
 from . import parameters as p
 from .definition import Parameter
 
 _MODEL_HELP = """Choose the neural network. "auto" picks one that suits your time step and inputs, and the log names it.
     "monthly" forecasts monthly temperature from at least 4 years of data. "monthly-drivers" also needs NDVI, rain and
     soil moisture as drivers. "yearly" forecasts one value a year from at least 10 years. "soil-daily" forecasts daily
-    soil temperature from at least 2 years at three or more depths. For cubes only, "weather-iberia-winter" is an
-    example that forecasts daily temperature and rain in Iberia in winter."""
+    soil temperature from at least 2 years at three or more depths. Forecast, which reads cubes, also has
+    "weather-iberia-winter": an example that forecasts daily temperature and rain in Iberia in winter."""
 _STEPS_HELP = """Enter how many time steps to forecast. For monthly data, 24 means two years. If this is empty, the
-    model's default is used: 12 months, 5 years or 30 days."""
+    model's default is used: 12 months, 5 years or 30 days. The yearly model allows 200 steps, and the soil model 30."""
 _ORIGIN_HELP = """Enter the last time step that the model may see, such as 2019-12. The forecast begins after it. Use a
     past date to compare a forecast with what really happened. If this is empty, the whole record is used."""
 _LEVEL_HELP = """This is the share of the real values that should fall between the lower and the upper bound. 0.9 gives
@@ -38,7 +37,7 @@ def model_parameters(models: Sequence[str]) -> list[Parameter]:
 
 
 def model_file() -> Parameter:
-    return p.file("MODEL_FILE", "Your own model", _MODEL_FILE_HELP, "onnx")
+    return Parameter("MODEL_FILE", "Your own model", _MODEL_FILE_HELP, "file", file_type="onnx")
 
 
 def outside_area() -> Parameter:
@@ -50,7 +49,8 @@ def outside_area() -> Parameter:
 def mapping() -> Parameter:
     text = """Use this if the model does not find one of its inputs among your data. Enter the model's name for the
     input, then "=", then your variable's name or its position. For example, "ndvi=greenness, rain=#3" takes rain from
-    the third input. If this is empty, inputs are matched by their names and by what they measure."""
+    your third input, counting the main one. The error for a missing input gives the model's name for it. If this is
+    empty, inputs are matched by their names and by what they measure."""
     return p.string("MAPPING", "Match the model's inputs to yours", text, advanced=True)
 
 
@@ -58,4 +58,4 @@ def device() -> Parameter:
     text = """This is the hardware that runs the neural network. "auto" tries a small batch on the graphics card (GPU),
     and uses it only if it is faster than the processor (CPU) and gives the same results. "cpu" never uses the GPU.
     "gpu" uses it even if it is slower. The log says which device was used, and why."""
-    return p.choice("DEVICE", "Device", text, DEVICES, "auto", advanced=True)
+    return p.choice("DEVICE", "Device", text, ("auto", "cpu", "gpu"), "auto", advanced=True)

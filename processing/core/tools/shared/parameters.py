@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...choices import DRIFT_RULES, GAP_RULES, MONTHS, QUALITIES, STEPS
+from ...choices import MONTHS, STEPS
 from .definition import Parameter
 
 _DRIVERS_HELP = """Choose other fields of the same table that may explain the values, such as rain. This may be
@@ -11,8 +11,8 @@ _DRIVERS_HELP = """Choose other fields of the same table that may explain the va
 _DRIVER_TABLES_HELP = """Choose other tables if the drivers are not in the main one. Their rows are matched by zone and
     date, and each variable in them is a driver."""
 _VALUE_FIELD_HELP = """Choose the field with the values. You can leave this empty if only one field holds numbers."""
-_ZONE_FIELD_HELP = """Choose the field that names each row's zone or station. If this is empty, the field called zone or
-    station is used."""
+_ZONE_FIELD_HELP = """Choose the field that names each row's zone or station. If this is empty, LandTherm looks for one,
+    such as a field called zone, station or site."""
 _DATE_FIELD_HELP = """Choose the field with the dates. If this is empty, the field called date is used, or else the only
     field that holds dates."""
 _START_HELP = """Enter a year, month or day, such as 2003, 2003-06 or 2003-06-21. Time steps that begin before it are
@@ -23,8 +23,8 @@ _QUALITY_HELP = """This removes values that the product's quality flags mark as 
     temperature, "good" keeps values with an error of at most 2 K, and "best" those with at most 1 K. A stricter filter
     leaves more gaps."""
 _PRODUCT_HELP = """The product, such as MOD11A2, tells LandTherm how to decode the files. "auto" recognises it from the
-    file names. Choose it yourself if the files were renamed, or to read one product from a folder that holds
-    several."""
+    file names. Choose it yourself if the files were renamed, or to read one product from a folder that holds several.
+    The manual's page Inputs lists the products."""
 _UNITS_HELP = """If the files state no unit or a wrong one, enter the unit of their values: K, degC, degF, mm or mm/day.
     For scaled values, put the factor first: 0.1 degC means that 215 is 21.5 °C. If this is empty, the unit is found
     from the files."""
@@ -66,6 +66,13 @@ def layers(name: str, label: str, text: str, *, optional: bool = False) -> Param
     return Parameter(name, label, text, "layer", optional=optional, several=True)
 
 
+def table_units(values: str = "the table's values") -> Parameter:
+    text = f"""Enter the unit of {values}, such as degC, degF, K, mm, in, or 0.1 degC for tenths of a degree. For
+    several fields, name each one: TMAX=degF, PRCP=in. If this is empty, the unit is found from the table or its
+    product. Temperatures are converted to °C, and precipitation to mm."""
+    return string("UNITS", "Units", text)
+
+
 def series_table() -> list[Parameter]:
     text = """Choose a table of dated values, such as the output of Zonal series. It may be long (a row for each zone
     and date) or wide (a column for each zone or date)."""
@@ -75,12 +82,8 @@ def series_table() -> list[Parameter]:
 def table_drivers() -> list[Parameter]:
     return [
         field("DRIVERS", "Driver fields", _DRIVERS_HELP, several=True),
-        tables("DRIVER_TABLES", "Driver tables", _DRIVER_TABLES_HELP),
+        Parameter("DRIVER_TABLES", "Driver tables", _DRIVER_TABLES_HELP, "table", several=True),
     ]
-
-
-def file(name: str, label: str, text: str, extension: str) -> Parameter:
-    return Parameter(name, label, text, "file", file_type=extension)
 
 
 def areas(name: str, label: str, text: str) -> Parameter:
@@ -106,7 +109,7 @@ def boolean(name: str, label: str, text: str, *, default: bool = False) -> Param
 
 
 def gap_rule(text: str) -> Parameter:
-    return choice("GAPS", "Treatment of gaps", text, GAP_RULES, "anomaly", advanced=True)
+    return choice("GAPS", "Treatment of gaps", text, ("anomaly", "plain"), "anomaly", advanced=True)
 
 
 def min_coverage(text: str) -> Parameter:
@@ -128,10 +131,6 @@ def trend_limits(place: str) -> list[Parameter]:
     {place}s that you accept to be false alarms: 0.05 means 5%. It also sets the slope's confidence interval: 0.05 gives
     a 95% interval."""
     return [alpha("False discovery rate", text), min_years(place)]
-
-
-def tables(name: str, label: str, text: str) -> Parameter:
-    return Parameter(name, label, text, "table", several=True)
 
 
 def variables() -> Parameter:
@@ -178,19 +177,16 @@ def variable() -> Parameter:
 
 
 def date_range() -> list[Parameter]:
-    return [
-        string("START", "Start date", _START_HELP),
-        string("END", "End date", _END_HELP),
-    ]
+    return [string("START", "Start date", _START_HELP), string("END", "End date", _END_HELP)]
 
 
 def drift() -> Parameter:
     text = """The satellites Terra and Aqua (since 2022) and Landsat 7 (since 2018) no longer pass over at their usual
-    time of day. This orbit drift puts a false trend into their surface temperatures. "auto" corrects the drift where
-    the download allows it, and ends trends where the correction stops helping. "exclude" corrects nothing, and limits
-    trends to the years before the drift. "keep" corrects nothing and uses every year, so trends include the drift. A
-    cube always keeps all its time steps, and other data are not affected."""
-    return choice("DRIFT", "Orbit drift", text, DRIFT_RULES, "auto", advanced=True)
+    time of day. This orbit drift puts a false trend into their surface temperatures. "auto" corrects the drift if you
+    downloaded both day and night, and ends trends where the correction stops helping. "exclude" corrects nothing, and
+    limits trends to the years before the drift. "keep" corrects nothing and uses every year, so trends include the
+    drift. No choice undoes an earlier correction, removes time steps from a cube, or affects other data."""
+    return choice("DRIFT", "Orbit drift", text, ("auto", "exclude", "keep"), "auto", advanced=True)
 
 
 def period() -> list[Parameter]:
@@ -210,7 +206,7 @@ def _product_names() -> list[str]:
 def overrides() -> list[Parameter]:
     """What a user can say where the files do not."""
     return [
-        choice("QUALITY", "Quality filter", _QUALITY_HELP, QUALITIES, "good", advanced=True),
+        choice("QUALITY", "Quality filter", _QUALITY_HELP, ("any", "good", "best"), "good", advanced=True),
         choice("PRODUCT", "Product", _PRODUCT_HELP, ["auto", *_product_names()], "auto", advanced=True),
         string("UNITS", "Units of the input", _UNITS_HELP, advanced=True),
         string("FIRST_DATE", "Date of the first band", _FIRST_DATE_HELP, advanced=True),
