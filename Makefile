@@ -43,7 +43,7 @@ bench: $(ENV) $(PEERS)
 	$(RUN) python benchmarks/run.py $(ARGS)
 
 docs: $(ENV)
-	$(RUN) python scripts/make_chains.py
+	QT_HASH_SEED=0 $(RUN) python scripts/make_chains.py
 	$(RUN) python scripts/tool_reference.py > docs/tools.md
 
 $(ENV): environment.yml
