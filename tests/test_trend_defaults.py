@@ -157,7 +157,7 @@ def test_every_tool_gives_the_trend_of_rain_with_its_period():
     assert all(label in text for text in (log, Path("trend.qml").read_text(), Path("trend.html").read_text()))
     assert api.project_trend(cube, year=2021).change.values[0] == pytest.approx(slopes * 1.05, rel=1e-4)
     with Job("inspect", feedback=Silence()) as job:
-        assert f"{slopes[0]:+.2g} {label}" in inspect_cell(cube, ("EPSG:4326", 10.5, 49.5), [], job).verdict
+        assert f"{slopes[0]:+.2g} {label}" in inspect_cell(cube, ("EPSG:4326", 10.5, 49.5), [], job).trend_label
     frame = long_frame(values, days("2001", 240, "MS"), "precipitation")
     for test in ("yue-wang", "autocorrelated"):
         table = api.trend_table(frame, test=test, units="mm", report="zones.html")

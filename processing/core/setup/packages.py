@@ -67,7 +67,10 @@ def missing() -> list[Package]:
 def version(package: Package) -> str:
     for name in ONNX_BUILDS.values() if package.name == "onnxruntime" else [package.name]:
         with suppress(importlib.metadata.PackageNotFoundError):
-            return importlib.metadata.version(name) or ""
+            found = importlib.metadata.distribution(name)
+            # Its `version` parses the whole description, which would slow the plugin's loading and every run.
+            line = re.search(r"^Version: (\S+)", found.read_text("METADATA") or "", re.MULTILINE)
+            return line[1] if line else found.version or ""
     return ""
 
 
