@@ -97,10 +97,12 @@ def networks(folder: Path) -> None:
         ]
         return {"INPUT": layers[0], "DRIVERS": layers[1:], "OTHERS": folder / "others"}
 
-    run_tool("airtemperature", INPUT=predictors(20), OUTPUT=output)
+    run_tool("airtemperature", INPUT=predictors(20), OUTSIDE_AREA=True, OUTPUT=output)
     run_tool("forecast", **soil(2), OUTPUT=output)
     air = ByRegion([_network("air-croatia", used=np.ones(6, bool))[0]] * 3)
-    compare("air temperature, 4 dates of a million cells", air, "airtemperature", INPUT=predictors(1000))
+    compare(
+        "air temperature, 4 dates of a million cells", air, "airtemperature", INPUT=predictors(1000), OUTSIDE_AREA=True
+    )
     compare("soil, 30 days for 10,000 cells", _network("soil-daily")[0], "forecast", **soil(100))
 
     network, card = _network("weather-india")

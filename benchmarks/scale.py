@@ -92,7 +92,12 @@ def _calls(folder: Path, side: int) -> dict[str, dict[str, Any]]:
         "interpolatestations": {"STATIONS": stations, "ELEVATION": level},
         "geodetector": {"TARGET": cube, "FACTORS": [level, fraction]},
         "evaluate": {"PREDICTED": [cube], "OBSERVED": cube},
-        "airtemperature": {"INPUT": [cube, cube, level, level], "MAPPING": predictors, "END": "1998"},
+        "airtemperature": {
+            "INPUT": [cube, cube, level, level],
+            "MAPPING": predictors,
+            "END": "1998",
+            "OUTSIDE_AREA": True,
+        },
         **{name: {"INPUT": series} for name in ("trendtable", "diagnostics", "forecasttable")},
         "geodetectortable": {"INPUT": folder / "factors.csv", "VALUE_FIELD": "air", "CONTINUOUS": ["a", "b", "c"]},
         "exportmap": {"INPUT": folder / "trend.tif"},
