@@ -35,11 +35,11 @@ class OpenFiles:
 @contextmanager
 def draft_of(final: Path) -> Iterator[Path]:
     """A free path with the output's ending, from which GDAL and QGIS pick the format."""
-    words = final.name[:60].split(".")
+    name = final.name[:60]
     final.parent.mkdir(parents=True, exist_ok=True)
-    for earlier in final.parent.glob(f".{'[.-]'.join(map(glob.escape, words))}.{'[0-9a-f]' * 8}.part*"):
+    for earlier in final.parent.glob(f".{glob.escape(name)}.{'[0-9a-f]' * 8}.part*"):
         _remove_if_abandoned(earlier)
-    folder = final.with_name(f".{'-'.join(words)}.{secrets.token_hex(4)}.part")
+    folder = final.with_name(f".{name}.{secrets.token_hex(4)}.part")
     folder.mkdir()
     try:
         with ExitStack() as held:
