@@ -134,9 +134,8 @@ def _of_tables(
     series = []
     for group, place, channel in zip(paths, places, channels, strict=True):
         field = str(place.variable) or tables[group[0]].find(channel.name)
-        units = temperature_units(channel)
-        fields = SeriesOptions(field, source.zone_field, source.date_field, source.start, units=units)
-        fields = replace(fields, drift=source.drift)
+        units, drift = temperature_units(channel), source.drift
+        fields = SeriesOptions(field, source.zone_field, source.date_field, source.start, units=units, drift=drift)
         filled = [file for file in group if len(group) == 1 or not field or tables[file].frame[field].notna().any()]
         series.append(_side_by_side([read_series(tables[file], fields, job) for file in filled]))
     axis = _axis(series[0].timeline, time, series[0].name)
