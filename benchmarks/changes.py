@@ -1,22 +1,17 @@
-"""Abrupt shifts and correlation with drivers: false alarms, what is found, and speed."""
+"""Abrupt shifts and correlation with drivers: false alarms, and what is found."""
 
-import logging
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import rasterio
 import xarray as xr
-from analyses import GAPS, STEPS, Analysis
-from harness import CUBE_PROFILE, PLACE, dates, print_table
+from harness import DATA, dates, print_table
 from scipy import ndimage, signal
 
 from landtherm import api
 
 YEARS, SIDE = 24, 60
-DATA = Path(os.environ.get("LANDTHERM_DATA", Path(__file__).parents[2] / "shared/data"))
 RECORDS = {
     "Buffalo": ("buffalo-appeears-2000-2017", "MOD11A2*.nc", "", "MOD13A2*.nc", ""),
     "Bavaria": ("bavaria-monthly-2003-2016", "*.nc", "lst_avg", "*.nc", "lst_min"),
@@ -25,53 +20,7 @@ RECORDS = {
 _SHUFFLES = 100
 
 
-def change_analyses() -> list[Analysis]:
-    return [
-        Analysis("changepoints", lambda cube, _: {"OUTPUT": cube.with_name("out.tif")}, _search_with_statsmodels),
-        Analysis("correlation", _with_drivers, _correlate_with_pingouin, "correlation, 2 drivers"),
-    ]
-
-
-def _with_drivers(cube: Path, side: int) -> dict[str, object]:
-    """NDVI on the cube's grid with gaps, and rain on a grid five times coarser."""
-    random, drivers = np.random.default_rng(1), []
-    for name, factor, gaps in (("ndvi", 1, GAPS), ("rain", 5, 0)):
-        size, _, west, _, _, north = PLACE["transform"][:6]
-        place = PLACE | {"transform": rasterio.Affine(size * factor, 0, west, 0, -size * factor, north)}
-        cells = -(-side // factor)
-        drivers.append(cube.with_name(f"{name}.tif"))
-        with rasterio.open(drivers[-1], "w", height=cells, width=cells, count=STEPS, **CUBE_PROFILE, **place) as file:
-            file.update_tags(variable=name, units="mm" if name == "rain" else "1")
-            for band, date in enumerate(dates(STEPS, "month"), 1):
-                values = np.round(random.random((cells, cells), np.float32), 4)
-                file.write(np.where(random.random((cells, cells), np.float32) < gaps, np.nan, values), band)
-                file.set_band_description(band, str(date))
-    return {"DRIVERS": drivers, "OUTPUT": cube.with_name("out.tif")}
-
-
-def _search_with_statsmodels(series: np.ndarray) -> float:
-    """Only the cell's own values, and at one autocorrelation: a tenth of the fits that the tool makes."""
-    from statsmodels.api import OLS
-
-    by_month = series.reshape(-1, 12)
-    means = np.nanmean(by_month - np.nanmean(by_month, axis=0), axis=1)
-    years = np.arange(len(means))
-    fits = (OLS(means, np.c_[years**0, years, years >= first]).fit() for first in range(3, len(means) - 2))
-    return max(abs(fit.tvalues[2]) for fit in fits)
-
-
-def _correlate_with_pingouin(series: np.ndarray) -> list[pd.DataFrame]:
-    import pingouin
-
-    frame = pd.DataFrame({"lst": series, "ndvi": np.roll(series, 50), "rain": np.roll(series, 100)})
-    frame = (frame - frame.groupby(frame.index % 12).transform("mean")).assign(time=frame.index)
-    return [
-        pingouin.partial_corr(frame, x, "lst", [other, "time"]) for x, other in (("ndvi", "rain"), ("rain", "ndvi"))
-    ]
-
-
 def change_rates(_: Path) -> None:
-    logging.getLogger("landtherm").setLevel(logging.ERROR)
     header = ["noise", "shift", "local shift", "correlation", "with 4 lags"]
     print_table("Null cells with p below 0.05", header, [*_simulated_nulls(), *_shuffled_nulls()])
     header = ["years", "noise", "dated within a year", "and significant"]

@@ -1,10 +1,15 @@
 """Starts QGIS, makes inputs, and times tools and peers."""
 
+import hashlib
 import json
 import os
+import platform
+import re
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Sequence
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +19,9 @@ import rasterio
 from affine import Affine
 
 HERE = Path(__file__).resolve().parent
+DATA = Path(os.environ.get("LANDTHERM_DATA", HERE.parents[1] / "shared/data"))
+SHARED_FOLDER = "LANDTHERM_BENCH_FOLDER"
+"""The environment variable that says where one run keeps the cubes that its benchmarks share."""
 CUBE_PROFILE = {
     "driver": "GTiff",
     "dtype": "float32",
@@ -29,6 +37,22 @@ CUBE_PROFILE = {
     "bigtiff": "if_safer",
 }
 PLACE = {"crs": "EPSG:4326", "transform": Affine(0.01, 0, 62, 0, -0.01, 38)}
+failures: list[str] = []
+
+
+def machine() -> str:
+    from qgis.core import Qgis
+
+    described = Path("/proc/cpuinfo").read_text()
+    processor = re.findall(r"model name\s*: (.*)", described)[0]
+    megahertz = float(re.findall(r"cpu MHz\s*: (.*)", described)[0])
+    vectors = "AVX-512" if "avx512f" in described else "AVX2" if "avx2" in described else "no AVX2"
+    gigabytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {processor} ({megahertz / 1000:.1f} GHz, {vectors}), "
+        f"{gigabytes:.0f} GB, {platform.system()}, QGIS {Qgis.version()}, Python {platform.python_version()}. "
+        f"The load average is {os.getloadavg()[0]:.1f}."
+    )
 
 
 @cache
@@ -43,6 +67,7 @@ def start_qgis() -> tuple[Any, ...]:
     Processing.initialize()
     provider = Provider()
     QgsApplication.processingRegistry().addProvider(provider)
+    warnings.simplefilter("ignore")  # QGIS has turned them on.
     return application, provider
 
 
@@ -58,8 +83,9 @@ def run_tool(tool: str, feedback: Any = None, **parameters: Any) -> dict[str, An
 def run_command(tool: str, environment: dict[str, str] | None = None, **parameters: Any) -> float:
     """Runs a tool through qgis_process. Returns its peak memory in MB."""
     # A process starts with its parent's peak, so a small one stands between.
-    wrapper = "import resource,subprocess,sys;subprocess.run(sys.argv[1:],check=True,capture_output=True);"
-    wrapper += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    wrapper = "import resource,subprocess,sys;ran=subprocess.run(sys.argv[1:],capture_output=True,text=True);"
+    wrapper += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss);"
+    wrapper += "sys.exit(ran.returncode and ran.stderr[-2000:])"
     command = ["python", "-c", wrapper, "qgis_process", "run", f"landtherm:{tool}", "-"]
     request = json.dumps({"inputs": parameters}, default=str)
     return int(subprocess.check_output(command, input=request.encode(), env=os.environ | (environment or {}))) / 1024
@@ -96,6 +122,20 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def surviving(measure: Callable[[str], Sequence[object]], labels: Iterable[str]) -> Iterator[list]:
+    """A row for each label. One that fails says so, and the rest are still measured."""
+
+    def row(label: str) -> list:
+        try:
+            return [label, *measure(label)]
+        except Exception:
+            traceback.print_exc()
+            failures.append(label)
+            return [label, "FAILED"]
+
+    return map(row, labels)
+
+
 def dates(count: int, step: str) -> np.ndarray:
     if step == "8-day":
         years = np.arange("1998", "2100", dtype="datetime64[Y]").astype("datetime64[D]")
@@ -103,14 +143,15 @@ def dates(count: int, step: str) -> np.ndarray:
     return np.arange("1998", "2100", dtype=f"datetime64[{step[0].upper()}]")[:count].astype("datetime64[D]")
 
 
-def temperatures(when: np.ndarray, side: int, gaps: float) -> Iterable[np.ndarray]:
+def temperatures(when: np.ndarray, side: int, gaps: float, seed: int = 0) -> Iterable[np.ndarray]:
     """Maps with a seasonal cycle, a trend that varies by cell and AR(1) noise, quantised to 0.02 like MODIS."""
-    random = np.random.default_rng(len(when))
-    trend, noise = random.normal(0.03, 0.03, (side, side)), np.zeros((side, side))
-    for years in (when - when[0]).astype(float) / 365.25:
+    random = np.random.default_rng(len(when) + seed)
+    trend, noise = random.normal(0.03, 0.03, (side, side)).astype(np.float32), np.zeros((side, side), np.float32)
+    for years in ((when - when[0]).astype(float) / 365.25).tolist():
         noise = 0.3 * noise + 1.5 * random.standard_normal((side, side), np.float32)
-        values = np.round((15 - 12 * np.cos(2 * np.pi * years) + trend * years + noise) * 50) / 50
-        yield np.where(random.random((side, side), np.float32) < gaps, np.nan, values).astype(np.float32)
+        values = np.round((trend * years + noise + float(15 - 12 * np.cos(2 * np.pi * years))) * 50) / 50
+        values.ravel()[np.flatnonzero(random.random(side**2, np.float32) < gaps)] = np.nan
+        yield values
 
 
 def make_cube(
@@ -123,15 +164,31 @@ def make_cube(
     variable: str = "lst",
     units: str = "degC",
     factor: float = 1,
+    seed: int = 0,
     **layout: Any,
 ) -> Path:
-    when = dates(count, step)
-    profile = CUBE_PROFILE | PLACE | layout
+    """A run makes each cube once, and `path` is a link to it. So it may be replaced, but must not be edited."""
+    when, profile = dates(count, step), CUBE_PROFILE | PLACE | layout
+    key = hashlib.sha256(repr((count, step, side, gaps, variable, units, factor, seed, profile)).encode()).hexdigest()
+    kept = Path(os.environ.get(SHARED_FOLDER, path.parent), key)
+    path.unlink(missing_ok=True)
+    if kept.exists():
+        path.hardlink_to(kept)
+        return path
     with rasterio.open(path, "w", height=side, width=side, count=count, **profile) as file:
         file.update_tags(units=units, variable=variable)
-        for band, values in enumerate(temperatures(when, side, gaps), 1):
+        for band, values in enumerate(temperatures(when, side, gaps, seed), 1):
             file.write(values * factor, band)
             file.set_band_description(band, str(when[band - 1]))
+    kept.hardlink_to(path)
+    return path
+
+
+def write_map(path: Path, values: np.ndarray, **tags: str) -> Path:
+    """One map on the cubes' grid, such as elevation."""
+    with rasterio.open(path, "w", height=len(values), width=len(values), count=1, **CUBE_PROFILE, **PLACE) as file:
+        file.write(values.astype(np.float32), 1)
+        file.update_tags(**tags)
     return path
 
 
@@ -161,5 +218,6 @@ def read_through(path: Path) -> None:
             for _, window in file.block_windows():
                 file.read(window=window)
         else:
-            for band in file.indexes:
-                file.read(band)
+            together = max(2**22 // (file.width * file.height), 1)
+            for first in range(0, file.count, together):
+                file.read(file.indexes[first : first + together])

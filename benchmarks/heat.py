@@ -1,6 +1,5 @@
-"""Hot spots and heat islands: their speed, their false alarms, and how well they find planted heat."""
+"""Hot spots and heat islands: their false alarms, and how well they find planted heat."""
 
-import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -11,9 +10,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from analyses import Analysis, write_map
-from harness import HERE, print_table
-from scipy import stats
+from harness import DATA, HERE, print_table
 
 from landtherm import api
 
@@ -21,34 +18,7 @@ sys.path.append(str(HERE.parent / "tests"))
 _RUNS, _SHUFFLES = 4, 10
 
 
-def heat_analyses() -> list[Analysis]:
-    def with_towns(cube: Path, side: int) -> dict[str, Any]:
-        """A town of about 50 km² for every 2,500 cells, on hills."""
-        rows, columns = np.indices((side, side))
-        codes = np.where(np.hypot(rows % 50 - 25, columns % 50 - 25) < 4, 13, 12)
-        return {
-            "LANDCOVER": write_map(cube.with_name("cover.tif"), codes),
-            "URBAN_CLASSES": "13",
-            "ELEVATION": write_map(cube.with_name("dem.tif"), 300 + 80 * np.sin(rows / 9 + columns / 13), units="m"),
-            "OUTPUT": cube.with_name("series.gpkg"),
-            "MAP": cube.with_name("map.tif"),
-        }
-
-    hot_spots = Analysis("hotspots", lambda cube, _: {"OUTPUT": cube.with_name("hot.tif")}, _against_a_reference)
-    return [hot_spots, Analysis("heatisland", with_towns, _against_a_reference)]
-
-
-def _against_a_reference(series: np.ndarray) -> tuple[float, float, float]:
-    """One cell with scipy. The reference's own series is taken as given, which favours the loop."""
-    months, difference = np.arange(len(series)), series - np.cos(np.arange(len(series)))
-    anomalies = difference - np.nanmean(difference.reshape(-1, 12), axis=0)[months % 12]
-    seen = np.isfinite(anomalies)
-    slope = stats.theilslopes(anomalies[seen], months[seen]).slope
-    return float(np.nanmean(difference)), slope, stats.kendalltau(months[seen], anomalies[seen]).pvalue
-
-
 def heat_truths(folder: Path) -> None:
-    logging.getLogger("landtherm").setLevel(logging.ERROR)
     scenes, random = import_module("heat_scenes"), np.random.default_rng(0)
     with _within(folder):
         header = ["record without a local trend", "hotspots, whole map", "hotspots, within a radius", "heatisland"]
@@ -89,13 +59,12 @@ def _null_rows(scenes: Any, random: np.random.Generator) -> Iterator[list]:
         values = (scenes.weather(random, 20, (60, 60), phi) + 0.5 * scenes.decades(20) for _ in range(_RUNS))
         cubes = [api.open_cube(scenes.cube(scenes.clouded(random, one))).load() for one in values]
         yield row(f"season, cloud, shared weather, AR(1) {phi}", iter(cubes), 12, **towns(cubes[0]))
-    data = Path(os.environ.get("LANDTHERM_DATA", HERE.parents[1] / "shared" / "data"))
     for label, name, variable, first, last, radius in (
         ("Buffalo", "buffalo-appeears-2000-2017/MOD11A2.006_aid0001.nc", "LST_Day_1km", "2002", "2016", 12),
         ("Bavaria", "bavaria-monthly-2003-2016/bavaria_lst_monthly.nc", "lst_avg", "2003", "2016", 73),
         ("Peru", "era5-peru-monthly/era5_peru_monthly_1960_2020.nc", "t2m", "2001", "2020", 330),
     ):
-        cube = api.open_cube(data / name, variable=variable, start=first, end=last).load()
+        cube = api.open_cube(DATA / name, variable=variable, start=first, end=last).load()
         years = cube.values.reshape(int(last) - int(first) + 1, -1, *cube.shape[1:])
         shuffled = (cube.copy(data=random.permutation(years).reshape(cube.shape)) for _ in range(_SHUFFLES))
         yield row(f"{label}, years shuffled", shuffled, radius, **towns(cube))

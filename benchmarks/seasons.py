@@ -1,7 +1,5 @@
-"""Trends by season and by class: their speed, how often they find what is not there, and whether they find what is."""
+"""Trends by season and by class: how often they find what is not there, and whether they find what is."""
 
-import logging
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,11 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pymannkendall
 import xarray as xr
-from analyses import Analysis, write_map
-from harness import HERE, print_table
-from scipy import ndimage, stats
+from harness import DATA, print_table
+from scipy import ndimage
 
 from landtherm import api
 from landtherm.api._calls import run
@@ -21,36 +17,6 @@ from landtherm.api._calls import run
 _SEASONS = ((0, 1, 11), (2, 3, 4), (5, 6, 7), (8, 9, 10))
 _YEARS, _SIDE, _RUNS, _SHUFFLES = 20, 12, 150, 250
 _RATES = ("cells", "area", "classes", "differences", "gradient", "any class", "seasons differ")
-
-
-def _anomalies(series: np.ndarray) -> np.ndarray:
-    by_year = series.reshape(-1, 12)
-    return by_year - np.nanmean(by_year, axis=0)
-
-
-def _slope_and_test(values: np.ndarray) -> object:
-    seen = np.flatnonzero(np.isfinite(values))
-    return stats.theilslopes(values[seen], seen), pymannkendall.original_test(values[seen])
-
-
-def _by_parts(parts: tuple, series: np.ndarray) -> list:
-    anomalies = _anomalies(series)
-    return [_slope_and_test(anomalies[:, months].ravel()) for months in (range(12), *parts)]
-
-
-def season_analyses(folder: Path) -> list[Analysis]:
-    def seasonal(by: str, parts: tuple) -> Analysis:
-        output = {"BY": by, "OUTPUT": folder / "seasons.tif"}
-        return Analysis("seasonaltrends", lambda *_: output, lambda series: _by_parts(parts, series), f"by {by}")
-
-    def heights(_: Path, side: int) -> dict:
-        elevation = write_map(folder / "elevation.tif", np.add.outer(*[np.linspace(0, 1500, side)] * 2), units="m")
-        return {"FACTOR": elevation, "OUTPUT": folder / "profile.csv"}
-
-    # The usual way to a profile is to fit every cell, and then to average the slopes by band.
-    profile = Analysis("trendprofile", heights, lambda series: _by_parts((), series))
-    months = tuple((month,) for month in range(12))
-    return [seasonal("season", _SEASONS), seasonal("month", months), profile]
 
 
 def _array(values: np.ndarray, name: str, units: str, dates: Any = None) -> xr.DataArray:
@@ -98,23 +64,21 @@ def _warmed(cube: xr.DataArray) -> xr.DataArray:
 
 def _real_records() -> Iterator[tuple[str, np.ndarray, list, np.ndarray]]:
     """Whole years of every few cells, with a map to divide them by."""
-    data = Path(os.environ.get("LANDTHERM_DATA", HERE.parent.parent / "shared/data"))
-    if not data.exists():
+    if not DATA.exists():
         return
     dates = [day for year in range(2002, 2017) for day in pd.date_range(str(year), periods=46, freq="8D")]
-    buffalo = api.build_cube(data / "buffalo-appeears-2000-2017/MOD11A2.006_aid0001.nc").sel(time=dates)[:, ::4, ::4]
+    buffalo = api.build_cube(DATA / "buffalo-appeears-2000-2017/MOD11A2.006_aid0001.nc").sel(time=dates)[:, ::4, ::4]
     yield "Buffalo", buffalo.to_numpy(), dates, 100 * buffalo.mean("time").to_numpy()
     for name, path, variable in (
         ("Bavaria", "bavaria-monthly-2003-2016/bavaria_lst_monthly.nc", "lst_avg"),
         ("Peru", "era5-peru-monthly/era5_peru_monthly_1960_2020.nc", "t2m"),
     ):
-        with xr.open_dataset(data / path) as file:
+        with xr.open_dataset(DATA / path) as file:
             cube, heights = file[variable][-360:, ::6, ::6], file.elevation[::6, ::6]
             yield name, cube.to_numpy(), list(cube.time.to_numpy()), heights.to_numpy()
 
 
 def season_rates(_: Path) -> None:
-    logging.getLogger("landtherm").setLevel(logging.ERROR)
     random = np.random.default_rng(0)
 
     def row(label: str, cubes: Iterator[xr.DataArray], heights: xr.DataArray) -> list:
