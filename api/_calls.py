@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 import pandas as pd
 import xarray as xr
 
+from ..processing.core.read.address import LAYER_MARK, as_list
 from ..processing.core.runtime.job import File, Job
 from ..processing.core.tools import find_tool
 from ..processing.core.tools.shared.definition import Parameter, Values, checked
-from ..processing.core.write.destination import LAYER_MARK
 
 Source = File | Sequence[File] | xr.DataArray | xr.Dataset
 Rows = File | pd.DataFrame
@@ -44,7 +44,7 @@ def run(name: str, arguments: dict[str, Any]) -> Call:
 
 def _declare_layers(given: Any, job: Job) -> None:
     """An output may then be another layer of the same GeoPackage."""
-    for item in given if isinstance(given, list | tuple) else [given]:
+    for item in as_list(given):
         if isinstance(item, str | Path) and LAYER_MARK in str(item):
             job.reads_layer(*str(item).split(LAYER_MARK, 1))
 

@@ -136,7 +136,7 @@ def test_the_map_shows_that_stations_are_in_fahrenheit(world):
 def test_what_is_missing_is_named(world):
     cases = [
         ({"INPUT": world["tool"]["INPUT"][::2]}, r"needs height \(height\), and found none among lst"),
-        ({"REGIONS": None}, 'needs REGIONS, a map of regions "east", "isle", "west"'),
+        ({"REGIONS": None}, 'needs REGIONS, a map of regions "east", "isle" and "west"'),
         ({"REGIONS": write_zones(REGIONS | {"north": shapely.box(0, 0, 1, 1)})}, 'has region "north"'),
         ({"MODEL_FILE": Path(api.__file__).parents[1] / "models_onnx/monthly.onnx"}, "makes forecasts"),
     ]

@@ -91,7 +91,7 @@ def test_a_reference_zone_takes_the_shared_weather_away():
     assert not api.trend_table(table).significant[0]
     row = api.trend_table(table, reference_zone="forest").iloc[0]
     assert (row.zone, row.reference, row.slope, row.significant) == ("city", "forest", pytest.approx(0.1), 1)
-    with pytest.raises(QgsProcessingException, match='has: "city", "forest"'):
+    with pytest.raises(QgsProcessingException, match='has: "city" and "forest"'):
         run("trendtable", INPUT=table, REFERENCE_ZONE="desert")
 
 

@@ -108,7 +108,7 @@ def test_awkward_zones():
     np.testing.assert_allclose(table.v, [15, 15, np.nan, np.nan, np.nan, 20, 15])
     np.testing.assert_allclose(table.v_valid, [1, 1, 0, 0, 0, 0.5, 1], atol=1e-6)
     assert 'invalid geometry of zone "bowtie"' in log
-    assert 'no cells in zones "empty", "none", "far"' in log
+    assert 'no cells in zones "empty", "none" and "far"' in log
     with pytest.raises(QgsProcessingException, match=r"No zone of zones\.gpkg overlaps v\.tif"):
         zonal([[10, 20]], {"far": box(50, 0, 51, 1)})
 

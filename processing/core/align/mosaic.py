@@ -1,7 +1,7 @@
 """Joins rasters of different dates and tiles into one cube."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,9 +25,8 @@ class Mosaic(Cube):
         self.name, self.parts, self.quantity, self.overlaps_may_differ = name, parts, quantity, overlaps_may_differ
         self.chunk, self.weight = parts[0].chunk, parts[0].weight + (len(parts) > 1)
         self.grid, self.places = _arrange(name, parts)
-        _, first, step_of_band = np.unique(dates.starts, return_index=True, return_inverse=True)
-        self.timeline = dates[first].with_inferred_months()
-        self.pieces: list[list[tuple[int, int]]] = [[] for _ in first]
+        self.timeline, step_of_band = dates.distinct()
+        self.pieces: list[list[tuple[int, int]]] = [[] for _ in self.timeline.starts]
         bands = ((index, band) for index, part in enumerate(parts) for band in range(len(part)))
         for step, piece in zip(step_of_band.tolist(), bands, strict=True):
             self.pieces[step].append(piece)
@@ -87,15 +86,19 @@ def _arrange(name: str, parts: Sequence[Raster]) -> tuple[Grid, dict[Grid, list[
                     f"{first.name} and {part.name} are on different grids. Give a REFERENCE grid in Build cube."
                 )
             places[part.grid] = place
-    top, left = min(place.row for place in places.values()), min(place.column for place in places.values())
-    bottom = max(place.row + place.height for place in places.values())
-    right = max(place.column + place.width for place in places.values())
-    extent = Window(top, left, bottom - top, right - left)
+    extent = enclosing(places.values())
     if extent.cells > MOST_CELLS:
         raise InputError(f"{name} spans {extent.cells:,} cells; the limit is {MOST_CELLS:,}.")
     grid, shifts = centre_on_greenwich(first.grid.cut(extent))
     moved = {tile: place.within(extent) for tile, place in places.items()}
     return grid, {tile: [place._replace(column=place.column + by) for by in shifts] for tile, place in moved.items()}
+
+
+def enclosing(windows: Collection[Window]) -> Window:
+    """The smallest window that holds them all."""
+    row, column = min(window.row for window in windows), min(window.column for window in windows)
+    bottom, right = (max(window.slices[axis].stop for window in windows) for axis in (0, 1))
+    return Window(row, column, bottom - row, right - column)
 
 
 def centre_on_greenwich(grid: Grid) -> tuple[Grid, list[int]]:

@@ -37,8 +37,12 @@ NO_DATA, SEA = "#cdcdcd", "#e3e3e3"
 def category_colour(index: int) -> str:
     """After the first eight, they come again paler and darker."""
     turn, place = divmod(index, len(CATEGORIES))
-    share = _SHADES[turn % len(_SHADES)]
-    channels = bytes.fromhex(CATEGORIES[place][1:])
+    return shaded(CATEGORIES[place], _SHADES[turn % len(_SHADES)])
+
+
+def shaded(colour: str, share: float) -> str:
+    """This share of the way to white or, if the share is negative, to black."""
+    channels = bytes.fromhex(colour[1:])
     return "#" + bytes(round(value + abs(share) * (255 * (share > 0) - value)) for value in channels).hex()
 
 

@@ -113,3 +113,7 @@ def parse_bound(name: str, value: object, *, is_end: bool = False) -> np.datetim
     if not is_end:
         return found.stamp
     return steps.following(steps.floor(steps.seconds([found.stamp]), "D"), found.step or "day")[0]
+
+
+def parse_period(start: object, end: object) -> tuple[np.datetime64 | None, np.datetime64 | None]:
+    return parse_bound("START", start), parse_bound("END", end, is_end=True)

@@ -7,7 +7,6 @@ from ..errors import listing
 from .cube import Cube
 from .legend import Legend
 from .quantity import Quantity
-from .steps import month_index
 from .timeline import Timeline
 from .titles import period_name, season_name, short_period, short_title
 
@@ -34,7 +33,7 @@ def covered_season(timeline: Timeline) -> str:
     """Such as "JJA" for a record that holds only summers, even if it does not say so. The whole year has no name."""
     if timeline.months or timeline.step not in _SHORT_STEPS:
         return season_name(timeline.months)
-    return season_name(tuple(set((month_index(timeline.middles) % 12).tolist())))
+    return season_name(tuple(set(timeline.calendar_months.tolist())))
 
 
 def covered_period(timeline: Timeline) -> str:

@@ -9,6 +9,8 @@ from ..errors import InputError
 HOUR = np.timedelta64(3600, "s")
 DAY = 24 * HOUR
 IRREGULAR = "irregular"
+SHOWN_BY_GAPS = "The gaps between the dates show it."
+"""The reason to give for a step that `infer_step` found."""
 MONTHS_IN = {"month": 1, "season": 3, "year": 12}
 # MODIS composites start again each January, so the last of a year is short.
 _COMPOSITE_DAYS = {"8-day": 8, "16-day": 16}
@@ -31,6 +33,15 @@ def month_index(dates: np.ndarray) -> np.ndarray:
     return dates.astype("datetime64[M]").astype(np.int64)
 
 
+def calendar_month(dates: np.ndarray) -> np.ndarray:
+    """From 0 for January to 11."""
+    return month_index(dates) % 12
+
+
+def calendar_year(dates: np.ndarray) -> np.ndarray:
+    return month_index(dates) // 12 + 1970
+
+
 def month_start(index: np.ndarray) -> np.ndarray:
     return seconds(np.asarray(index).astype("datetime64[M]"))
 
@@ -48,6 +59,10 @@ def hours_in(step: str) -> float:
     if counted := re.fullmatch(r"(\d+)-(hour|day)", step):
         return int(counted[1]) * _NAMED_HOURS[counted[2]]
     return _NAMED_HOURS[step]
+
+
+def days_in(step: str) -> float:
+    return hours_in(step) / 24
 
 
 def following(starts: np.ndarray, step: str) -> np.ndarray:
@@ -76,6 +91,11 @@ def sequence(first: np.datetime64, last: np.datetime64, step: str) -> np.ndarray
             starts.append(start)
         return np.concatenate(starts)
     return np.arange(first, last + np.timedelta64(1, "s"), int(hours_in(step)) * HOUR)
+
+
+def scattered(count: int, total: int) -> np.ndarray:
+    """`count` of `total` steps, unsorted and perhaps repeated. An irrational stride falls in every season."""
+    return (np.arange(count) * 0.618034 % 1 * total).astype(int)
 
 
 def part_of_month(dates: np.ndarray, step: str) -> np.ndarray:
@@ -131,7 +151,7 @@ def _infer_short_step(hours: np.ndarray) -> str:
 
 def _mark_parts_of_month(stamps: np.ndarray, gaps: np.ndarray, step: str) -> bool:
     """Each stamp is at the start, the middle or the end of its part, and most follow the last without a gap."""
-    length = hours_in(step) / 24
+    length = days_in(step)
     if not 0.6 * length <= gaps.min() <= 1.2 * length:
         return False
     starts = period_start(stamps, step)

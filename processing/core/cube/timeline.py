@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..choices import MONTHS
-from ..errors import InputError
+from ..errors import InputError, counted
 from . import steps
+from .dates import parse_period
 from .steps import DAY, HOUR, IRREGULAR, MONTHS_IN, PARTS_OF_MONTH
 
 UNDATED = np.datetime64("0001-01-01", "s")
@@ -45,6 +46,11 @@ class Timeline:
         starts, ends = np.concatenate([part.starts for part in parts]), np.concatenate([part.ends for part in parts])
         return replace(parts[0], starts=starts, ends=ends)
 
+    def distinct(self) -> tuple["Timeline", np.ndarray]:
+        """Of steps that may be unsorted or repeated: each one once and in order, and where each has gone."""
+        _, first, places = np.unique(self.starts, return_index=True, return_inverse=True)
+        return self[first].with_inferred_months(), places
+
     def with_inferred_months(self) -> "Timeline":
         """Notes the months of a record that holds the same part of every year, such as a download of summers."""
         if self.months or self.step in ("season", "year", IRREGULAR):
@@ -53,7 +59,7 @@ class Timeline:
         if (years_with == 0).sum() < 3 or (years_with > 1).sum() <= (years_with == 1).sum():
             return self
         # A download of June to August includes the composites that reach into May and September.
-        days = np.bincount(steps.month_index(self.middles) % 12, self.days, 12)
+        days = np.bincount(self.calendar_months, self.days, 12)
         is_edge = (np.roll(days, 1) == 0) | (np.roll(days, -1) == 0)
         held = (days > 0) & ~(is_edge & (days < np.maximum(np.roll(days, 1), np.roll(days, -1)) * 0.6))
         return replace(self, months=tuple(np.flatnonzero(held).tolist()))
@@ -81,6 +87,18 @@ class Timeline:
         return (self.ends - self.starts) / DAY
 
     @property
+    def calendar_months(self) -> np.ndarray:
+        """The month in the middle of each step, from 0 for January to 11."""
+        return steps.calendar_month(self.middles)
+
+    def lengths_in(self, period: str) -> np.ndarray:
+        """How many days, months or years each step lasts: what turns a rate into the step's amount."""
+        if period in ("step", self.step):
+            return np.ones(len(self))
+        # A model's day that was stretched to fit the real calendar still holds one day's rain.
+        return np.where(np.abs(self.days - 1) < 0.1, 1, self.days) / steps.days_in(period)
+
+    @property
     def labels(self) -> list[str]:
         return self.format(self.starts)
 
@@ -93,9 +111,8 @@ class Timeline:
         first, last = np.datetime_as_string([self.starts[0], self.ends[-1] - HOUR], unit="D")
         if len(self) == 1 and first == last:
             return f"one date, {first}"
-        return f"{len(self):,} {self.step} step{'s' * (len(self) > 1)} from {first} to {last}" + (
-            f" ({month_names(self.months)})" if self.months else ""
-        )
+        months = f" ({month_names(self.months)})" if self.months else ""
+        return f"{counted(len(self), f'{self.step} step')} from {first} to {last}{months}"
 
     @property
     def period_label(self) -> str:
@@ -108,7 +125,7 @@ class Timeline:
         """The year of each step. Where the months run over New Year, December counts towards the next."""
         months = steps.month_index(self.middles)
         if self.step == "year":
-            return steps.month_index(self.ends - HOUR) // 12 + 1970
+            return steps.calendar_year(self.ends - HOUR)
         # A step that lies just before the first month belongs with it.
         first = first_month(self.months)
         first -= bool(first) and (first - 2) % 12 not in self.months
@@ -124,7 +141,7 @@ class Timeline:
     @property
     def slots(self) -> np.ndarray:
         """Each step's place in the seasonal cycle: steps that share a number are at the same time of year."""
-        months = steps.month_index(self.starts) % 12
+        months = steps.calendar_month(self.starts)
         if self.step == "year":
             return np.zeros(len(self), np.int64)
         if self.step in MONTHS_IN or self.step == IRREGULAR:
@@ -144,10 +161,16 @@ class Timeline:
         first = 0 if start is None else np.searchsorted(self.starts, start)
         return np.arange(first, len(self) if end is None else np.searchsorted(self.starts, end))
 
+    def in_period(self, start: object, end: object, name: str) -> np.ndarray:
+        """The indices of the steps from START to END. `name` is the record's, for the error if there are none."""
+        if not len(kept := self.between(*parse_period(start, end))):
+            raise InputError(f"{name} has no steps between START and END. It has {self.describe()}.")
+        return kept
+
     def in_months(self, months: tuple[int, ...]) -> np.ndarray:
         """The indices of the steps in `months`. Seasons and years cannot be split."""
         if self.step not in MONTHS_IN:
-            return np.flatnonzero(np.isin(steps.month_index(self.middles) % 12, months))
+            return np.flatnonzero(np.isin(self.calendar_months, months))
         spans = zip(steps.month_index(self.starts), steps.month_index(self.ends), strict=True)
         held = [{month % 12 for month in range(*span)} & set(self.months or range(12)) for span in spans]
         for step_months in held:

@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..choices import MONTHS, SEASONS
-from .quantity import PRECIPITATION, Quantity
+from .quantity import CELSIUS, DEGREES, PRECIPITATION, Quantity
 
 if TYPE_CHECKING:
     from .timeline import Timeline
@@ -82,7 +82,7 @@ def _subject(quantity: Quantity) -> _Subject | None:
 def theme(quantity: Quantity) -> Theme:
     """What kind of thing the variable is, which decides its colours."""
     subject = _subject(quantity)
-    is_warmth = quantity.units in ("degC", "degrees") or quantity.units.startswith("°")
+    is_warmth = quantity.units in (CELSIUS, DEGREES) or quantity.units.startswith("°")
     return subject.theme if subject else "heat" if is_warmth else "other"
 
 

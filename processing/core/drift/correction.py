@@ -9,7 +9,7 @@ import numpy as np
 
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Window
-from ..cube.steps import month_index
+from ..cube.steps import calendar_year
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
 from ..parallel.blocks import TILE
@@ -37,13 +37,9 @@ _BELOW_ANY_VALUE = np.float32(-256)
 
 def reference_steps(timeline: Timeline, satellite: Satellite, years: int = REFERENCE_YEARS) -> np.ndarray:
     """The steps of the record's last stable years, which are the most like the drifted ones."""
-    calendar_years = month_index(timeline.middles) // 12 + 1970
+    calendar_years = calendar_year(timeline.middles)
     stable = np.unique(calendar_years[calendar_years < satellite.drifts_from])
     return np.flatnonzero(np.isin(calendar_years, stable[-years:]))
-
-
-def _months(timeline: Timeline) -> np.ndarray:
-    return month_index(timeline.middles) % 12
 
 
 def _means_by_group(rows: Iterable[np.ndarray], groups: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -80,8 +76,8 @@ class DriftCorrected(DerivedCube):
     ) -> None:
         super().__init__(source)
         self.other, self.view_times, self.satellite, self.locate = other, view_times, satellite, locate
-        self.overpass, self.months = source.quantity.overpass, _months(self.timeline)
-        self.is_drifted = month_index(self.timeline.middles) // 12 + 1970 >= satellite.drifts_from
+        self.overpass, self.months = source.quantity.overpass, self.timeline.calendar_months
+        self.is_drifted = calendar_year(self.timeline.middles) >= satellite.drifts_from
         self.shifts = satellite.shift(self.timeline.decimal_years)
         self.chunk = _affordable_chunk(source, job.settings.block_bytes)
         self.weight = max(source.weight, other.weight) + 1 + bool(view_times)
@@ -149,7 +145,7 @@ class DriftCorrected(DerivedCube):
     def _monthly_means(self, cube: Cube, window: Window, depth: int) -> np.ndarray:
         bands = reference_steps(cube.timeline, self.satellite)
         rows = _in_runs(lambda run: cube.read(window, run, Tally()).reshape(len(run), -1), bands, depth)
-        return _means_by_group(rows, _months(cube.timeline)[bands], (12, window.cells))
+        return _means_by_group(rows, cube.timeline.calendar_months[bands], (12, window.cells))
 
     def _usual_view_hours(self, window: Window, longitudes: np.ndarray, depth: int) -> np.ndarray | None:
         """Away from the equator the usual view is up to an hour from the nominal time."""
@@ -173,7 +169,7 @@ class DriftCorrected(DerivedCube):
         latitudes = np.concatenate([self.locate(window)[1][sampled_positions(window)] for window in windows])
         usual, other_usual = (
             _means_by_group(
-                sample_cells(cube, windows, bands, job), _months(cube.timeline)[bands], (12, len(latitudes))
+                sample_cells(cube, windows, bands, job), cube.timeline.calendar_months[bands], (12, len(latitudes))
             )
             for cube, bands in zip(cubes, steps, strict=True)
         )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from ..cube.colours import shaded
 from ..cube.quantity import Quantity
 from .catalogue import matches, section
 
@@ -21,8 +22,6 @@ ROLES = {
     "snow": ("Snow and ice", "#e4eef5"),
 }
 """The broad kinds of cover that every product's classes fall into, each with its name and colour."""
-COUNTRYSIDE = ("cropland", "grassland", "shrubland", "forest", "bare")
-"""The roles of dry land outside towns."""
 
 
 class LandClass(NamedTuple):
@@ -65,6 +64,5 @@ def _coloured(entries: Mapping[int, list[str]]) -> dict[int, LandClass]:
     for code, (name, role) in sorted(entries.items()):
         siblings = list(dict.fromkeys(other for other, its_role in entries.values() if its_role == role))
         paleness = 0.7 * siblings.index(name) / len(siblings)
-        channels = (round(value + (255 - value) * paleness) for value in bytes.fromhex(ROLES[role][1][1:]))
-        classes[code] = LandClass(name, role, f"#{bytes(channels).hex()}")
+        classes[code] = LandClass(name, role, shaded(ROLES[role][1], paleness))
     return classes

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..cube.steps import days_in
 from .units import TO_CELSIUS, precipitation_unit, split_factor, temperature_unit
 
 CODES_FOR_MISSING = (-99999, -32768, -32767, -9999.9, -9999, -999.9, -999, 999.9, 9999, 9999.9, 32767, 65535)
@@ -87,7 +88,7 @@ def temperature_units(sample: Sample, *, is_air: bool, spans_seasons: bool) -> l
 def can_be_precipitation(sample: Sample, units: str, step_days: float) -> bool:
     factor, base = split_factor(units)
     millimetres, per = precipitation_unit(base) or (np.inf, "day")
-    daily = factor * millimetres / {"day": 1, "month": 30.4, "year": 365.25, "step": step_days}[per]
+    daily = factor * millimetres / (step_days if per == "step" else days_in(per))
     if sample.is_blank:
         return True
     wettest = np.interp(step_days, [1, 30], [_WETTEST_DAYS, _WETTEST_MONTHS]) / min(step_days, 1) ** 0.7

@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 # NETCDF:"file.nc":t2m, HDF4_EOS:EOS_GRID:"file.hdf":grid:"1 km 16 days NDVI" and HDF5:"file.h5"://Grid/precipitation
 SUBDATASET = re.compile(
     r'(?:NETCDF|HDF5|ZARR|HDF4_EOS:EOS_GRID):"?(?P<path>.+?\.\w+)/?"?:(?:.*[:/])?"?(?P<variable>[^":/]+)"?'
 )
+LAYER_MARK = "|layername="
+"""QGIS writes it between a file and the name of a layer or a sheet in it."""
 _IN_AN_ARCHIVE = re.compile(r"^/vsi(gzip|zip|tar)/")
 
 
@@ -34,3 +37,8 @@ class Address:
 
     def __fspath__(self) -> str:
         return str(self.path)
+
+
+def as_list(source: Any) -> list[Any]:
+    """One input or several, as a list."""
+    return list(source) if isinstance(source, list | tuple) else [source]

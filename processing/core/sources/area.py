@@ -3,7 +3,6 @@
 import hashlib
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -56,8 +55,7 @@ class Area:
         if (polygons is None) == (extent is None):
             raise InputError("Say where to download: give either AREA (polygons) or EXTENT (a rectangle).")
         table = _rectangle(extent) if polygons is None else read_table(polygons, job)
-        labels = np.arange(1, len(table) + 1).astype(str)
-        geometry = polygons_only(dissolve(table, labels, Job(job.tool, feedback=Silence()))[1])
+        geometry = polygons_only(dissolve(table, table.row_numbers, Job(job.tool, feedback=Silence()))[1])
         if not table.crs:
             raise InputError(f"{table.name} has no coordinate reference system. Set one, and run the tool again.")
         bounds = shapely.bounds(shapely.get_parts(reproject(shapely.get_parts(geometry), table.crs, _GLOBE)))
@@ -92,12 +90,6 @@ class Area:
         west, south, _, _ = self.boxes[0]
         digest = hashlib.sha256(repr(self.boxes).encode()).hexdigest()[:8]
         return f"{abs(south):.0f}{'NS'[south < 0]}{abs(west):.0f}{'EW'[west < 0]}-{digest}"
-
-
-def enclosing(windows: Sequence[Window]) -> Window:
-    row, column = min(window.row for window in windows), min(window.column for window in windows)
-    bottom, right = (max(window.slices[axis].stop for window in windows) for axis in (0, 1))
-    return Window(row, column, bottom - row, right - column)
 
 
 @lru_cache(maxsize=64)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..align.mosaic import enclosing
 from ..cube import steps
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Grid, Window, parse_crs
@@ -15,7 +16,7 @@ from ..read.cubes.reader import ReadOptions, cube_of, list_source
 from ..read.cubes.selection import Selection, select
 from ..read.raster_files.layer import Layer
 from ..runtime.job import Job
-from .area import Area, enclosing
+from .area import Area
 from .service import Download, Query
 
 

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from rasterio.errors import RasterioError
 from rasterio.io import MemoryFile
 
+from ..align.mosaic import enclosing
 from ..cube.grid import Grid, Window, parse_crs
 from ..fileio.gdal_io import CellReader, Reader, create_geotiff, gdal_environment, update_geotiff
 from ..runtime.job import writing
-from .area import Area, enclosing
+from .area import Area
 from .blobs import Piece, UnusableFileError
 from .folder import Folder
 from .tiff_blocks import Blocks, Margin, ReadRange

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..cube import steps
 from ..cube.cube import Cube
-from ..cube.dates import parse_bound
-from ..errors import CancelledError, InputError, LandThermError, listing
+from ..cube.dates import parse_period
+from ..errors import CancelledError, InputError, LandThermError, counted, listing
 from ..prepare.mask import clip
 from ..runtime.job import Job
 from . import accounts
@@ -32,7 +32,7 @@ _FILLING_SHARE = 0.1
 def make_query(dataset: Dataset, area: Area, start: Any, end: Any, drift: str = "auto") -> Query:
     """Refuses one that is too large, before any service is asked."""
     first, today = np.datetime64(dataset.first_date or "1970", "s"), np.datetime64("today", "s")
-    start, end = parse_bound("START", start), parse_bound("END", end, is_end=True)
+    start, end = parse_period(start, end)
     if start is not None and end is not None and start >= end:
         raise InputError("START is after END.")
     start, end = first if start is None else max(start, first), today if end is None else min(end, today)
@@ -105,7 +105,7 @@ def _describe(plan: Plan) -> str:
     if not plan.requests:
         return "there is nothing new to download."
     size = f"{plan.size / 1e9:,.1f} GB" if plan.size > 1e9 else f"{max(plan.size / 1e6, 1):,.0f} MB"
-    queue = f" It first prepares {plan.orders} order{'s' * (plan.orders > 1)}, after a queue." if plan.orders else ""
+    queue = f" It first prepares {counted(plan.orders, 'order')}, after a queue." if plan.orders else ""
     return f"this takes about {plan.requests:,} requests and {size}.{queue}"
 
 

@@ -56,7 +56,7 @@ def to_amounts(
         )
     amounts = _ecmwf_amounts(parts, dates, selection) if is_ecmwf else Amounts(dates)
     for part, span in zip(parts, spans, strict=True):
-        factors = _periods_in(dates[span], part.encoding.per) if amounts.factors is None else amounts.factors[span]
+        factors = dates[span].lengths_in(part.encoding.per) if amounts.factors is None else amounts.factors[span]
         part.amounts = factors.astype(np.float32)
     return amounts
 
@@ -65,15 +65,6 @@ def _names_its_day(layer: Layer, dates: Timeline) -> bool:
     """A name with a day but no time of day. On the first of a month, it may still stand for that month."""
     named = find_date(layer.path.stem)
     return bool(named and not named.step and named.stamp == dates.starts[0] and steps.days_into(dates.starts, "M")[0])
-
-
-def _periods_in(dates: Timeline, per: str) -> np.ndarray:
-    """How many days, months or years each step lasts."""
-    if per in ("step", dates.step):
-        return np.ones(len(dates))
-    # A model's day that was stretched to fit the real calendar still holds one day's rain.
-    days = np.where(np.abs(dates.days - 1) < 0.1, 1, dates.days)
-    return days * 24 / steps.hours_in(per)
 
 
 def _ecmwf_amounts(parts: Sequence[DecodedLayer], dates: Timeline, selection: Selection) -> Amounts:

@@ -12,6 +12,7 @@ from ...cube.cube import Cube
 from ...cube.grid import WGS84, Grid, Window
 from ...cube.projection import transform
 from ...cube.quantity import Quantity
+from ...cube.steps import calendar_year
 from ...cube.timeline import Timeline
 from ...drift.correction import REFERENCE_YEARS, Locate
 from ...drift.satellites import opposite, overpass_in, possible_satellites, satellites, suggested_by_name
@@ -52,7 +53,7 @@ def _overpass_of(selection: Selection) -> str:
 
 
 def _years(layer: Layer) -> np.ndarray:
-    return np.asarray(layer.stamps).astype("M8[Y]").astype(int) + 1970
+    return calendar_year(np.asarray(layer.stamps))
 
 
 def _as_in_the_latest(quantity: Quantity, layers: Sequence[Layer], name: str) -> Quantity:

@@ -11,6 +11,7 @@ import numpy as np
 from ...cube.grid import Window, middle
 from ...cube.quantity import CELSIUS, Decision, Quantity
 from ...cube.result_titles import band_title
+from ...cube.steps import scattered
 from ...cube.timeline import Timeline
 from ...errors import InputError
 from ...products.encoding import Encoding
@@ -99,8 +100,7 @@ def _sample(layers: Sequence[Layer], job: Job) -> np.ndarray:
     # Where many dates are stored together, reading one costs as much as reading them all.
     side = min(_SAMPLED_SIDE, max(int((4 * _SAMPLED_VALUES / first.chunk[0]) ** 0.5), 16))
     count = int(np.clip(_SAMPLED_VALUES // min(first.grid.whole.cells, side**2), _FEWEST_BANDS, _MOST_BANDS))
-    # An irrational stride falls in every season, whatever the step.
-    spread = (np.arange(_MOST_BANDS) * 0.618034 % 1 * starts[-1]).astype(int)
+    spread = scattered(_MOST_BANDS, starts[-1])
     order = np.arange(starts[-1]) if starts[-1] <= _FEWEST_BANDS else spread[np.sort(np.unique(spread, True)[1])]
     # With a declared fill a few bands do. Without one, zeros may stand for it in the cloudy bands alone.
     count = min(count, 4 if first.grid.whole.cells > 10_000 else _FEWEST_BANDS) if _declares_fill(first) else count

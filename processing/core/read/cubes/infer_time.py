@@ -25,7 +25,7 @@ def number_bands(layers: Sequence[Layer], first: np.datetime64, step: str) -> No
     for layer, end in zip(layers, np.cumsum([layer.count for layer in layers]), strict=True):
         layer.stamps, layer.ends, layer.step = stamps[end - layer.count : end], None, step
         layer.dated_by = "FIRST_DATE and STEP"
-        years, last = find_years(layer.path.stem), steps.month_index(stamps[end - 1]) // 12 + 1970
+        years, last = find_years(layer.path.stem), steps.calendar_year(stamps[end - 1])
         if years and last > years[1] + 1:
             raise InputError(
                 f"Counted from FIRST_DATE in {step} steps, the {layer.count:,} bands of {layer.path.name} run to "
@@ -109,8 +109,8 @@ def _numbered_parts(layers: Sequence[Layer], stamps: np.ndarray, step: str | Non
 
 
 def _step_lasting(length: np.timedelta64, stamps: np.ndarray) -> str:
-    for step, months in MONTHS_IN.items():
-        if abs(length / DAY - 30.44 * months) < 6:
+    for step in MONTHS_IN:
+        if abs(length / DAY - steps.days_in(step)) < 6:
             return step
     steps.require_an_hour(length / HOUR)
     hours = round(length / HOUR)
@@ -128,7 +128,7 @@ def _likely_step(stamps: np.ndarray, product: Product | None) -> tuple[str, str]
         # Days are stamped at midnight or at noon. Any other time marks a moment.
         inferred = IRREGULAR if stamps[0].astype(np.int64) % (12 * 3600) else "day", LONE_DATE
     else:
-        inferred = steps.infer_step(stamps), "The gaps between the dates show it."
+        inferred = steps.infer_step(stamps), steps.SHOWN_BY_GAPS
     if product is None or product.step is None or (len(stamps) > 3 and inferred[0] in MONTHS_IN):
         return inferred
     if product.step in ("8-day", "16-day") and (steps.days_into(stamps, "Y") % 8).any():

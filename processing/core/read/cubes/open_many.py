@@ -10,6 +10,7 @@ from ...cube.cube import Cube, Subset
 from ...cube.grid import Grid
 from ...errors import InputError, listing
 from ...runtime.job import Job
+from ..address import as_list
 from .reader import ReadOptions, cube_of, list_source, picked_variable
 from .selection import likely, list_selections, named, select
 
@@ -18,7 +19,7 @@ def open_cubes(sources: Any, job: Job, options: ReadOptions, *, every_variable: 
     """A cube from each source. `options.variable` may list several names, each taken wherever it is found."""
     names = [name.strip() for name in (options.variable or "").split(",") if name.strip()]
     cubes, unused, seen = [], set(names), []
-    for source in sources if isinstance(sources, list | tuple) else [sources]:
+    for source in as_list(sources):
         label, layers = list_source(source, job)
         available = list_selections(layers, label, options.product)
         seen += [option.variable for option in available]

@@ -20,7 +20,7 @@ from ...drift.decision import with_drift_handled
 from ...drift.state import drifted_steps
 from ...errors import InputError
 from ...runtime.job import Job
-from ..address import Address
+from ..address import Address, as_list
 from ..raster_files import files
 from ..raster_files.layer import Layer
 from . import accumulation, encoding, infer_time
@@ -101,19 +101,15 @@ def _with_drift_handled(cube: Cube, selection: Selection, options: ReadOptions, 
     return with_drift_handled(cube, RasterSurroundings(cube, selection, assemble, job), job)
 
 
-def _as_list(source: Any) -> list[Any]:
-    return list(source) if isinstance(source, list | tuple) else [source]
-
-
 def picked_variable(source: Any) -> str | None:
     """The variable of the loaded layers, leaving aside quality flags. Several leave the choice open."""
-    names = {name for item in _as_list(source) if not hasattr(item, "dims") and (name := Address.of(item).variable)}
+    names = {name for item in as_list(source) if not hasattr(item, "dims") and (name := Address.of(item).variable)}
     names = {name for name in names if not is_quality_layer(name)} or names
     return names.pop() if len(names) == 1 else None
 
 
 def list_source(source: Any, job: Job) -> tuple[str, list[Layer]]:
-    if len(sources := _as_list(source)) == 1 and hasattr(sources[0], "dims"):
+    if len(sources := as_list(source)) == 1 and hasattr(sources[0], "dims"):
         from ..raster_files.cf_layers import array_layers
 
         return "the array", array_layers(sources[0])
@@ -213,7 +209,5 @@ def _supply_dates(layers: Sequence[Layer], selection: Selection, options: ReadOp
 def between(cube: Cube, options: ReadOptions) -> Cube:
     if cube.timeline.is_undated:
         return cube
-    kept = cube.timeline.between(parse_bound("START", options.start), parse_bound("END", options.end, is_end=True))
-    if not len(kept):
-        raise InputError(f"{cube.name} has no steps between START and END. It has {cube.timeline.describe()}.")
+    kept = cube.timeline.in_period(options.start, options.end, cube.name)
     return cube if len(kept) == len(cube) else Subset(cube, kept)

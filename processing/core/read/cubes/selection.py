@@ -53,10 +53,7 @@ def list_selections(layers: Sequence[Layer], name: str, product_name: str = "aut
 
 
 def select(layers: Sequence[Layer], name: str, variable: str | None, product_name: str = "auto") -> Selection:
-    available = list_selections(layers, name, product_name)
-    wanted = named(available, variable) if variable else likely(available)
-    if not wanted:
-        raise InputError(f"{name} has no variable {variable!r}. Set VARIABLE to one of: {_variables(available)}.")
+    wanted = meant(list_selections(layers, name, product_name), variable, name)
     if len(products := {option.product for option in wanted}) > 1:
         names = sorted(product.name if product else "files of no known product" for product in products)
         raise InputError(
@@ -67,6 +64,13 @@ def select(layers: Sequence[Layer], name: str, variable: str | None, product_nam
         raise InputError(f"{name} holds several variables. Set VARIABLE to one of: {_variables(wanted)}.")
     _require_one_sensor(wanted[0], name)
     return wanted[0]
+
+
+def meant(available: list[Selection], variable: str | None, name: str) -> list[Selection]:
+    """Those that VARIABLE names or, if it is empty, the likely ones."""
+    if not (wanted := named(available, variable) if variable else likely(available)):
+        raise InputError(f"{name} has no variable {variable!r}. Set VARIABLE to one of: {_variables(available)}.")
+    return wanted
 
 
 def _require_one_sensor(selection: Selection, name: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...cube.quantity import CELSIUS, DEGREES, PRECIPITATION, Decision, Quantity, is_temperature
+from ...cube.steps import IRREGULAR, days_in
 from ...cube.timeline import Timeline
 from ...errors import InputError
 from ...products import catalogue
@@ -20,7 +21,6 @@ from .given_units import is_temperature_unit
 _SAMPLED_VALUES = 200_000
 _DIFFERENCE = r"(?i)(.*_)?(anom\w*|range|dtr|diff\w*|std|stdev|sd|err(or)?|unc\w*|bias)(_.*)?"
 _RATES = {"day": "mm day-1", "month": "mm month-1", "year": "mm year-1"}
-_DAYS_IN = {"day": 1, "month": 365.25 / 12, "year": 365.25}
 _ABSOLUTE_ZERO = TO_CELSIUS["K"][1], -459.67
 # More impossible values than this are a second unit, not slips.
 _MOST_IMPOSSIBLE = 0.01
@@ -55,7 +55,7 @@ def decode(stored: np.ndarray, facts: FieldFacts, job: Job) -> tuple[np.ndarray,
     sample = sample[:: len(sample) // _SAMPLED_VALUES + 1]
     # Exports often keep a layer's name after its metres or its rate were turned into millimetres.
     is_convertible = is_rain and entry.units and not entry.units.endswith(("mm", "in"))
-    if is_convertible and not can_be_precipitation(Sample(sample), entry.units, facts.step_days or _DAYS_IN["month"]):
+    if is_convertible and not can_be_precipitation(Sample(sample), entry.units, facts.step_days or days_in("month")):
         entry = replace(entry, units="")
     # Only from days to months does too much rain for a rate rule out inches too. Whole numbers may be tenths.
     shows_rain_unit = is_rain and 1 <= (facts.step_days or 0) <= 31 and not Sample(sample).is_whole
@@ -89,10 +89,9 @@ def decode(stored: np.ndarray, facts: FieldFacts, job: Job) -> tuple[np.ndarray,
 def as_amounts(values: np.ndarray, quantity: Quantity, timeline: Timeline) -> tuple[np.ndarray, Quantity]:
     """Precipitation rates, as steps by zones, become the amount in each step."""
     per = next((per for per, units in _RATES.items() if units == quantity.units), None)
-    if not per or not quantity.standard_name.startswith(PRECIPITATION) or timeline.step == "irregular":
+    if not per or not quantity.standard_name.startswith(PRECIPITATION) or timeline.step == IRREGULAR:
         return values, quantity
-    periods = 1 if per == timeline.step else timeline.days[:, None] / _DAYS_IN[per]
-    return values * periods, replace(quantity, units="mm", cell_method="sum")
+    return values * timeline.lengths_in(per)[:, None], replace(quantity, units="mm", cell_method="sum")
 
 
 def _fills(entry: Variable, product: Product | None, *, in_degrees: bool) -> list[float]:

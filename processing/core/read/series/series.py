@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...choices import ALL, SEASONS
 from ...cube.cube import Cube
-from ...cube.dates import parse_bound
 from ...cube.quantity import Decision, Quantity
+from ...cube.steps import SHOWN_BY_GAPS
 from ...cube.timeline import UNDATED, Timeline
 from ...drift.decision import with_drift_handled
 from ...drift.satellites import overpass_in, possible_satellites
@@ -101,9 +101,7 @@ def _layout(table: Table, fields: SeriesOptions) -> Layout:
 def _series_of(layout: Layout, fields: SeriesOptions, job: Job) -> Series:
     table, series = layout.table, _whole_series(layout, fields, job)
     timeline, quantity = series.timeline, series.quantity
-    kept = timeline.between(parse_bound("START", fields.start), parse_bound("END", fields.end, is_end=True))
-    if not len(kept):
-        raise InputError(f"{table.name} has no dates between START and END. It has {timeline.describe()}.")
+    kept = timeline.in_period(fields.start, fields.end, table.name)
     if possible_satellites(quantity) and not quantity.overpass:
         quantity = replace(quantity, overpass=overpass_in(quantity.variable, quantity.product, table.name))
     series = replace(series, quantity=replace(marked(quantity, timeline[kept]), drift_rule=fields.drift))
@@ -154,9 +152,7 @@ def _whole_series(layout: Layout, fields: SeriesOptions, job: Job) -> Series:
     values, quantity = as_amounts(values, quantity, timeline)
     reasons = (
         Decision("Dates", listing(layout.dates.fields) or "the header", layout.dates.reason),
-        Decision(
-            "Step", timeline.step, f"The dates name only the {step}." if step else "The gaps between the dates show it."
-        ),
+        Decision("Step", timeline.step, f"The dates name only the {step}." if step else SHOWN_BY_GAPS),
         zone_choice,
         Decision("Variable", variable, layout.reason),
         *quantity.reasons,

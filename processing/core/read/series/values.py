@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...cube.quantity import CELSIUS, DEGREES, Decision, Quantity, is_temperature
+from ...cube.steps import DAY, calendar_month
 from ...errors import InputError, listing
 from ...products import catalogue
 from ...products.quality import QualityRule
@@ -54,8 +55,8 @@ def _timing(stamps: np.ndarray) -> tuple[bool, float | None]:
     """Whether the dates cover most of the year, and the usual number of days between them."""
     dates = np.sort(pd.unique(stamps.ravel()))
     dates = dates[~np.isnat(dates)]
-    step_days = float(np.median(np.diff(dates) / np.timedelta64(1, "D"))) if len(dates) > 1 else None
-    return len(np.unique(dates.astype("M8[M]").astype(int) % 12)) > 6, step_days
+    step_days = float(np.median(np.diff(dates) / DAY)) if len(dates) > 1 else None
+    return len(np.unique(calendar_month(dates))) > 6, step_days
 
 
 def _rows_by_unit(

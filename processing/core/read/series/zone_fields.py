@@ -125,5 +125,4 @@ def zone_of_each_row(table: Table, free: list[str]) -> Zones:
         return in_field(table, unique[0], "It has a different name in each row.")
     if free:
         return _joined(table, free, f"No one field names the rows, so {listing(free)} are joined.")
-    numbers = np.arange(1, len(table) + 1).astype(str).astype(object)
-    return Zones(numbers, (), "No field names the rows, so they are numbered from 1.")
+    return Zones(table.row_numbers, (), "No field names the rows, so they are numbered from 1.")

@@ -20,7 +20,7 @@ import shapely
 from ...errors import InputError
 from ...runtime import geopackage
 from ...runtime.job import Job
-from ..address import Address
+from ..address import LAYER_MARK, Address
 from . import excel_dates
 from .delimited import find_separator, read_delimited
 from .fixed_width import read_fixed_width
@@ -45,7 +45,7 @@ def read_table(source: Any, job: Job) -> Table:
         table = source()
         table.path = Path(source.path) if source.path else None
         return table
-    file, _, layer = str(Path(source)).partition("|layername=")
+    file, _, layer = str(Path(source)).partition(LAYER_MARK)
     path, layer = Path(file), (source.variable or "") if isinstance(source, Address) else layer
     job.reads([path])
     try:

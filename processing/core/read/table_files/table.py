@@ -44,6 +44,11 @@ class Table:
     def fields(self) -> list[str]:
         return list(self.frame.columns)
 
+    @property
+    def row_numbers(self) -> np.ndarray:
+        """Each row's position from 1, as text: its name where no field gives one."""
+        return np.arange(1, len(self) + 1).astype(str).astype(object)
+
     def find(self, *names: str) -> str | None:
         """The first field with one of these names, whatever its case or punctuation."""
         evened = {name_key(field): field for field in reversed(self.fields)}
@@ -91,14 +96,13 @@ class Table:
         self, field: str | None, job: Job, parameter: str = "ZONE_FIELD", usual: Sequence[str] = ("zone",)
     ) -> np.ndarray:
         """A name for each feature: from the field, or its position where there is none."""
-        positions = np.arange(1, len(self) + 1).astype(str).astype(object)
         if not (found := self.field(parameter, field, usual)):
             job.info(f"The features of {self.name} are numbered from 1. Set {parameter} to name them by a field.")
-            return positions
+            return self.row_numbers
         labels = self.texts(found)
         if (unnamed := labels == "").any():
             job.warn(f"{unnamed.sum()} features of {self.name} have no {found}, and are named by their position.")
-        return np.where(unnamed, "feature " + positions, labels)
+        return np.where(unnamed, "feature " + self.row_numbers, labels)
 
     def where(self, field: str) -> str:
         return f"{self.name}, field {field}"
