@@ -8,8 +8,8 @@ _SIDE = 1000
 
 
 class Overview:
-    def __init__(self, grid: Grid) -> None:
-        self.grid, self.stride = grid, -(-max(grid.whole.shape) // _SIDE)
+    def __init__(self, grid: Grid, stride: int = 0) -> None:
+        self.grid, self.stride = grid, stride or -(-max(grid.whole.shape) // _SIDE)
         self.values = np.full([-(-size // self.stride) for size in grid.whole.shape], np.nan, np.float32)
 
     def add(self, window: Window, values: np.ndarray) -> None:

@@ -132,6 +132,11 @@ class Timeline:
         return (months + -first % 12) // 12 + 1970
 
     @property
+    def year_count(self) -> int:
+        """How many different years have a step."""
+        return len(np.unique(self.years))
+
+    @property
     def decimal_years(self) -> np.ndarray:
         """The middle of each step. Months count as equal twelfths, so yearly steps are exactly 1 apart."""
         if self.step in MONTHS_IN:

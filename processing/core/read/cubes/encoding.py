@@ -68,7 +68,7 @@ def _meaning(layers: Sequence[Layer], selection: Selection, units: str | None, d
         declares_fill=_declares_fill(first),
         stored_as_integers=first.dtype.kind != "f",
         step_days=None if dates.is_undated else float(np.median(dates.days)),
-        spans_seasons=dates.step != "year" and len(np.unique(dates.slots)) >= 12 and len(set(dates.years)) > 1,
+        spans_seasons=dates.step != "year" and len(np.unique(dates.slots)) >= 12 and dates.year_count > 1,
         units_parameter="UNITS in Build cube",
     )
     if not first.is_ours:

@@ -31,7 +31,8 @@ def pivot(
 ) -> tuple[np.ndarray, Timeline, np.ndarray]:
     """The zones, the steps and the values. Repeated rows count once, and rows that disagree are refused."""
     zones, stamps, values, rows = records
-    unplaced = np.isnat(stamps) | (zones == "")
+    codes, names = pd.factorize(zones)
+    unplaced = np.isnat(stamps) | (names == "")[codes]
     if (lost := unplaced & (values == values)).any():
         raise InputError(
             f"{table.name}, row {rows[lost.argmax()]}: it has a value but no zone or no date, or a day that the "
@@ -39,37 +40,41 @@ def pivot(
         )
     if unplaced.all() or np.isnan(values).all():
         raise InputError(f"{table.name} has no values of {variable}.")
-    zones, stamps, values, rows = zones[~unplaced], stamps[~unplaced], values[~unplaced], rows[~unplaced]
-    columns, names = _number_zones(zones, stamps, table.name, job)
-    distinct, positions = np.unique(stamps, return_inverse=True)
-    timeline = Timeline.of(distinct, step or (steps.infer_step(distinct) if len(distinct) > 1 else "day"))
-    _, first, step_of = np.unique(timeline.starts, return_index=True, return_inverse=True)
-    if len(first) * len(names) > MOST_VALUES:
+    if unplaced.any():
+        codes, stamps, values, rows = (part[~unplaced] for part in (codes, stamps, values, rows))
+    columns, names = _number_zones(codes, names, stamps, table.name, job)
+    positions, distinct = pd.factorize(stamps, sort=True)
+    dated = Timeline.of(distinct, step or (steps.infer_step(distinct) if len(distinct) > 1 else "day"))
+    timeline, step_of = dated.distinct()
+    if len(timeline) * len(names) > MOST_VALUES:
         raise InputError(
-            f"{table.name} has {len(names):,} zones by {len(first):,} dates; the limit is {MOST_VALUES:,} values."
+            f"{table.name} has {len(names):,} zones by {len(timeline):,} dates; the limit is {MOST_VALUES:,} values."
         )
     valid = np.flatnonzero(values == values)
-    places = step_of[positions[valid]], columns[valid]
-    grid = np.full((len(first), len(names)), np.nan)
-    grid[places] = values[valid]
-    if len(conflicts := valid[~np.isclose(grid[places], values[valid], rtol=1e-9, atol=0)]):
-        row, date = conflicts[0], timeline.labels[positions[conflicts[0]]]
-        subject = "there are" if zones[row] == ALL else f"{zones[row]} has"
+    places, observed = (step_of[positions] * len(names) + columns)[valid], values[valid]
+    grid = np.full((len(timeline), len(names)), np.nan)
+    grid.put(places, observed)
+    repeats = len(valid) - np.count_nonzero(grid == grid)
+    if repeats and len(conflicts := valid[~np.isclose(grid.take(places), observed, rtol=1e-9, atol=0)]):
+        row = conflicts[0]
+        zone, date = names[columns[row]], dated.labels[positions[row]]
+        subject = "there are" if zone == ALL else f"{zone} has"
         raise InputError(
             f"{table.name}, row {rows[row]}: {subject} several different values of {variable} for {date}. "
             f"Remove the wrong rows, or set ZONE_FIELD to what tells them apart ({listing(table.fields, 30)})."
         )
-    if repeats := len(valid) - np.count_nonzero(grid == grid):
+    if repeats:
         job.info(f"{table.name}: {repeats:,} repeated values count once.")
-    return names, timeline[first].with_inferred_months(), grid
+    return names, timeline, grid
 
 
-def _number_zones(zones: np.ndarray, stamps: np.ndarray, name: str, job: Job) -> tuple[np.ndarray, np.ndarray]:
+def _number_zones(
+    codes: np.ndarray, names: np.ndarray, stamps: np.ndarray, name: str, job: Job
+) -> tuple[np.ndarray, np.ndarray]:
     """Kabul and KABUL are one zone, unless both have a row for the same date."""
-    codes, names = pd.factorize(zones)
     spellings: dict[str, list[int]] = {}
-    for code, zone in enumerate(names):
-        spellings.setdefault(" ".join(cells.tidy(zone).casefold().rstrip(".").split()), []).append(code)
+    for code in pd.unique(codes).tolist():
+        spellings.setdefault(" ".join(cells.tidy(names[code]).casefold().rstrip(".").split()), []).append(code)
     for alike in (alike for alike in spellings.values() if len(alike) > 1):
         dates = np.concatenate([np.unique(stamps[codes == code]) for code in alike])
         if len(np.unique(dates)) == len(dates):

@@ -12,23 +12,11 @@ import pandas as pd
 from ...errors import InputError
 
 MISSING_WORDS = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "null",
-    "none",
-    "nodata",
-    "no data",
-    "missing",
-    *("#n/a", "#div/0!", "#value!", "#num!"),
-    "-",
-    "--",
-    "—",
-    ".",
-    "?",
+    *("", "na", "n/a", "n.a.", "nan", "null", "none", "nodata", "no data", "missing"),
+    *("#n/a", "#div/0!", "#value!", "#num!", "-", "--", "—", ".", "?"),
 }
+# Taken out first, so that R's NA does not send a long field the slow way, cell by cell.
+_WORDS_FOR_GAPS = [spell(word) for word in MISSING_WORDS for spell in (str.lower, str.title, str.upper)]
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u066b": ".", "\u066c": None, "\u200e": None, "\u200f": None})
 _GROUPED = r"[+-]?[1-9]\d{0,2}"
 _AMBIGUOUS = re.compile(rf"{_GROUPED}[.,]\d{{3}}")
@@ -105,18 +93,14 @@ def decimal_marks(column: pd.Series) -> set[str]:
 
 def numbers(column: pd.Series, where: str, table_mark: Callable[[], str | None]) -> np.ndarray:
     """NaN for empty cells."""
-    try:
-        values = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
-        sample = (
-            []
-            if column.dtype.kind in "iufb"
-            else [text for text in map(tidy, column.dropna().head(200)) if "." in text]
-        )
-        if sample and all(map(_AMBIGUOUS.fullmatch, sample)):
-            raise ValueError
-    except (ValueError, TypeError):
-        values = _spelt_numbers(column, where, table_mark)
-    return values
+    if column.dtype.kind in "iufb":
+        return column.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    with_points = [text for text in first_cells(column, 200) if "." in text]
+    # Python would read a German 1.234 as a fraction.
+    if not (with_points and all(map(_AMBIGUOUS.fullmatch, with_points))):
+        with suppress(ValueError, TypeError):
+            return column.mask(column.isin(_WORDS_FOR_GAPS)).to_numpy(dtype=float, na_value=np.nan, copy=True)
+    return _spelt_numbers(column, where, table_mark)
 
 
 def _spelt_numbers(column: pd.Series, where: str, table_mark: Callable[[], str | None]) -> np.ndarray:

@@ -73,10 +73,10 @@ def read_delimited(name: str, text: str, head: list[str], separator: str) -> Tab
     header = find_header(rows, name)
     first_line = ends[header.body_row - 1]
     text = text[sum(map(len, head[:first_line])) :]
-    text = _COMMENT.sub("", text) if text.startswith("#") or "\n#" in text else text
+    text = _COMMENT.sub("", text) if "#" in text else text
     tail = list(csv.reader(text[-_TAIL_LETTERS:].split("\n"), delimiter=separator, quoting=csv.QUOTE_NONE))
     body = pd.read_csv(
-        io.StringIO(text),
+        io.BytesIO(text.encode()),
         sep=separator,
         header=None,
         names=range(max(map(len, (*rows[header.row :], *(row for row in tail if '"' not in "".join(row)))))),

@@ -80,8 +80,9 @@ def _read_text(path: Path, job: Job) -> Table:
         ).best()
     if decoded and not decoded.encoding.startswith(("ascii", "utf")):
         job.info(f"{path.name} is read as {decoded.encoding}. If its names look wrong, save it again as CSV UTF-8.")
-    text = str(decoded or "").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
-    head = list(itertools.islice(io.StringIO(text), HEAD_ROWS))
+    text = io.IncrementalNewlineDecoder(None, translate=True).decode(str(decoded or ""), final=True)
+    text = text.replace("\0", "").rstrip("\x1a")
+    head = [line[0] for line in itertools.islice(re.finditer(r".*\n|.+", text), HEAD_ROWS)]
     separator = find_separator(head)
     return read_delimited(path.name, text, head, separator) if separator else read_fixed_width(path.name, text, head)
 
