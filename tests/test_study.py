@@ -194,6 +194,13 @@ def test_the_pdf_has_the_findings_on_its_first_page_and_says_where_each_section_
     assert "What lies ahead?" in pages[stated - 1]
 
 
+def test_a_pdf_that_fails_gets_no_link(monkeypatch):
+    monkeypatch.setattr(Document, "save_pdf", lambda *_: 1 / 0)
+    study = api.study(temperature(record(0)[:1]), "study.html")
+    links = re.findall(r'href="([^#"]+)"', study.report.read_text(encoding="utf-8"))
+    assert (study.pdf, links) == (None, ["study_results/study.gpkg"])
+
+
 def test_the_geopackage_has_the_zones_and_the_tables(everything):
     study, sources, _ = everything
     zones = gpd.read_file(study.geopackage, layer="zones").set_index("zone")

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,7 +48,6 @@ class Document:
     findings: list[dict[str, str]] = field(default_factory=list)
     key: str = ""
     """Explains the words of the findings."""
-    links: list[dict[str, str]] = field(default_factory=list)
     cover: dict[str, str] | None = None
     items: list[dict[str, Any]] = field(default_factory=list)
     images: dict[str, bytes] = field(default_factory=dict)
@@ -60,9 +59,6 @@ class Document:
 
     def finding(self, section: str, label: str, text: str) -> None:
         self.findings.append({"section": section, "label": label, "text": _typeset(text)})
-
-    def link(self, text: str, path: str) -> None:
-        self.links.append({"text": text, "path": path})
 
     def section(self, name: str, title: str, lead: str = "") -> None:
         self.items.append({"kind": "section", "name": name, "text": title, "lead": _typeset(lead)})
@@ -103,9 +99,10 @@ class Document:
             table = {"header": list(header), "kinds": kinds, "rows": list(zip(*cells, strict=True))}
             self.items.append({"kind": "table", "text": caption, **table})
 
-    def save_html(self, path: Path, job: Job) -> None:
+    def save_html(self, path: Path, links: Mapping[str, str], job: Job) -> None:
+        """`links` gives the path behind each text."""
         images = {name: base64.b64encode(image).decode() for name, image in self.images.items()}
-        html = _TEMPLATES.get_template("document.html").render(page=self, images=images, **job.provenance)
+        html = _TEMPLATES.get_template("document.html").render(page=self, images=images, links=links, **job.provenance)
         with writing(path):
             path.write_text(html, encoding="utf-8")
 

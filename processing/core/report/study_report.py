@@ -63,8 +63,6 @@ def study_document(
         topics = joined(LABELS[section].lower() for section in left_out)
         page.finding("left_out", "Left out", f"What could not be worked out: {topics}.")
     page.key = _key(findings)
-    for text, path in (("PDF", files.pdf), ("GeoPackage", files.geopackage)):
-        page.link(text, path.relative_to(files.report.parent).as_posix())
 
     study, leads = StudyPage(page, found, files, atlas, job), dict(findings)
     with job.accessory("front page's figure"):

@@ -44,6 +44,16 @@ class StudyFiles:
         self.tables: dict[str, TableOutput] = {}
         self.maps: dict[str, Path] = {}
 
+    @property
+    def written_pdf(self) -> Path | None:
+        return None if self.pdf in self.job.left_out else self.pdf
+
+    @property
+    def links(self) -> dict[str, str]:
+        """From the report to the files that could be written."""
+        paths = {"PDF": self.written_pdf, "GeoPackage": self.geopackage}
+        return {text: path.relative_to(self.report.parent).as_posix() for text, path in paths.items() if path}
+
     @contextmanager
     def raster(self, name: str) -> Iterator[Output]:
         """It becomes one of the results only if the analysis that writes it succeeds."""

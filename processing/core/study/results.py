@@ -36,7 +36,7 @@ class StudyResults:
     @property
     def pdf(self) -> Path | None:
         """None if it could not be made."""
-        return None if self.files.pdf in self.files.job.left_out else self.files.pdf
+        return self.files.written_pdf
 
     @property
     def geopackage(self) -> Path:

@@ -94,11 +94,11 @@ class Study(Tool):
         with job.phase(0.81, 0.97):
             given = [inputs.temperature, *inputs.factors]
             page = study_document(found, findings, files, job, title=values["TITLE"], given=given, world_map=world_map)
-        page.save_html(files.report_draft, job)
         files.save_maps(page.maps)
         job.advance(0.97)
         with job.accessory("PDF", files.pdf_draft):
             page.save_pdf(files.pdf_draft, job)
+        page.save_html(files.report_draft, files.links, job)
         files.warn_about_leftovers()
-        job.info(f"The PDF, the GeoPackage and the maps are in {files.folder}.")
+        job.info(f"The other results are in {files.folder}.")
         return StudyResults(page.title, findings, found, files)
