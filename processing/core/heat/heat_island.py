@@ -20,10 +20,11 @@ from ..read.series.unit_columns import with_units
 from ..read.table_files.table import Table
 from ..runtime.job import Job
 from ..summaries.climatology import Cycle
+from ..trends.all_year import DEFAULT_TEST, AllYearFitter
 from ..trends.area_means import area_means
 from ..trends.caveats import warn_about_record
 from ..trends.false_discovery import discoveries
-from ..trends.trend import FEWEST_YEARS, TrendFitter
+from ..trends.trend import FEWEST_YEARS
 from ..write.rasters import Output
 from ..write.series_table import long_table
 from ..write.sink import Header
@@ -35,7 +36,6 @@ from .island_map import BANDS, IslandMap
 from .island_result import HeatIslands
 from .survey import Survey, survey
 
-_TEST = "autocorrelated"
 _TREND_FIELDS = ("slope", "slope_low", "slope_high", "p")
 # A date counts if this much of the city and of its countryside is in view.
 _LEAST_IN_VIEW = 0.2
@@ -95,7 +95,7 @@ def measure_heat_islands(
     timeline = cube.timeline[used]
     is_long = len(set(cube.timeline.years[drift.kept])) >= FEWEST_YEARS
     if is_long:
-        warn_about_record(timeline, cube.quantity, _TEST, job)
+        warn_about_record(timeline, cube.quantity, DEFAULT_TEST, job)
     summary, yearly = _by_season(names, intensity[used], timeline, cube.quantity, alpha, min_years, is_long=is_long)
     series = long_table(names, [(name, cube.timeline, values.T) for name, values in columns.items()], job)
     found = HeatIslands(
@@ -157,7 +157,7 @@ def _by_season(
     for season, (steps, dates) in _seasons(timeline).items():
         values, fields = intensity[steps], dict.fromkeys(_TREND_FIELDS, np.full(len(names), np.nan))
         if is_long and (season == ALL or len(set(dates.years)) >= (min_years or FEWEST_YEARS)):
-            fitted = TrendFitter(dates, quantity, "the record", test=_TEST, alpha=alpha, min_years=min_years)(values)
+            fitted = AllYearFitter(dates, quantity, "the record", alpha=alpha, min_years=min_years)(values)
             fields |= {name: fitted.fields[name] for name in _TREND_FIELDS[: 1 if quantity.origin else None]}
         mean, by_year = _means(values, dates)
         yearly[season], years = by_year.set_axis(names, axis=1), by_year.count().to_numpy()

@@ -17,9 +17,9 @@ from ..parallel.runner import map_blocks
 from ..read.table_files.table import Table
 from ..runtime.job import Job
 from ..runtime.kernels import kernel, slabs
+from ..trends.all_year import AllYearFitter
 from ..trends.caveats import warn_about_record
 from ..trends.tested_bands import Bands, TestedBands
-from ..trends.trend import TrendFitter
 from ..trends.usable_steps import usable_part
 from ..write.rasters import Output
 from ..zones.polygons import PolygonZones, dissolve
@@ -33,7 +33,6 @@ from .surroundings import Surroundings
 from .survey import survey
 
 _USUAL_THRESHOLD_IN_DEGREES = 1.0
-_TEST = "autocorrelated"
 
 
 class _Fit(NamedTuple):
@@ -66,8 +65,8 @@ def map_hot_spots(
 ) -> HotSpotMap:
     cube.require_numbers()
     cube, period = usable_part(cube.in_months(month_numbers(months)), job)
-    fitter = TrendFitter(cube.timeline, cube.quantity, cube.name, test=_TEST, alpha=alpha, min_years=min_years)
-    warn_about_record(cube.timeline, cube.quantity, _TEST, job)
+    fitter = AllYearFitter(cube.timeline, cube.quantity, cube.name, alpha=alpha, min_years=min_years)
+    warn_about_record(cube.timeline, cube.quantity, fitter.test, job)
     neighbourhoods = _neighbourhoods(cube, reference, radius)
     polygons = None if reference is None else _place(reference, np.full(len(reference), "the area", object), cube, job)
     named = None if zones is None else _place(zones, zones.labels(zone_field, job, usual=("zone", "name")), cube, job)
@@ -138,7 +137,7 @@ def _place(table: Table, labels: np.ndarray, cube: Cube, job: Job) -> PolygonZon
     return zones
 
 
-def _fit_block(surroundings: Surroundings, fitter: TrendFitter, block: Block, values: np.ndarray) -> np.ndarray:
+def _fit_block(surroundings: Surroundings, fitter: AllYearFitter, block: Block, values: np.ndarray) -> np.ndarray:
     window, cycle = block.window, surroundings.cycle
     maps = surroundings.land.survey.maps(window)
     differences = surroundings.differences(window, values, maps)

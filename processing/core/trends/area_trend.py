@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from .all_year import DEFAULT_TEST, AllYearFitter
 from .area_means import AreaMeans
-from .trend import FEWEST_YEARS, TrendFitter
+from .trend import FEWEST_YEARS
 from .trend_summary import AreaTrend
 
 # Inputs have 7 digits. Beyond these, sums differ with the order of the blocks.
@@ -13,20 +14,20 @@ _DIGITS = 9
 
 
 def area_trends(
-    means: AreaMeans, *, test: str = "autocorrelated", alpha: float = 0.05, min_years: int | None = None
+    means: AreaMeans, *, test: str = DEFAULT_TEST, alpha: float = 0.05, min_years: int | None = None
 ) -> list[AreaTrend]:
     """One for each zone."""
     return series_trends(means.values, means, test=test, alpha=alpha, min_years=min_years)
 
 
 def series_trends(
-    values: np.ndarray, like: AreaMeans, *, test: str, alpha: float, min_years: int | None
+    values: np.ndarray, like: AreaMeans, *, test: str = DEFAULT_TEST, alpha: float, min_years: int | None
 ) -> list[AreaTrend]:
     """Of steps by series that were made from `like`, such as the differences between its zones."""
     # A mean no longer shows the zeros that made its cells count as amounts.
     mostly_amounts = like.sums.area_of_amounts.sum() > like.sums.area.sum() / 2
     quantity = replace(like.quantity, cell_method="sum") if mostly_amounts else like.quantity
-    fitter = TrendFitter(like.timeline, quantity, "The record", test=test, alpha=alpha, min_years=min_years)
+    fitter = AllYearFitter(like.timeline, quantity, "The record", test=test, alpha=alpha, min_years=min_years)
     size = np.abs(np.nan_to_num(like.values)).max() or 1.0
     fields = fitter(np.round(values, _DIGITS - int(np.ceil(np.log10(size))))).fields
     if (inflation := _splicing_inflation(like)) > 1:

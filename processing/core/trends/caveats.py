@@ -3,6 +3,7 @@
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..runtime.job import Job
+from .all_year import DEFAULT_TEST
 
 _YEARS_FOR_CLIMATE = 10
 
@@ -17,5 +18,5 @@ def warn_about_record(timeline: Timeline, quantity: Quantity, test: str, job: Jo
             "These values are a forecast, so their trend comes from the model. "
             "The result has a slope, but no p-value and no confidence interval."
         )
-    if quantity.gaps_filled and test != "autocorrelated":
+    if quantity.gaps_filled and test != DEFAULT_TEST:
         job.warn(f"The {test} test counts filled values as observed. Only TEST=autocorrelated allows for them.")

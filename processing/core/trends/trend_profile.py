@@ -17,18 +17,17 @@ from ..cube.quantity import Quantity
 from ..cube.titles import period_name, short_title
 from ..errors import InputError, quoted
 from ..runtime.job import Job
+from .all_year import AllYearFitter
 from .area_means import AreaMeans, area_means
 from .area_trend import series_trends
 from .caveats import warn_about_record
 from .factor_classes import NO_CHANGE, Grouping, factor_zones
 from .false_discovery import discoveries
-from .trend import TrendFitter
 from .trend_summary import AreaTrend
 from .trend_units import rate_label
 from .trend_words import area_headline, in_doubt, rate
 from .usable_steps import usable_part
 
-_TEST = "autocorrelated"
 # A smaller class stands in the table, but makes no headline while a larger one differs too.
 _NOTABLE_SHARE = 0.01
 
@@ -147,10 +146,9 @@ def profile_trends(
 ) -> TrendProfile:
     cube.require_numbers()
     cube, period = usable_part(cube.in_months(month_numbers(months)), job)
-    min_years = TrendFitter(
-        cube.timeline, cube.quantity, cube.name, test=_TEST, alpha=alpha, min_years=min_years
-    ).min_years
-    warn_about_record(cube.timeline, cube.quantity, _TEST, job)
+    fitter = AllYearFitter(cube.timeline, cube.quantity, cube.name, alpha=alpha, min_years=min_years)
+    min_years = fitter.min_years
+    warn_about_record(cube.timeline, cube.quantity, fitter.test, job)
     sorting = factor.size / (factor.size + cube.size)
     with job.phase(0, sorting):
         zones = factor_zones(factor, cube, job, kind=factor_kind, band_width=band_width)
@@ -187,7 +185,7 @@ def profile_trends(
 
 
 def _rows(names: np.ndarray, classes: AreaMeans, whole: AreaMeans, alpha: float, min_years: int) -> pd.DataFrame:
-    fit = partial(series_trends, like=whole, test=_TEST, alpha=alpha, min_years=min_years)
+    fit = partial(series_trends, like=whole, alpha=alpha, min_years=min_years)
     shares = classes.sums.area / whole.sums.area
     rest = replace(classes, sums=whole.sums - classes.sums)
     # Against the rest, and scaled to the whole: otherwise cloud over the rest would pull the difference towards 0.
@@ -214,5 +212,5 @@ def _gradient(
         offsets = (heights - (seen @ heights / seen.sum(axis=1))[:, None]) / step
         slopes = (seen * offsets * anomalies).sum(axis=1) / (seen * offsets**2).sum(axis=1)
     slopes[np.count_nonzero(seen, axis=1) < 2] = np.nan
-    [trend] = series_trends(slopes[:, None], bands, test=_TEST, alpha=alpha, min_years=min_years)
+    [trend] = series_trends(slopes[:, None], bands, alpha=alpha, min_years=min_years)
     return trend, f"{step:,.10g} {factor.units_label}".strip()

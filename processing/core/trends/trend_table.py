@@ -20,6 +20,7 @@ from ..read.table_files.table import Table
 from ..runtime.job import Job
 from ..runtime.kernels import slabs
 from ..zones.polygons import dissolve, polygons_only
+from .all_year import AllYearFitter
 from .caveats import warn_about_record
 from .change_point import StepFinder
 from .false_discovery import fdr_threshold
@@ -170,7 +171,7 @@ def _fit(
 ) -> tuple[pd.DataFrame, np.ndarray, int]:
     """The zones' rows, their series without the seasonal cycle, and how many were fitted by their yearly means."""
     kernel_test = test if test in TESTS else "seasonal" if test == "correlated-seasonal" else "original"
-    fitter = TrendFitter(
+    fitter = AllYearFitter(
         series.timeline, series.quantity, series.name, test=kernel_test, alpha=alpha, min_years=min_years
     )
     parts = []
