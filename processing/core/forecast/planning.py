@@ -24,6 +24,8 @@ from ..runtime.job import File, Job
 from .axis import Axis, model_step, step_noun, steps_a_year
 from .baseline import BASELINE, baseline_model
 from .block_forecaster import BlockForecaster
+from .future import air_response
+from .future_days import MAPPING_KEY
 from .model_choice import ADJECTIVES, pick_model
 from .normals import TREND_YEARS
 from .thirds import StatedNormal
@@ -37,6 +39,7 @@ class ForecastOptions:
 
     model: str = "auto"
     model_file: File | None = None
+    future: Any = None
     steps: int | None = None
     origin: Any = None
     level: float = 0.9
@@ -58,6 +61,14 @@ class Plan:
     leads: np.ndarray
     """How far past the origin each forecast step is. Months that the record skips are skipped here too."""
     options: ForecastOptions
+    future_variable: str | None = None
+    """What MAPPING says to read from FUTURE."""
+
+    @property
+    def air_variable(self) -> int:
+        """The variable that FUTURE continues."""
+        card = self.model.card
+        return int(self.binding.inward[card.position(air_response(card).air)].argmax())
 
     def forecaster(self, quantities: Sequence[Quantity], grid: Grid | None = None) -> BlockForecaster:
         """`quantities` are those of the variables, once they have been read."""
@@ -97,6 +108,7 @@ def plan_forecast(
 ) -> Plan:
     """`given` starts with the input, whose steps are `record`. `beside` lists the other variables of its file."""
     mapping, given = parse_mapping(options.mapping), without_repeats(given)
+    future_variable = mapping.pop(MAPPING_KEY, None) if options.future is not None else None
     known = _up_to_origin(record, options.origin, name)
     if model_step(known) != model_step(record):
         raise InputError(f"Up to ORIGIN, {name} has only {known.describe()}. A forecast needs several years.")
@@ -124,6 +136,8 @@ def plan_forecast(
         binding = bind(card, given + (found_beside() if len(card.inputs) > 1 else []), mapping)
     else:
         binding = Binding(given[:1], [given[0].quantity], np.ones((1, 1)))
+    if options.future is not None:
+        _require_future(card, binding, name)
     if len(card.inputs) > 1:
         job.info(f"Inputs: {binding.describe(card)}.")
     if unused := [candidate.name for candidate in given if candidate not in binding.candidates]:
@@ -133,7 +147,20 @@ def plan_forecast(
     record = _in_known_months(card, known, name)
     axis, leads = _look_ahead(card, record, options.steps, name, job)
     axis = _without_drift(axis, card, record, given[0].quantity, name, job)
-    return Plan(on_device(model, options.device, job), binding, axis, leads, options)
+    return Plan(on_device(model, options.device, job), binding, axis, leads, options, future_variable)
+
+
+def _require_future(card: Card, binding: Binding, name: str) -> None:
+    if not card.future:
+        raise InputError(
+            f"The model {card.name} takes no weather forecast, so leave FUTURE empty. It is for daily soil temperature "
+            "at three or more depths, with soil-daily or a soil model that you train with air temperature."
+        )
+    if not binding.inward[card.position(card.future.air)].any():
+        raise InputError(
+            f"FUTURE continues the record's air temperature, and {name} has none. Add the past air temperatures as a "
+            f"driver, or name them in MAPPING: {card.future.air}=yours."
+        )
 
 
 def _without_drift(axis: Axis, card: Card, record: Timeline, quantity: Quantity, name: str, job: Job) -> Axis:

@@ -13,6 +13,8 @@ CARD_KEY = "landtherm_card"
 CARD_FORMAT = 1
 MOST_STEPS = 5000
 MOST_INPUTS = 64
+SITE_FACTORS = ("constant", "coupling", "spread", "freezing")
+"""What an AirResponse knows of a place."""
 
 Step = Literal["day", "week", "month", "year"]
 Transform = Literal["anomaly", "departure", "value"]
@@ -116,6 +118,27 @@ class Region:
 
 
 @dataclass(frozen=True)
+class AirResponse:
+    """How a weather forecast corrects a soil network's answer. See forecast/future.py."""
+
+    air: str
+    """The name of the input that the weather forecast continues."""
+    errors: tuple[float, ...]
+    """A weather forecast's typical error on each day that is used, in kelvin."""
+    persistence: tuple[float, ...]
+    """The weights of the last days' air departures in the next one, the latest first."""
+    surprise: float
+    """The standard deviation of what those leave unexplained, as a share of the departures'."""
+    weights: tuple[tuple[tuple[float, ...], ...], ...]
+    """Targets by SITE_FACTORS by days since: what a surprise of one kelvin does to the soil."""
+
+    def __post_init__(self) -> None:
+        require_between("The number of days of persistence", len(self.persistence), 1, 10)
+        require_between("surprise", self.surprise, 0, 10)
+        require_between("The smallest of errors", min(self.errors, default=0), 0.01, 100)
+
+
+@dataclass(frozen=True)
 class Card:
     name: str
     kind: Literal["series", "field", "grid", "static"]
@@ -134,6 +157,8 @@ class Card:
     grid: Grid | None = None
     noise: int = 0
     regions: tuple[Region, ...] = ()
+    future: AirResponse | None = None
+    """Set if the model takes a weather forecast."""
     scores: tuple[dict[str, str | float], ...] = field(default=(), compare=False)
     format: int = CARD_FORMAT
 
@@ -152,6 +177,16 @@ class Card:
             raise InputError("A region names a predictor that is not among the inputs.")
         if self.kind == "field" and max(self.sequencing.most_steps, self.backtest_leads) > self.sequencing.horizon:
             raise InputError("A field model cannot roll forward: most_steps and backtest_leads end at its horizon.")
+        if self.future:
+            self._check_future(self.future)
+
+    def _check_future(self, future: AirResponse) -> None:
+        time, names = self.sequencing, [channel.name for channel in self.predictors]
+        if self.kind != "series" or time.step != "day" or future.air not in names or len(future.errors) > time.horizon:
+            raise InputError("`future` needs a daily series model with that air input, and errors within its horizon.")
+        lengths = [[len(days) for days in target] for target in future.weights]
+        if lengths != [[time.horizon] * len(SITE_FACTORS)] * len(self.targets):
+            raise InputError(f"The weights of `future` must be targets by {len(SITE_FACTORS)} by the horizon.")
 
     @property
     def sequencing(self) -> Sequencing:
@@ -175,6 +210,10 @@ class Card:
     @property
     def predictors(self) -> list[Channel]:
         return [channel for channel in self.inputs if not channel.target]
+
+    def position(self, name: str) -> int:
+        """Of an input."""
+        return [channel.name for channel in self.inputs].index(name)
 
     @property
     def ruled_by(self) -> list[str]:
