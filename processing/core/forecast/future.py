@@ -34,7 +34,7 @@ def response_to_future(
 ) -> np.ndarray:
     """Targets by origins by leads by cells. `inputs` are steps by cells, and `normals` are theirs at the `origins`.
 
-    `future` is shaped as an input, and ends with the weather forecast's days: those of the record, then the coming ones.
+    `future` is shaped as an input, and ends with the weather forecast: its days in the record, then the coming ones.
     An earlier origin gets the observed air instead, on the same days ahead, with an error like a forecast's.
     """
     response = air_response(card)
@@ -114,7 +114,7 @@ def _less_its_bias(future: np.ndarray, air: np.ndarray, days: int) -> np.ndarray
 
 
 def likely_surprises(response: AirResponse, departures: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """The least-squares estimate for each coming day, from whichever days are known. Arrays are origins by days by cells.
+    """The least-squares estimate for each coming day, from whichever days are known, as origins by days by cells.
 
     `departures` are the last observed ones and then the forecast's, and `size` is a surprise's standard deviation.
     """

@@ -110,8 +110,8 @@ def _at_zones(future: Series, main: Series, job: Job) -> Cube:
         future = replace(future, zones=main.zones)
     if list(future.zones) != [ALL] and set(future.zones).isdisjoint(main.zones):
         raise InputError(
-            f"FUTURE has the zones {quoted(future.zones, 3)}, and {main.name} has {quoted(main.zones, 3)}. Use the same "
-            "names, or leave the zones out to give one series to all."
+            f"FUTURE has the zones {quoted(future.zones, 3)}, and {main.name} has {quoted(main.zones, 3)}. Use the "
+            "same names, or leave the zones out to give one series to all."
         )
     shared = np.isin(main.zones, future.zones) | (list(future.zones) == [ALL])
     values = np.full((len(future.timeline), len(main.zones)), np.nan)

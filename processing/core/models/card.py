@@ -8,6 +8,7 @@ from ..choices import month_numbers, require_between
 from ..cube.grid import Grid
 from ..errors import InputError
 from ..structured import build
+from .derivation import Derivation
 
 CARD_KEY = "landtherm_card"
 CARD_FORMAT = 1
@@ -157,6 +158,7 @@ class Card:
     grid: Grid | None = None
     noise: int = 0
     regions: tuple[Region, ...] = ()
+    derivation: Derivation | None = None
     future: AirResponse | None = None
     """Set if the model takes a weather forecast."""
     scores: tuple[dict[str, str | float], ...] = field(default=(), compare=False)
