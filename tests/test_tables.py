@@ -14,6 +14,8 @@ from shapely import box
 
 from helpers import run, table_of, write_cube, write_zones
 from landtherm import api
+from landtherm.processing.core.read.table_files.coordinates import find_coordinates
+from landtherm.processing.core.read.table_files.table import Table
 from stand_ins import needs_qgis
 
 CLEAN = """zone,date,lst
@@ -99,6 +101,20 @@ def test_gzip_spreadsheet_and_frame():
     book.save("table.xlsx")
     assert_is_clean(api.read_series("table.xlsx"))
     assert_is_clean(api.read_series(read(CLEAN).set_index(["zone", "date"])))
+
+
+def test_a_frame_may_have_its_dates_both_as_index_and_as_field():
+    frame = read(CLEAN)
+    assert_is_clean(api.read_series(frame.set_index("date", drop=False)))
+    assert_is_clean(api.read_series(frame.set_index(frame["date"].to_numpy())))
+
+
+@pytest.mark.parametrize("position", ["lon,lat", "Longitud,Latitud", "POINT_X,POINT_Y", "xcoord,ycoord"])
+def test_coordinates_place_the_rows_and_are_no_series(position):
+    rows = read(f"date,{position},lst\n2001-01,15.5,45.25,3\n2001-02,15.5,45.25,4\n")
+    assert rows["lst"].tolist() == [3, 4]
+    found = find_coordinates(Table("table", pd.DataFrame([[15.5, 45.25]], columns=position.split(","))))
+    assert (found.x[0], found.y[0]) == (15.5, 45.25)
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def is_station_number(table: Table, field: str) -> bool:
 def _by_position(table: Table) -> list[Zones]:
     fields = [
         next((field for field in table.fields if field_names.key(field) in names), "")
-        for names in (field_names.LONGITUDES, field_names.LATITUDES)
+        for names in (field_names.LONGITUDES + field_names.EASTINGS, field_names.LATITUDES + field_names.NORTHINGS)
     ]
     return [_joined(table, fields, "The positions tell the rows of one date apart.")] if all(fields) else []
 

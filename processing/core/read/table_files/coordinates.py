@@ -6,13 +6,8 @@ import numpy as np
 import shapely
 
 from ...cube.grid import WGS84
+from .field_names import EASTINGS, LATITUDES, LONGITUDES, NORTHINGS
 from .table import Table
-
-_FIELDS = (
-    (("lon", "longitude", "long", "lng"), ("lat", "latitude"), WGS84),
-    # The last two are what ArcGIS and QGIS call the coordinates that they add.
-    (("x", "easting", "point_x", "xcoord"), ("y", "northing", "point_y", "ycoord"), ""),
-)
 
 
 class Coordinates(NamedTuple):
@@ -32,7 +27,7 @@ def find_coordinates(table: Table, ignoring: str = "") -> Coordinates | None:
     """From the features' centres, a pair of fields that is not named in `ignoring`, or Earth Engine's `.geo`."""
     if table.geometry is not None:
         return Coordinates(*_centres(table.geometry), table.crs, "their geometry")
-    for eastings, northings, crs in _FIELDS:
+    for eastings, northings, crs in ((LONGITUDES, LATITUDES, WGS84), (EASTINGS, NORTHINGS, "")):
         east, north = table.find(*eastings), table.find(*northings)
         if east and north and ignoring not in (east, north) and table.is_numeric(east) and table.is_numeric(north):
             return Coordinates(_axis(table, east), _axis(table, north), crs, f"the fields {east} and {north}")

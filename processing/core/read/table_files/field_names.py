@@ -79,11 +79,11 @@ _STATION_NAME = re.compile(
 )
 _PLACE = r"(point|location|city|town|district|county|province|state|region|country|basin|plot|category|adm\d)"
 _PLACE_NAME = re.compile(rf"id|nr|code|cod|codigo|name|objectid|geoid|fips|.+_(id|code)|{_PLACE}(_?{_LABEL})?")
-LONGITUDES = _keys("lon longitude long lng longitud x easting")
-LATITUDES = _keys("lat latitude latitud y northing")
-_POSITION = re.compile(
-    rf"({_STATION}_)?({'|'.join(LONGITUDES + LATITUDES)}|elevation|elev|ele|altitude|alt|altitud)|geo|wkt|geometry"
-)
+LONGITUDES, LATITUDES = _keys("lon longitude long lng longitud"), _keys("lat latitude latitud")
+# The last two are what ArcGIS and QGIS call the coordinates that they add.
+EASTINGS, NORTHINGS = _keys("x easting point_x xcoord"), _keys("y northing point_y ycoord")
+_COORDINATES = "|".join(LONGITUDES + LATITUDES + EASTINGS + NORTHINGS)
+_POSITION = re.compile(rf"({_STATION}_)?({_COORDINATES}|elevation|elev|ele|altitude|alt|altitud)|geo|wkt|geometry")
 _BOOKKEEPING = re.compile(r"system_index|fid|field_\d+|unnamed_\d+|index|record|eor|modis_tile|.*_(line_y|sample_x)_.*")
 _REMARK = re.compile(
     r"(.*_)?(flags?|[mqs]flag\d*|attributes|quality|kvalitet|qualitat|calidad|qualite|qc|qa|units?|notes?|comments?|remarks?)(_.*)?|q_.+|qn(_.+)?|souid"

@@ -69,7 +69,9 @@ def _of_frame(frame: pd.DataFrame) -> Table:
         geometry, crs = np.asarray(frame.geometry.array, object), frame.crs.to_wkt() if frame.crs else ""
         frame = pd.DataFrame(frame.drop(columns=frame.geometry.name))
     if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
-        frame = frame.rename_axis([name or "date" for name in frame.index.names]).reset_index()
+        names = [name or "date" for name in frame.index.names]
+        # A field that was copied into the index is taken once.
+        frame = frame.rename_axis(names).reset_index([name for name in names if name not in frame.columns])
     return Table("the table", frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1)), geometry, crs)
 
 
