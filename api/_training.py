@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
     from ..processing.core.train.trained import TrainedModel
 
-__all__ = ["train_model"]
-
 
 @tool_function
 def train_model(

@@ -5,7 +5,7 @@ import types
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from .errors import InputError, listing
+from .errors import InputError, in_words, listing
 
 _NAMES = {int: "a whole number", float: "a number", str: "text", bool: "true or false", tuple: "a list"}
 
@@ -58,7 +58,7 @@ def _build_dataclass(kind: Any, data: dict, where: str) -> Any:
         raise InputError(f"{where} has the unknown key {listing(unknown)}. It may have: {listing(known, 40)}.")
     needed = [name for name, field in known.items() if field.default is field.default_factory is MISSING]
     if missing := [name for name in needed if name not in data]:
-        raise InputError(f"{where} needs {listing(missing)}.")
+        raise InputError(f"{where} needs {in_words(missing)}.")
     values = {name: build(hints[name], value, f"{where}.{name}") for name, value in data.items()}
     try:
         return kind(**values)

@@ -9,7 +9,7 @@ from ..cube.cube import Cube, DerivedCube, Subset
 from ..cube.grid import Window
 from ..cube.quantity import Quantity
 from ..cube.tally import Tally
-from ..errors import InputError, listing
+from ..errors import InputError, in_words
 from ..runtime.job import Job
 from .regrid import regrid
 
@@ -18,7 +18,7 @@ def on_shared_dates(cubes: Sequence[Cube], job: Job) -> list[Cube]:
     shared = reduce(np.intersect1d, [cube.timeline.starts for cube in cubes])
     if not len(shared) or len({cube.timeline.step for cube in cubes}) > 1:
         described = (f"{cube.name} has {cube.timeline.describe()}" for cube in cubes)
-        raise InputError(f"The inputs must share their dates, but {listing(described)}.")
+        raise InputError(f"The inputs must share their dates, but {in_words(described)}.")
     if len(shared) < max(map(len, cubes)):
         job.warn(f"Only the {len(shared):,} dates that all the inputs share are used.")
     return [Subset(cube, np.searchsorted(cube.timeline.starts, shared)) for cube in cubes]

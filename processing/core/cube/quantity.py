@@ -89,3 +89,7 @@ _TAGS = [item.name for item in fields(Quantity) if item.compare]
 
 def is_temperature(standard_name: str) -> bool:
     return "temperature" in standard_name
+
+
+def is_precipitation(standard_name: str) -> bool:
+    return "precipitation" in standard_name or "rainfall" in standard_name

@@ -18,15 +18,13 @@ from typing import Any
 
 import numpy as np
 
-from ..cube.quantity import CELSIUS, DEGREES, PRECIPITATION, Decision, Quantity, is_temperature
+from ..cube.quantity import CELSIUS, DEGREES, PRECIPITATION, Decision, Quantity, is_precipitation, is_temperature
 from ..errors import InputError
 from . import plausibility
 from .catalogue import Product, Variable
 from .encoding import Encoding
 from .plausibility import Sample
-from .units import is_water_mass, precipitation_unit, split_factor, temperature_unit
-
-__all__ = ["Decision", "Evidence", "Meaning", "interpret"]
+from .units import is_temperature_unit, is_water_mass, precipitation_unit, split_factor, temperature_unit
 
 _SOIL_WATER = "volume_fraction_of_condensed_water_in_soil"
 _ANOMALY = re.compile(r"(?<![a-z])(anom(aly|alies)?|departures?|difference)(?![a-z])", re.IGNORECASE)
@@ -116,10 +114,9 @@ class _Interpreter:
 
     def meaning(self) -> Meaning:
         name, base = self.quantity.standard_name, split_factor(self.stated_units)[1]
-        is_precipitation = "precipitation" in name or "rainfall" in name
         if temperature_unit(base) or (is_temperature(name) and base.lower() in ("", DEGREES)):
             conversion = self._temperature()
-        elif is_precipitation and (not base or precipitation_unit(base)):
+        elif is_precipitation(name) and (not base or precipitation_unit(base)):
             conversion = self._precipitation()
         elif name == _SOIL_WATER and self.entry.depth:
             conversion = self._soil_water()
@@ -148,11 +145,8 @@ class _Interpreter:
 
     @cached_property
     def _stored(self) -> Sample:
-        stored = self.evidence.sample()
         codes = [*plausibility.CODES_FOR_MISSING, *filter(None, [self.entry.fill])]
-        return Sample(
-            stored[~np.isin(stored.astype(np.float32), np.array(codes, "f4"))], self.evidence.stored_as_integers
-        )
+        return Sample(self.evidence.sample(), self.evidence.stored_as_integers).without(codes)
 
     @cached_property
     def _sample(self) -> Sample:
@@ -232,11 +226,8 @@ class _Interpreter:
         units, reason = self._known_units()
         is_air = self.quantity.standard_name.startswith("air")
         is_stated = bool(self.stated_units) and units.lower() != DEGREES
-        sample = Sample(
-            self._sample.values[~np.isin(self._sample.values.astype("f4"), np.array(plausibility.NEVER_CELSIUS, "f4"))],
-            self._sample.stored_as_integers,
-        )
-        is_known = bool(temperature_unit(split_factor(units)[1]))
+        sample = self._sample.without(plausibility.NEVER_CELSIUS)
+        is_known = is_temperature_unit(units)
         if sample.is_blank or (is_known and self._fits(sample, units, is_stated=is_stated)):
             units = units if is_known else CELSIUS
         else:

@@ -1,6 +1,7 @@
 """Which units a sample of values could physically be in."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +46,10 @@ class Sample:
     @property
     def is_blank(self) -> bool:
         return not self.values.any()
+
+    def without(self, codes: Sequence[float]) -> "Sample":
+        """They are compared as float32, in which many files store them."""
+        return replace(self, values=self.values[~np.isin(self.values.astype("f4"), np.array(codes, "f4"))])
 
     def describe(self) -> str:
         low, _, high = (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in self.percentiles)

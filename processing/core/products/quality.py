@@ -8,7 +8,8 @@ import numpy as np
 
 class QualityRule:
     def __init__(self, rule: Mapping[str, Any], level: str) -> None:
-        self.text = f"QUALITY={level} ({rule[level]['text']})"
+        self.condition = rule[level]["text"]
+        self.text = f"QUALITY={level} ({self.condition})"
         codes = np.arange(2**16)
         # Codes wider than the layer are fill values, such as AppEEARS's -999.
         self._rejected = codes >= 2 ** rule["bits"]

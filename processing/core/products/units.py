@@ -53,6 +53,14 @@ def temperature_unit(units: str) -> str | None:
     return next((name for name, pattern in _TEMPERATURES.items() if re.fullmatch(pattern, _compact(units))), None)
 
 
+def is_temperature_unit(units: str) -> bool:
+    return bool(temperature_unit(split_factor(units)[1]))
+
+
+def is_water_unit(units: str) -> bool:
+    return bool(precipitation_unit(split_factor(units)[1]))
+
+
 def is_water_mass(units: str) -> bool:
     return precipitation_unit(units) == (1.0, "step")
 

@@ -15,11 +15,11 @@ from requests import Response
 from ..cube import steps
 from ..cube.cube import Cube
 from ..drift.satellites import opposite
-from ..errors import listing
+from ..errors import in_words
 from ..read.cubes.reader import open_cube
 from ..runtime.job import Job
 from .accounts import Account, earthdata_account
-from .area import Box
+from .area import KM_IN_A_DEGREE, Box
 from .datasets import APPEEARS, DATASETS
 from .folder import Folder, safe_name
 from .order_book import Order, as_days, today
@@ -38,7 +38,6 @@ from .service import Download
 from .session import RESUME, ServiceError, Session, StatusError, status_of
 
 TITLE = "AppEEARS"
-_METRES_IN_A_DEGREE = 111_195
 _FIRST_DATES = {"MCD12Q1.061": "2001-01-01", "VJ121A2.002": "2018-01-01"}
 _SRTM_DATE = "2000-02-11"
 # Suomi-NPP's deliveries ended during 2026. The years before that measure how NOAA-20 differs from it.
@@ -60,7 +59,7 @@ class AppEearsDesk(Desk):
         offered = {product: self._layers_of(product) for product in sorted(dict(needed))}
         if lacking := sorted({product for product, layer in needed if layer not in offered[product]}):
             raise RefusedError(
-                f"{TITLE} accepts the account, but lacks layers of {listing(lacking)}. Its other products will work."
+                f"{TITLE} accepts the account, but lacks layers of {in_words(lacking)}. Its other products will work."
             )
 
     def _layers_of(self, product: str) -> set[str]:
@@ -86,8 +85,8 @@ class AppEearsDesk(Desk):
             response = self._ask("POST", "task", json=_task(order))
             if response.status_code in (400, 413):
                 kind = TooLargeError if _TOO_LARGE.search(response.text) else FailedOrderError
-                raise kind(f"{TITLE} refused the order for {order.title}: {self._complaint(response)}.")
-            return str(self._content(response, f"the order for {order.title}")["task_id"])
+                raise kind(f"{TITLE} refused {order.description}: {self._complaint(response)}.")
+            return str(self._content(response, order.description)["task_id"])
 
     def look_for(self, order: Order) -> str:
         with understood(TITLE):
@@ -98,7 +97,7 @@ class AppEearsDesk(Desk):
         with understood(TITLE):
             task = self._about(order, "task")
             if (status := task["status"]) in ("expired", "deleted"):
-                raise _lost(order)
+                raise LostOrderError(TITLE, order.description)
             if status not in ("queued", "pending", "processing", DONE):
                 cause = self.account.quote(task.get("error") or "it gave no reason", *self._tokens)
                 raise FailedOrderError(f"The order for {order.title} failed at {TITLE}: {cause}.")
@@ -118,7 +117,7 @@ class AppEearsDesk(Desk):
         for tries_left in reversed(range(TRIES)):
             with self._ask("GET", "bundle", order.id, file["file_id"], stream=True) as response:
                 if response.status_code in (404, 410):
-                    raise _lost(order)
+                    raise LostOrderError(TITLE, order.description)
                 url = urljoin(response.url, response.headers.get("Location", ""))
             headers = self._bearer if self.account.owns(url) else {}
             try:
@@ -145,8 +144,8 @@ class AppEearsDesk(Desk):
 
     def _about(self, order: Order, subject: str) -> Any:
         if (response := self._ask("GET", subject, order.id)).status_code in (403, 404, 410):
-            raise _lost(order)
-        return self._content(response, f"news of the order for {order.title}")
+            raise LostOrderError(TITLE, order.description)
+        return self._content(response, f"news of {order.description}")
 
     def _content(self, response: Response, what: str) -> Any:
         if response.status_code >= 300:
@@ -157,10 +156,6 @@ class AppEearsDesk(Desk):
         with suppress(ValueError, LookupError, TypeError):
             return self.account.quote(response.json()["message"], *self._tokens)
         return f"it answered {status_of(response)}"
-
-
-def _lost(order: Order) -> LostOrderError:
-    return LostOrderError(f"{TITLE} no longer has the order for {order.title}.")
 
 
 def _task(order: Order) -> dict[str, Any]:
@@ -225,7 +220,7 @@ class AppEears(OrderingService):
 
     @property
     def _cell_degrees(self) -> float:
-        return self.query.dataset.cell_metres / _METRES_IN_A_DEGREE
+        return self.query.dataset.cell_metres / 1000 / KM_IN_A_DEGREE
 
     def _dates_by_collection(self) -> dict[str, np.ndarray]:
         """VIIRS comes from one satellite if one covers the period, because a join adds an error."""

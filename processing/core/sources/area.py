@@ -22,7 +22,7 @@ from ..zones.polygons import dissolve, polygons_only
 from ..zones.reprojection import reproject
 
 _GLOBE = Grid(WGS84, -180, 90, 1, 1, 180, 360)
-_KM_IN_A_DEGREE = 111.2
+KM_IN_A_DEGREE = 111.195
 # Boxes are rounded outwards, so that a slightly redrawn area finds its earlier downloads.
 _BOXES_IN_A_DEGREE = 100
 _POINTS_A_SIDE = 101
@@ -40,7 +40,7 @@ class Box(NamedTuple):
     @property
     def square_km(self) -> float:
         height = math.degrees(math.sin(math.radians(self.north)) - math.sin(math.radians(self.south)))
-        return (self.east - self.west) * height * _KM_IN_A_DEGREE**2
+        return (self.east - self.west) * height * KM_IN_A_DEGREE**2
 
 
 @dataclass(frozen=True, eq=False)

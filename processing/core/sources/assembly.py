@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..align.joined import Joined
 from ..align.mosaic import enclosing
 from ..cube import steps
 from ..cube.cube import Cube, DerivedCube
@@ -90,11 +91,9 @@ class WithGaps(DerivedCube):
     def __init__(self, source: Cube, dates: Sequence[np.datetime64] | np.ndarray) -> None:
         super().__init__(source)
         self.timeline = Timeline.of(np.union1d(source.timeline.starts, dates), source.timeline.step)
-        self.source_bands = np.full(len(self.timeline), -1)
-        self.source_bands[np.searchsorted(self.timeline.starts, source.timeline.starts)] = source.bands
+        bands = np.full(len(self.timeline), -1)
+        bands[np.searchsorted(self.timeline.starts, source.timeline.starts)] = source.bands
+        self.spaced = Joined([source], [bands])
 
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
-        values = np.full((len(bands), *window.shape), np.nan, np.float32)
-        if (held := self.source_bands[bands] >= 0).any():
-            values[held] = self.source.read(window, self.source_bands[bands][held], tally)
-        return values
+        return self.spaced.read(window, bands, tally)

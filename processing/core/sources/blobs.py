@@ -5,7 +5,7 @@ import threading
 import time
 from datetime import datetime
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from .session import ServiceError, Session
 
@@ -33,6 +33,10 @@ class _Token(NamedTuple):
     good_until: float
 
 
+def file_name(href: str) -> str:
+    return unquote(urlsplit(href).path.rpartition("/")[2])
+
+
 class Blobs:
     def __init__(self, session: Session, stac_url: str) -> None:
         self.session, self.stac_url = session, stac_url
@@ -53,7 +57,7 @@ class Blobs:
         if response.status_code in (_ABSENT, _PAST_THE_END):
             raise UnusableFileError("is missing" if response.status_code == _ABSENT else "is cut short")
         if not response.ok:
-            raise self.session.refusal(response, urlsplit(href).path.rpartition("/")[2])
+            raise self.session.refusal(response, file_name(href))
         if part := _CONTENT_RANGE.fullmatch(response.headers.get("Content-Range", "")):
             return Piece(int(part[1]), response.content, int(part[2]))
         return Piece(0, response.content, len(response.content))

@@ -71,7 +71,7 @@ class CdsDesk(Desk):
             self._new_client(posts_only_read=True).check_authentication()
 
     def place(self, order: Order) -> str:
-        with self._explained(f"the order for {order.title}"):
+        with self._explained(order.description):
             return self._client.submit(order.collection, _request(order)).request_id
 
     def look_for(self, order: Order) -> str:
@@ -85,10 +85,10 @@ class CdsDesk(Desk):
         return ""
 
     def state(self, order: Order) -> str:
-        with self._explained(f"the order for {order.title}", exists=True):
+        with self._explained(order.description, exists=True):
             remote = self._client.get_remote(quote(order.id, safe=""))
             if (status := remote.status) in ("dismissed", "deleted"):
-                raise LostOrderError(f"{TITLE} no longer has the order for {order.title}.")
+                raise LostOrderError(TITLE, order.description)
             # For a job that has failed, `results_ready` raises the cause.
             return _STATES.get(status) or (DONE if remote.results_ready else "queued")
 
@@ -96,7 +96,7 @@ class CdsDesk(Desk):
         # The reader knows the product by this name, and finds by itself that the file is a zip.
         name = f"ERA5-Land_{order.layers[0]}.nc"
         if name not in folder.names():
-            with self._explained(f"the order for {order.title}", exists=True):
+            with self._explained(order.description, exists=True):
                 results = self._client.get_results(quote(order.id, safe=""))
                 self._download(results.location, folder, name, results.content_length, results.asset)
         return [folder.path(name)]
@@ -114,7 +114,7 @@ class CdsDesk(Desk):
                         return
         except StatusError as error:
             if error.status in (404, 410):
-                raise LostOrderError(f"{TITLE} no longer has the file {name}.") from None
+                raise LostOrderError(TITLE, f"the file {name}") from None
             raise
         raise ServiceError(f"{TITLE} sent {name} damaged {TRIES} times. Run the tool again later.")
 
@@ -152,7 +152,7 @@ class CdsDesk(Desk):
                 "accept the licence at the bottom of the page, and run this tool again."
             )
         if exists and status in (403, 404, 410):
-            return LostOrderError(f"{TITLE} no longer has {what}.")
+            return LostOrderError(TITLE, what)
         kind = TooLargeError if "cost limit" in cause else FailedOrderError if status == 400 else RefusedError
         return kind(f"{TITLE} could not fill {what}: {cause}." if exists else f"{TITLE} refused {what}: {cause}.")
 

@@ -67,6 +67,10 @@ class Order:
         return f"{self.collection}, {self.days[0]} to {as_days(self.ends - steps.DAY)[-1]}"
 
     @property
+    def description(self) -> str:
+        return f"the order for {self.title}"
+
+    @property
     def may_come_later(self) -> np.ndarray:
         """For each step: it was so recent that the provider may not have published it yet."""
         waited = steps.seconds(self.placed_on) - self.ends

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -48,6 +48,9 @@ class FailedOrderError(RefusedError):
 class LostOrderError(RefusedError):
     """It has expired, or was deleted, or is another account's."""
 
+    def __init__(self, service: str, what: str) -> None:
+        super().__init__(f"{service} no longer has {what}.")
+
 
 @contextmanager
 def understood(title: str) -> Iterator[None]:
@@ -63,7 +66,7 @@ def understood(title: str) -> Iterator[None]:
         ) from None
 
 
-class Desk:
+class Desk(ABC):
     """One service's protocol."""
 
     def __init__(self, account: Account, job: Job) -> None:

@@ -14,13 +14,13 @@ from ..drift.satellites import satellites
 from ..errors import listing
 from ..products import catalogue
 from ..runtime.job import Job
-from .blobs import Blobs, UnusableFileError
+from .blobs import Blobs, UnusableFileError, file_name
 from .cutouts import HEADER_BYTES, Cutter
 from .datasets import PLANETARY_COMPUTER
 from .folder import Folder, safe_name
 from .service import Download, Plan, Query, Service
 from .session import Session
-from .stac_search import Granule, file_name, find_granules
+from .stac_search import Granule, find_granules
 from .waiting import in_parallel
 
 CONNECTIONS = 32

@@ -18,6 +18,7 @@ from .assembly import Delivery, WithGaps
 from .cds import ClimateDataStore
 from .datasets import Dataset
 from .folder import Folder
+from .order_book import today
 from .planetary_computer import PlanetaryComputer
 from .service import Plan, Query, Service
 
@@ -31,14 +32,14 @@ _FILLING_SHARE = 0.1
 
 def make_query(dataset: Dataset, area: Area, start: Any, end: Any, drift: str = "auto") -> Query:
     """Refuses one that is too large, before any service is asked."""
-    first, today = np.datetime64(dataset.first_date or "1970", "s"), np.datetime64("today", "s")
+    first, now = np.datetime64(dataset.first_date or "1970", "s"), today()
     start, end = parse_period(start, end)
     if start is not None and end is not None and start >= end:
         raise InputError("START is after END.")
-    start, end = first if start is None else max(start, first), today if end is None else min(end, today)
+    start, end = first if start is None else max(start, first), now if end is None else min(end, now)
     dates = steps.seconds([])
     if dataset.step not in ("", steps.IRREGULAR):
-        dates = steps.sequence(first, today, dataset.step)
+        dates = steps.sequence(first, now, dataset.step)
         dates = dates[(dates >= start) & (dates < end)]
     is_scenes = dataset.step == steps.IRREGULAR
     count = int((end - start) / steps.DAY / 365 * _SCENES_A_YEAR) + 1 if is_scenes and start < end else len(dates)
@@ -114,7 +115,7 @@ def _missing(query: Query, deliveries: list[Delivery]) -> np.ndarray:
     if query.dataset.is_map or not len(query.dates):
         return steps.seconds([])
     step = query.dataset.step
-    due = query.dates[steps.following(query.dates, step) + _PUBLISHING_DELAY < np.datetime64("today", "s")]
+    due = query.dates[steps.following(query.dates, step) + _PUBLISHING_DELAY < today()]
     return np.setdiff1d(due, np.concatenate([due[:0], *(delivery.dates(step, whole=True) for delivery in deliveries)]))
 
 

@@ -9,6 +9,7 @@ from .appeears import AppEears
 from .cds import ClimateDataStore
 from .datasets import DATASETS, PLANETARY_COMPUTER
 from .ordering import OrderingService, understood
+from .planetary_computer import PlanetaryComputer
 from .session import RESUME, Session
 
 
@@ -35,7 +36,7 @@ def _outcome(check: Callable[[], str], job: Job) -> str:
 
 
 def _check_catalogue(job: Job) -> str:
-    title, [collection] = "The Planetary Computer", DATASETS["terra-day"].offers[PLANETARY_COMPUTER].collections
+    title, [collection] = PlanetaryComputer.title, DATASETS["terra-day"].offers[PLANETARY_COMPUTER].collections
     with understood(title), Session(title, job) as session:
         if not (response := session.get(f"{job.settings.network.stac_url}/collections/{collection}")).ok:
             raise session.refusal(response, "its MODIS collection")

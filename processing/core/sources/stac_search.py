@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import numpy as np
 from pystac_client import ItemSearch
@@ -14,6 +13,7 @@ from pystac_client.stac_api_io import StacApiIO
 from ..errors import InputError, LandThermError
 from . import modis_tiles
 from .area import Box
+from .blobs import file_name
 from .datasets import Offer
 from .service import Query
 from .session import ServiceError, Session, status_text
@@ -40,10 +40,6 @@ class Granule:
     version: str
     hrefs: Mapping[str, str]
     """By the offer's names for the layers."""
-
-
-def file_name(href: str) -> str:
-    return unquote(urlsplit(href).path.rpartition("/")[2])
 
 
 def find_granules(session: Session, stac_url: str, query: Query, offer: Offer) -> list[Granule]:

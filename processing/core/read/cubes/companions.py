@@ -1,8 +1,9 @@
 """Finds the layers that go with a variable, such as its quality flags, and pairs them with it band by band."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -66,8 +67,13 @@ def layers_beside(selection: Selection, is_wanted: Callable[[str], bool], job: J
         and (date := find_date(file.stem))
         and date.stamp in stamps
     ]
+    return layers_in(beside, selection, job)
+
+
+def layers_in(paths: Iterable[Path], selection: Selection, job: Job) -> list[Layer]:
+    """A coordinate system that the user set on the selection's layer holds for these files too."""
     first = selection.layers[0]
-    return files.list_layers([Address(file, crs=first.grid.crs * first.crs_is_set) for file in beside], job)
+    return files.list_layers([Address(path, crs=first.grid.crs * first.crs_is_set) for path in paths], job)
 
 
 def _pair(parts: Sequence[DecodedLayer], flags: Sequence[Layer], rule: QualityRule) -> None:

@@ -21,11 +21,9 @@ from ...drift.view_times import is_view_time
 from ...errors import InputError
 from ...products import catalogue
 from ...runtime.job import Job
-from ..address import Address
-from ..raster_files import files
 from ..raster_files.band_labels import file_variable
 from ..raster_files.layer import Layer
-from .companions import layers_beside
+from .companions import layers_beside, layers_in
 from .selection import Selection, list_selections
 
 _PRODUCTION_TIME = re.compile(r"\d{13}")
@@ -107,7 +105,7 @@ class RasterSurroundings:
 
         layers = [layer for layer in self.selection.others if is_wanted(layer.variable)]
         layers = layers or layers_beside(self.selection, is_wanted, self.job)
-        layers = layers or self._in_files(self._named_for_view_times(is_wanted))
+        layers = layers or layers_in(self._named_for_view_times(is_wanted), self.selection, self.job)
         return self.assemble(Selection(layers, [], self.selection.product, None), "nearest") if layers else None
 
     def locator(self) -> Locate | None:
@@ -129,7 +127,8 @@ class RasterSurroundings:
         parents = {path.parent for path in paths if path.is_absolute()}
         folders = parents | {parent.parent / opposite(parent.name) for parent in parents}
         beside = (file for folder in folders if folder.is_dir() for file in folder.iterdir())
-        return self._in_files([file for file in beside if _PRODUCTION_TIME.sub("", file.name) in names], paths)
+        found = {file for file in beside if _PRODUCTION_TIME.sub("", file.name) in names}
+        return layers_in(found - paths, self.selection, self.job)
 
     def _named_for_view_times(self, is_wanted: Callable[[str], bool]) -> list[Path]:
         """Stacks whose name is the record's, with the view time's name for the variable's."""
@@ -139,11 +138,6 @@ class RasterSurroundings:
             return []
         alike = (file for file in first.path.parent.iterdir() if file.name.startswith(before))
         return [file for file in alike if file.name.endswith(after) and is_wanted(file_variable(file.stem))]
-
-    def _in_files(self, paths: Sequence[Path], but: set[Path] | None = None) -> list[Layer]:
-        first = self.selection.layers[0]
-        addresses = [Address(path, crs=first.grid.crs * first.crs_is_set) for path in set(paths) - (but or set())]
-        return files.list_layers(addresses, self.job)
 
 
 def _positions(grid: Grid, window: Window) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from ...cube.dates import NUMBERED_PART, find_date, find_years
 from ...cube.quantity import Decision
 from ...cube.steps import DAY, HOUR, IRREGULAR, MONTHS_IN
 from ...cube.timeline import Timeline
-from ...errors import InputError, listing
+from ...errors import InputError, in_words, listing
 from ...products.catalogue import Product
 from ..raster_files.layer import Layer
 
@@ -44,7 +44,7 @@ def date_bands(layers: Sequence[Layer], product: Product | None, step: str | Non
                 "variables, save the one that you need as a file of its own."
             )
         raise InputError(
-            f"{listing(undated, 3)}: the bands have no dates, in their descriptions or in the file's name. "
+            f"{in_words(undated, 3)}: the bands have no dates, in their descriptions or in the file's name. "
             "Give the date of the first band and the step (FIRST_DATE and STEP in Build cube), "
             "or name the files like lst_2003-06-21.tif."
         )

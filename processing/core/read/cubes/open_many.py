@@ -8,7 +8,7 @@ from typing import Any
 from ...align.mosaic import centre_on_greenwich
 from ...cube.cube import Cube, Subset
 from ...cube.grid import Grid
-from ...errors import InputError, listing
+from ...errors import InputError, in_words, listing
 from ...runtime.job import Job
 from ..address import as_list
 from .reader import ReadOptions, cube_of, list_source, picked_variable
@@ -30,7 +30,9 @@ def open_cubes(sources: Any, job: Job, options: ReadOptions, *, every_variable: 
         selections = [select(layers, label, name, options.product) for name in wanted or [picked_variable(source)]]
         cubes += [cube_of(label, selection, options, job) for selection in selections]
     if unused:
-        raise InputError(f"No input has the variable {listing(sorted(unused))}. They have: {listing(seen, 40)}.")
+        raise InputError(
+            f"No input has the variable {in_words(sorted(unused), conjunction='or')}. They have: {listing(seen, 40)}."
+        )
     return cubes
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...errors import InputError, listing
+from ...errors import InputError, in_words, listing
 from ...products import catalogue
 from ...products.catalogue import Product, Variable
 from ..raster_files.gdal_layers import GdalLayer
@@ -57,7 +57,7 @@ def select(layers: Sequence[Layer], name: str, variable: str | None, product_nam
     if len(products := {option.product for option in wanted}) > 1:
         names = sorted(product.name if product else "files of no known product" for product in products)
         raise InputError(
-            f"{name} mixes {listing(names)}, with the variables {_variables(wanted)}. "
+            f"{name} mixes {in_words(names)}, with the variables {_variables(wanted)}. "
             "Set PRODUCT, or give one product's files."
         )
     if len(wanted) > 1:

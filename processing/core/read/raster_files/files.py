@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...errors import InputError, listing
+from ...errors import InputError, in_words
 from ...parallel.runner import run_tasks
 from ...runtime.job import Job
 from ..address import Address
@@ -102,7 +102,7 @@ def _declare_sources(file: Path, job: Job) -> None:
     sources, hosts = vrt.sources(file)
     job.reads(sources - {file})
     if hosts:
-        job.warn(f"{file.name} takes its data from the internet, so this run contacts {listing(sorted(hosts), 50)}.")
+        job.warn(f"{file.name} takes its data from the internet, so this run contacts {in_words(sorted(hosts), 50)}.")
 
 
 def _natural_order(path: Path) -> list[str]:

@@ -64,11 +64,6 @@ def gdal_layers(path: Path) -> list[Layer]:
     return layers
 
 
-def read_tags(path: Path) -> dict[str, str]:
-    with opened(path, str(path)) as dataset:
-        return dataset.tags()
-
-
 @contextmanager
 def opened(path: Path, address: str, kind: type[Reader] = Reader) -> Iterator[Reader]:
     lacks_driver = path.suffix.lower() == ".hdf" and not has_driver("HDF4")

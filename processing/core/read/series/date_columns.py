@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...cube.dates import find_date
-from ...errors import InputError, listing
+from ...errors import InputError, in_words
 from ..table_files import cells, date_cells
 from ..table_files.field_names import DATES, PARTS, key, month_number
 from ..table_files.table import Table
@@ -119,7 +119,7 @@ def _with_parts(
             parts["year"] = parts["year"] + _years_later(table, fields[0], columns, parts["month"])
         return from_parts(parts)
 
-    reason = f"There is a column for each {period}, and each row has its {listing(values)} in {listing(fields)}."
+    reason = f"There is a column for each {period}, and each row has its {in_words(values)} in {in_words(fields)}."
     is_summary = values["month"] == WHOLE_YEAR if "month" in values else None
     rows = RowDates(from_parts({"year": np.array(2000), **values})[0], None, fields, reason, is_summary)
     return DateColumns({stem: list(columns) for stem, columns in groups.items()}, stamps, rows, period)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...cube.quantity import CELSIUS, DEGREES, PRECIPITATION, Decision, Quantity, is_temperature
+from ...cube.quantity import CELSIUS, DEGREES, PRECIPITATION, Decision, Quantity, is_precipitation, is_temperature
 from ...cube.steps import IRREGULAR, days_in
 from ...cube.timeline import Timeline
 from ...errors import InputError
@@ -13,10 +13,9 @@ from ...products.catalogue import Product, Variable
 from ...products.encoding import Encoding
 from ...products.evidence import Evidence, interpret
 from ...products.plausibility import Sample, can_be_precipitation
-from ...products.units import TO_CELSIUS
+from ...products.units import TO_CELSIUS, is_temperature_unit
 from ...runtime.job import Job
 from ..table_files.missing_codes import without_missing_codes
-from .given_units import is_temperature_unit
 
 _SAMPLED_VALUES = 200_000
 _DIFFERENCE = r"(?i)(.*_)?(anom\w*|range|dtr|diff\w*|std|stdev|sd|err(or)?|unc\w*|bias)(_.*)?"
@@ -44,7 +43,7 @@ def decode(stored: np.ndarray, facts: FieldFacts, job: Job) -> tuple[np.ndarray,
     """Physical values, and what they measure. The codes in `stored` become NaN."""
     entry = facts.entry or Variable("")
     units = facts.given_units or facts.stated_units or entry.units
-    is_rain = "precipitation" in entry.standard_name
+    is_rain = is_precipitation(entry.standard_name)
     in_degrees = is_temperature(entry.standard_name) or is_temperature_unit(units)
     gaps = np.count_nonzero(np.isnan(stored))
     if fills := _fills(entry, facts.product, in_degrees=in_degrees):

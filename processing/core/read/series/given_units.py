@@ -2,24 +2,16 @@
 
 import re
 
-from ...cube.quantity import DEGREES, is_temperature
+from ...cube.quantity import DEGREES, is_precipitation, is_temperature
 from ...errors import InputError
 from ...products.catalogue import name_key
-from ...products.units import precipitation_unit, split_factor, temperature_unit
-
-
-def is_temperature_unit(units: str) -> bool:
-    return bool(temperature_unit(split_factor(units)[1]))
-
-
-def is_water_unit(units: str) -> bool:
-    return bool(precipitation_unit(split_factor(units)[1]))
+from ...products.units import is_temperature_unit, is_water_unit
 
 
 def units_for(units: str | None, field: str, standard_name: str) -> str | None:
     """What UNITS says of a field: by its name, by what it measures, or as the only unit that was given."""
     named = _parse(units)
-    kind = "temperature" if is_temperature(standard_name) else "precipitation" * ("precipitation" in standard_name)
+    kind = "temperature" if is_temperature(standard_name) else "precipitation" * is_precipitation(standard_name)
     if found := named.get(name_key(field)) or (kind and named.get(kind)):
         return found
     if not (bare := named.get("")):

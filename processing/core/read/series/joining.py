@@ -17,14 +17,14 @@ from .series import Series, SeriesOptions, read_every_series, read_series
 
 
 def read_drivers(
-    table: Table, fields: SeriesOptions, names: Sequence[str] | None, tables: Sequence[object] | None, job: Job
+    table: Table, options: SeriesOptions, names: Sequence[str] | None, tables: Sequence[object] | None, job: Job
 ) -> list[Series]:
     """The named fields of the main table, then every variable of the further ones."""
-    fields = replace(fields, units=for_other_fields(fields.units))
-    found = [read_series(table, replace(fields, value_field=name), job) for name in table.several("DRIVERS", names)]
+    options = replace(options, units=for_other_fields(options.units))
+    found = [read_series(table, replace(options, value_field=name), job) for name in table.several("DRIVERS", names)]
     for source in tables or ():
         further = read_table(source, job)
-        found += read_every_series(further, fields.found_in(further), job)
+        found += read_every_series(further, options.found_in(further), job)
     return found
 
 

@@ -22,7 +22,7 @@ NAMELESS = ("value", "mean")
 
 
 @dataclass(frozen=True, eq=False)
-class Variable:
+class TableVariable:
     name: str
     label: str
     """The name or, if that says nothing, the file's."""
@@ -37,7 +37,7 @@ class Layout:
     dates: RowDates
     across: DateColumns | None
     zones: Zones
-    variables: list[Variable]
+    variables: list[TableVariable]
     """The chosen one, or all that the table offers."""
     reason: str
     """Why these are the variables."""
@@ -129,9 +129,9 @@ def _variables(
     free: list[str],
     variable_field: str | None,
     chosen: str | None,
-) -> tuple[list[Variable], str]:
-    def variable(name: str, columns: list[str]) -> Variable:
-        return Variable(name, Path(table.name).stem if name.lower() in NAMELESS else name, columns)
+) -> tuple[list[TableVariable], str]:
+    def variable(name: str, columns: list[str]) -> TableVariable:
+        return TableVariable(name, Path(table.name).stem if name.lower() in NAMELESS else name, columns)
 
     if across:
         found = [variable(stem or NAMELESS[0], columns) for stem, columns in across.groups.items()]
@@ -148,7 +148,7 @@ def _variables(
         if len(names) == 1 and not across and (is_field or not chosen):
             found = [replace(found[0], label=names[0])]
         elif names:
-            found = [Variable(name, name, found[0].columns, entries == name) for name in names]
+            found = [TableVariable(name, name, found[0].columns, entries == name) for name in names]
             reason = f"The field {variable_field} says which variable each row holds."
     if not chosen or is_field:
         return found, "VALUE_FIELD names it." if is_field else reason

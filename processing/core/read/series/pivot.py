@@ -1,7 +1,5 @@
 """Arranges a table's values as steps by zones."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
@@ -12,18 +10,9 @@ from ...errors import InputError, listing, quoted
 from ...runtime.job import Job
 from ..table_files import cells
 from ..table_files.table import Table
+from .records import Records
 
 MOST_VALUES = 200_000_000
-
-
-class Records(NamedTuple):
-    """One entry for each value."""
-
-    zones: np.ndarray
-    stamps: np.ndarray
-    values: np.ndarray
-    rows: np.ndarray
-    """The row number that the user sees."""
 
 
 def pivot(

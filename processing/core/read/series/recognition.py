@@ -8,7 +8,7 @@ import numpy as np
 from ...products import catalogue
 from ...products.catalogue import Product, Variable
 from ..table_files.table import Table
-from . import legends
+from . import stated_units
 from .unit_columns import SUFFIX, units_field
 
 _SECTION = "table_products"
@@ -57,17 +57,19 @@ def recognise(table: Table, field: str, label: str) -> Recognised:
 
 def _entry(table: Table, field: str, label: str, product: Product | None) -> Variable | None:
     listed = product.variables if product else ()
-    name = legends.without_units(label)
+    name = stated_units.without_units(label)
     if entry := _by_name(name, product):
         return entry
     is_nameless = label != field
     if is_nameless and (entry := next((entry for entry in listed if entry.matches("value")), None)):
         return entry
-    if is_nameless and table.sheet and (entry := _by_name(legends.without_units(table.sheet), None)):
+    if is_nameless and table.sheet and (entry := _by_name(stated_units.without_units(table.sheet), None)):
         return entry
     # Words about a field count only with a unit: "Precipitation duration (in 0.1 hour)" is no rain.
-    description = legends.legend_of(field, table.notes) or table.notes.strip().partition("\n")[0] * is_nameless
-    return _by_name(description, None) if legends.unit_in(description) else None
+    description = (
+        stated_units.description_of(field, table.notes) or table.notes.strip().partition("\n")[0] * is_nameless
+    )
+    return _by_name(description, None) if stated_units.unit_in(description) else None
 
 
 def _by_name(name: str, product: Product | None) -> Variable | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...cube import steps
-from ...errors import InputError, listing
+from ...errors import InputError, in_words
 from ..table_files import cells
 from ..table_files.date_cells import is_date
 from ..table_files.field_names import DATES, PARTS, key, names_place, names_position
@@ -113,7 +113,7 @@ def _in_parts(table: Table, parts: dict[str, str], has_months: bool) -> RowDates
         return _in_field(table, parts["year"], "Its name says that it holds the years.")
     values = {part: part_values(table, field, part) for part, field in parts.items()}
     is_summary = values["month"] == WHOLE_YEAR if "month" in values else None
-    reason = f"Their names and values show that they hold the {listing(parts)}."
+    reason = f"Their names and values show that they hold the {in_words(parts)}."
     return RowDates(*from_parts(values), tuple(parts.values()), reason, is_summary)
 
 
@@ -130,7 +130,7 @@ def _in_unnamed_fields(table: Table, in_parts: RowDates | None) -> RowDates | No
     found = [dates for dates in found if np.isnat(dates.stamps).mean() < 0.1] or found
     if len(found) < 2:
         return next(iter(found), None)
-    names = listing(dates.fields[0] for dates in found)
+    names = in_words(dates.fields[0] for dates in found)
     if all(_agree(dates, found[0]) for dates in found):
         by_days = max(found, key=lambda dates: len(np.unique(steps.floor(dates.stamps, "D"))))
         return replace(by_days, reason=f"The fields {names} hold the same dates.")
@@ -159,8 +159,8 @@ def finer_dates(table: Table, dates: RowDates) -> list[RowDates]:
     """The same dates with the times of day that other fields give."""
     found = []
     if not dates.step and (times := times_of_day(table)) and not _has_times(dates):
-        reason = f"{dates.reason} The time of day in {listing(times[1])} tells the rows of one day apart."
+        reason = f"{dates.reason} The time of day in {in_words(times[1])} tells the rows of one day apart."
         found.append(replace(dates, stamps=dates.stamps + times[0], fields=(*dates.fields, *times[1]), reason=reason))
     others = [field for field in date_fields(table) if field not in dates.fields]
-    reason = f"It agrees with {listing(dates.fields)}, and its times tell the rows apart."
+    reason = f"It agrees with {in_words(dates.fields)}, and its times tell the rows apart."
     return found + [other for other in _read_each(table, others, reason)[0] if _agree(other, dates)]

@@ -1,7 +1,6 @@
 """Reads dated series by zone out of a table, whatever its layout."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,21 +10,19 @@ from ...choices import ALL, SEASONS
 from ...cube.cube import Cube
 from ...cube.quantity import Decision, Quantity
 from ...cube.steps import SHOWN_BY_GAPS
-from ...cube.timeline import UNDATED, Timeline
+from ...cube.timeline import Timeline
 from ...drift.decision import with_drift_handled
 from ...drift.satellites import overpass_in, possible_satellites
-from ...drift.state import drifted_steps, inherit_drift, marked
+from ...drift.state import drifted_steps, marked
 from ...drift.view_times import is_view_time
 from ...errors import InputError, listing
 from ...runtime.job import Job
-from ..table_files import field_names
 from ..table_files.table import Table
 from .decoding import as_amounts
 from .drift_reading import RowOfZones, TableSurroundings
-from .layout import NAMELESS, Layout, Variable, find_layout, is_known_variable
-from .pivot import Records, pivot
-from .unit_columns import units_field
-from .values import read_values
+from .layout import NAMELESS, Layout, find_layout
+from .pivot import pivot
+from .records import read_as_zones, read_variable
 from .zone_fields import repeats
 
 
@@ -77,36 +74,36 @@ class SeriesOptions:
         return replace(self, zone_field=zone_field, date_field=date_field)
 
 
-def read_series(table: Table, fields: SeriesOptions, job: Job) -> Series:
-    return _series_of(_layout(table, fields), fields, job)
+def read_series(table: Table, options: SeriesOptions, job: Job) -> Series:
+    return _series_of(_layout(table, options), options, job)
 
 
-def value_fields(table: Table, fields: SeriesOptions) -> list[str]:
+def value_fields(table: Table, options: SeriesOptions) -> list[str]:
     """The variables that the table offers: what VALUE_FIELD may be set to."""
-    return [variable.name for variable in _layout(table, replace(fields, value_field=None)).variables]
+    return [variable.name for variable in _layout(table, replace(options, value_field=None)).variables]
 
 
-def read_every_series(table: Table, fields: SeriesOptions, job: Job) -> list[Series]:
+def read_every_series(table: Table, options: SeriesOptions, job: Job) -> list[Series]:
     """One for each variable of a table that has a field for zones; otherwise the one that it holds."""
-    layout = _layout(table, replace(fields, value_field=None))
+    layout = _layout(table, replace(options, value_field=None))
     if not layout.zones.fields or not layout.variables:
-        return [_series_of(layout, fields, job)]
-    return [_series_of(replace(layout, variables=[variable]), fields, job) for variable in layout.variables]
+        return [_series_of(layout, options, job)]
+    return [_series_of(replace(layout, variables=[variable]), options, job) for variable in layout.variables]
 
 
-def _layout(table: Table, fields: SeriesOptions) -> Layout:
-    return find_layout(table, fields.value_field, fields.zone_field, fields.date_field)
+def _layout(table: Table, options: SeriesOptions) -> Layout:
+    return find_layout(table, options.value_field, options.zone_field, options.date_field)
 
 
-def _series_of(layout: Layout, fields: SeriesOptions, job: Job) -> Series:
-    table, series = layout.table, _whole_series(layout, fields, job)
+def _series_of(layout: Layout, options: SeriesOptions, job: Job) -> Series:
+    table, series = layout.table, _whole_series(layout, options, job)
     timeline, quantity = series.timeline, series.quantity
-    kept = timeline.in_period(fields.start, fields.end, table.name)
+    kept = timeline.in_period(options.start, options.end, table.name)
     if possible_satellites(quantity) and not quantity.overpass:
         quantity = replace(quantity, overpass=overpass_in(quantity.variable, quantity.product, table.name))
-    series = replace(series, quantity=replace(marked(quantity, timeline[kept]), drift_rule=fields.drift))
+    series = replace(series, quantity=replace(marked(quantity, timeline[kept]), drift_rule=options.drift))
     if len(layout.variables) == 1 and drifted_steps(timeline[kept], series.quantity).any():
-        series = _with_drift_handled(series, layout, fields, job)
+        series = _with_drift_handled(series, layout, options, job)
     series = series.keep_steps(kept)
     if table.next_sheet:
         job.warn(
@@ -118,16 +115,16 @@ def _series_of(layout: Layout, fields: SeriesOptions, job: Job) -> Series:
     return series
 
 
-def _with_drift_handled(series: Series, layout: Layout, fields: SeriesOptions, job: Job) -> Series:
+def _with_drift_handled(series: Series, layout: Layout, options: SeriesOptions, job: Job) -> Series:
     def read(table: Table, variable: str | None) -> Cube:
-        units = None if is_view_time(variable or "", series.quantity.overpass) else fields.units
-        chosen = replace(fields.found_in(table), value_field=variable, units=units)
+        units = None if is_view_time(variable or "", series.quantity.overpass) else options.units
+        chosen = replace(options.found_in(table), value_field=variable, units=units)
         found = _whole_series(_layout(table, chosen), chosen, job)
         values = pd.DataFrame(found.values, columns=found.zones).reindex(columns=series.zones).to_numpy()
         return RowOfZones(found.name, found.timeline, values, found.quantity)
 
     def variables_in(table: Table) -> list[str]:
-        return [*table.fields, *value_fields(table, fields.found_in(table))]
+        return [*table.fields, *value_fields(table, options.found_in(table))]
 
     given = RowOfZones(series.name, series.timeline, series.values, series.quantity)
     surroundings = TableSurroundings(layout, series.zones, series.quantity.overpass, read, variables_in, job)
@@ -136,17 +133,17 @@ def _with_drift_handled(series: Series, layout: Layout, fields: SeriesOptions, j
     return replace(series, values=values, quantity=cube.quantity, reasons=(*series.reasons, cube.quantity.reasons[-1]))
 
 
-def _whole_series(layout: Layout, fields: SeriesOptions, job: Job) -> Series:
+def _whole_series(layout: Layout, options: SeriesOptions, job: Job) -> Series:
     table, zones = layout.table, layout.zones
     if len(layout.variables) == 1:
         variable = layout.variables[0].name
-        records, step, quantity = _read_variable(layout, layout.variables[0], fields.units, job)
+        records, step, quantity = read_variable(layout, layout.variables[0], options.units, job)
         zone_choice = Decision("Zones", listing(zones.fields) or "none", zones.reason)
     else:
         _require_one_place(layout)
         variable = NAMELESS[0]
-        records, step, quantity = _read_as_zones(layout, fields.units, job)
-        columns = listing(option.name for option in layout.variables)
+        records, step, quantity = read_as_zones(layout, options.units, job)
+        columns = listing(item.name for item in layout.variables)
         zone_choice = Decision("Zones", columns, "No field names zones, so each of these is a series of its own.")
     names, timeline, values = pivot(table, variable, records, step, job)
     values, quantity = as_amounts(values, quantity, timeline)
@@ -172,76 +169,3 @@ def _require_one_place(layout: Layout) -> None:
     if layout.zones.fields or (not is_by_rows and repeats(layout.dates.stamps) > len(table) * 0.6):
         names = listing((variable.name for variable in variables), 30)
         raise InputError(f"{table.name} holds several variables. Set VALUE_FIELD to one of them: {names}.")
-
-
-def _read_variable(
-    layout: Layout, variable: Variable, units: str | None, job: Job
-) -> tuple[Records, str | None, Quantity]:
-    table, columns, dates = layout.table, variable.columns, layout.dates
-    stamps, step = layout.across.stamps(columns) if layout.across else (dates.stamps[:, None], dates.step)
-    stamps, zones = np.broadcast_to(stamps, (len(table), len(columns))), layout.zones.names
-    masks = [
-        mask for mask in (variable.rows, None if dates.is_summary is None else ~dates.is_summary) if mask is not None
-    ]
-    if masks and not (kept := np.logical_and.reduce(masks)).all():
-        table, stamps, zones = replace(table, frame=table.frame[kept], geometry=None), stamps[kept], zones[kept]
-    field, stamps = columns[0], stamps.ravel()
-    if len(columns) > 1 or (variable.rows is not None and field.lower() == NAMELESS[0]):
-        table, field = _in_one_field(table, columns, variable.name), variable.name
-    try:
-        values, quantity = read_values(table, field, variable.label, units, job, stamps)
-    except InputError:
-        # A faulty cell is easier to find by its own column's name.
-        for column in columns if len(columns) > 1 else ():
-            layout.table.stored_numbers(column)
-        raise
-    if layout.across:
-        # Some tables fill days such as 30 February with 0.
-        values = np.where(np.isnat(stamps) & (values == 0), np.nan, values)
-    return Records(zones.repeat(len(columns)), stamps, values, table.frame.index.to_numpy()), step, quantity
-
-
-def _in_one_field(table: Table, columns: list[str], field: str) -> Table:
-    """The cells of the columns under the variable's name, row by row, with whatever gives their unit."""
-    if len(columns) == 1:
-        frame = table.frame.drop(columns=columns).assign(**{field: table.frame[columns[0]]})
-    else:
-        cells = table.frame[columns].to_numpy().reshape(-1, 1)
-        frame = pd.DataFrame(cells, table.frame.index.repeat(len(columns)), [field])
-    if unit_column := units_field(table, NAMELESS[0]):
-        frame[f"{field}_unit"] = table.frame[unit_column].to_numpy().repeat(len(columns))
-    units = {_units_of(table, column) for column in columns} - {""}
-    return replace(table, frame=frame, geometry=None, units={field: units.pop()} if len(units) == 1 else {})
-
-
-def _units_of(table: Table, column: str) -> str:
-    return table.units.get(column) or field_names.in_brackets(column)
-
-
-def _read_as_zones(layout: Layout, units: str | None, job: Job) -> tuple[Records, str | None, Quantity]:
-    """In `date,Kabul,Herat` the columns hold one variable. In `date,TMIN,TMAX` each has its own meaning."""
-    table, variables, label = layout.table, layout.variables, Path(layout.table.name).stem
-    names = np.array([variable.name for variable in variables], object)
-    columns = [column for variable in variables for column in variable.columns]
-    are_places = not layout.across and variables[0].rows is None and not any(map(is_known_variable, names))
-    if are_places and len({_units_of(table, column) for column in columns}) == 1:
-        records, step, quantity = _read_variable(layout, Variable(NAMELESS[0], label, columns), units, job)
-        return records._replace(zones=np.tile(names, len(records.zones) // len(names))), step, quantity
-    parts, steps, quantities = zip(*(_read_variable(layout, option, units, job) for option in variables), strict=True)
-    records = Records(*map(np.concatenate, zip(*parts, strict=True)))
-    zones = names.repeat([len(part.zones) for part in parts])
-    last_day = Timeline.of(np.fmax.reduce(np.append(records.stamps, UNDATED), keepdims=True), "day")
-    quantities = tuple(marked(quantity, last_day) for quantity in quantities)
-    shared = inherit_drift(_shared_quantity(label, names, quantities), quantities)
-    return records._replace(zones=zones), steps[0], shared
-
-
-def _shared_quantity(label: str, names: np.ndarray, quantities: tuple[Quantity, ...]) -> Quantity:
-    """Keeps what holds for every one of the variables."""
-    tags = set.intersection(*(set(quantity.tags.items()) for quantity in quantities))
-    reasons = tuple(
-        reason._replace(topic=f"{reason.topic} of {name}")
-        for name, quantity in zip(names, quantities, strict=True)
-        for reason in quantity.reasons
-    )
-    return replace(Quantity.from_tags(dict(tags) | {"variable": label}), reasons=reasons)

@@ -1,21 +1,21 @@
 """Decides what the numbers in a table's field mean: it gathers the evidence that products/evidence.py weighs."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ...cube.quantity import CELSIUS, DEGREES, Decision, Quantity, is_temperature
+from ...cube.quantity import CELSIUS, DEGREES, Decision, Quantity, is_precipitation, is_temperature
 from ...cube.steps import DAY, calendar_month
 from ...errors import InputError, listing
 from ...products import catalogue
 from ...products.quality import QualityRule
+from ...products.units import is_temperature_unit, is_water_unit
 from ...runtime.job import Job
 from ..table_files.table import Table
-from . import legends
+from . import stated_units
 from .decoding import FieldFacts, decode
-from .given_units import is_temperature_unit, is_water_unit, units_for
+from .given_units import units_for
 from .recognition import Recognised, recognise
 from .unit_columns import units_field, with_record
 
@@ -31,12 +31,12 @@ def read_values(
     """
     found = recognise(table, field, label)
     stored = table.stored_numbers(field)
-    stored[np.isin(stored, legends.missing_codes_in(table.notes))] = np.nan
+    stored[np.isin(stored, stated_units.missing_codes_in(table.notes))] = np.nan
     given = units_for(units, field, found.standard_name)
     timing = () if stamps is None else _timing(stamps)
     values, quantities = np.full(len(stored), np.nan), []
     for stated, rows in _rows_by_unit(table, field, label, found, stored).items():
-        if given and stated not in ("", DEGREES) and legends.unit_of_cell(given) != stated:
+        if given and stated not in ("", DEGREES) and stated_units.unit_of_cell(given) != stated:
             job.warn(f"{table.name} says that {label} is in {stated}. It is read in {given}, as UNITS says.")
         facts = FieldFacts(table.name, label, given, stated, found.product, found.entry, *timing)
         values[rows], quantity = decode(stored[rows], facts, job)
@@ -65,7 +65,7 @@ def _rows_by_unit(
     if column := units_field(table, field):
         cells = table.frame[column]
         spellings = cells[stored == stored].dropna().unique()
-        units = {spelling: legends.unit_of_cell(str(spelling)) for spelling in spellings}
+        units = {spelling: stated_units.unit_of_cell(str(spelling)) for spelling in spellings}
         if len(distinct := dict.fromkeys(units.values())) == 1:
             return {next(iter(distinct)): slice(None)}
         if distinct:
@@ -75,29 +75,33 @@ def _rows_by_unit(
         # Tables of format 1 have no column of units. Their temperatures are in °C, and their anomalies may be z-scores.
         is_celsius = is_temperature(found.standard_name) and not column and "anomaly" not in label
         return {CELSIUS * is_celsius: slice(None)}
-    return {_stated_units(table, field, label, found.standard_name): slice(None)}
+    return {_unit_stated_for(table, field, label, found.standard_name): slice(None)}
 
 
-def _stated_units(table: Table, field: str, label: str, standard_name: str) -> str:
+def _unit_stated_for(table: Table, field: str, label: str, standard_name: str) -> str:
     """From the row of units, the name or the notes, in that order."""
     if catalogue.matches(_DEGREE_DAYS, label):
         return ""
-    if stated := legends.unit_of_cell(table.units.get(field, "")) or legends.unit_in(label):
+    if stated := stated_units.unit_of_cell(table.units.get(field, "")) or stated_units.unit_in(label):
         return stated
-    if stated := legends.other_unit_in(label) or legends.unit_in(legends.legend_of(field, table.notes)):
+    if stated := stated_units.other_unit_in(label) or stated_units.unit_in(
+        stated_units.description_of(field, table.notes)
+    ):
         return stated
-    if label != field and (stated := legends.unit_in(table.sheet)):
+    if label != field and (stated := stated_units.unit_in(table.sheet)):
         return stated
-    if not (is_temperature(standard_name) or "precipitation" in standard_name):
+    if not (is_temperature(standard_name) or is_precipitation(standard_name)):
         return ""
     fits = is_temperature_unit if is_temperature(standard_name) else is_water_unit
-    if fits(stated := legends.unit_at_end(label)):
+    if fits(stated := stated_units.unit_at_end(label)):
         return stated
-    # Notes that name one unit of its kind, outside the legends of other fields, speak for every such field.
+    # Notes that name one unit of its kind, outside the descriptions of other fields, speak for every such field.
     general = table.notes
-    for legend in filter(None, (legends.legend_of(other, table.notes) for other in table.fields if table.notes)):
-        general = general.replace(legend, "")
-    fitting = list(filter(fits, legends.units_in_notes(general)))
+    for description in filter(
+        None, (stated_units.description_of(other, table.notes) for other in table.fields if table.notes)
+    ):
+        general = general.replace(description, "")
+    fitting = list(filter(fits, stated_units.units_in_notes(general)))
     return fitting[0] if len(fitting) == 1 else ""
 
 
@@ -113,9 +117,8 @@ def _masked_by_quality(values: np.ndarray, quantity: Quantity, table: Table, fou
         rule, observed = QualityRule(rules[match[0]], "good"), values == values
         rejected = rule.rejects(codes) & observed
         values[rejected] = np.nan
-        rule_text = re.sub(r"^QUALITY=\w+ \((.*)\)$", r"\1", rule.text)
         count = f"{np.count_nonzero(rejected):,} of {np.count_nonzero(observed):,} values masked"
-        decision = Decision("Quality", count, f"The field {field} must show {rule_text}.")
+        decision = Decision("Quality", count, f"The field {field} must show {rule.condition}.")
         is_most = np.count_nonzero(rejected) > 0.5 * np.count_nonzero(observed)
         (job.warn if is_most else job.info)(f"{table.name}, {quantity.variable}: {count}. {decision.reason}")
         quantity = replace(quantity, reasons=(*quantity.reasons, decision))

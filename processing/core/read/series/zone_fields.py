@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...choices import ALL
-from ...errors import listing
+from ...errors import in_words
 from ..table_files import cells, field_names
 from ..table_files.table import Table
 
@@ -124,5 +124,5 @@ def zone_of_each_row(table: Table, free: list[str]) -> Zones:
     if unique:
         return in_field(table, unique[0], "It has a different name in each row.")
     if free:
-        return _joined(table, free, f"No one field names the rows, so {listing(free)} are joined.")
+        return _joined(table, free, f"No one field names the rows, so {in_words(free)} are joined.")
     return Zones(table.row_numbers, (), "No field names the rows, so they are numbered from 1.")

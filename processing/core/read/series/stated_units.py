@@ -24,20 +24,20 @@ _UNIT = re.compile(
 _BRACKETS = re.compile(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]")
 _DIVISORS = {10: r"0[.,]1|1/10|tenths?|zehntel", 100: r"0[.,]01|1/100|hundredths?"}
 # A comment mark, then the field's positions in a line of fixed width.
-_LEGEND_START = r'[ \t#%"]*(?:\d+- *\d+ +)?'
-_LEGEND_SEPARATOR = r" *[:=;,\t]| +- | {2}| (?=[A-Z])"
+_DESCRIPTION_START = r'[ \t#%"]*(?:\d+- *\d+ +)?'
+_DESCRIPTION_SEPARATOR = r" *[:=;,\t]| +- | {2}| (?=[A-Z])"
 _MISSING = re.compile(r"(?i)missing|no[ _]?data|fill[ _]?value|fehlwert")
 _CODE = re.compile(r"(?<![\w.-])(?:-[789][789.]*\d|[89]{2,}\.[89]+|[89]{3,}|-?3276[678])(?:\.0+)?(?![\w-]|\.\d)")
 
 
-def tidy(text: str) -> str:
+def _normalised(text: str) -> str:
     """Makes ℃, ºC and &#176;C all °C."""
     return unicodedata.normalize("NFKC", html.unescape(text).replace("º", "°"))
 
 
 def unit_in(text: str) -> str:
     """The one unit of temperature or of water that a text names, such as `0.1 degC` or `mm/day`, or else nothing."""
-    text = tidy(text)
+    text = _normalised(text)
     found = [_spelt(text, match) for match in _UNIT.finditer(text)]
     found = found or [_SHORT[inside.lower()] for inside in _BRACKETS.findall(text) if inside.lower() in _SHORT]
     # KNMI goes on to explain a code: "(in 0.1 mm) (-1 for <0.05 mm)".
@@ -46,7 +46,7 @@ def unit_in(text: str) -> str:
 
 def unit_of_cell(text: str) -> str:
     """A cell that holds nothing but a unit. One that is not of temperature or water stays as it is written."""
-    text = tidy(text).strip()
+    text = _normalised(text).strip()
     bare = inside[1] if (inside := _BRACKETS.fullmatch(text)) else text
     return unit_in(f"({bare})") or bare.strip("-")
 
@@ -64,20 +64,20 @@ def without_units(name: str) -> str:
 
 def other_unit_in(name: str) -> str:
     """What stands in brackets at the end of a name, if it looks like a unit: hPa, %, m/s."""
-    inside = _BRACKETS.findall(tidy(name))
+    inside = _BRACKETS.findall(_normalised(name))
     is_unit = inside and re.fullmatch(r"%|[hk]?Pa|mb(ar)?|days?|hours?|[^\s/]{1,5}/[^\s]{1,10}", inside[-1])
     return inside[-1] if is_unit else ""
 
 
-def legend_of(field: str, notes: str) -> str:
+def description_of(field: str, notes: str) -> str:
     """What the notes' line for a field says of it, as in `TG = Daily mean temperature (in 0.1 degrees Celsius)`."""
-    found = re.search(f"(?m)^{_LEGEND_START}{re.escape(field)}(?:{_LEGEND_SEPARATOR})(.+)$", notes)
+    found = re.search(f"(?m)^{_DESCRIPTION_START}{re.escape(field)}(?:{_DESCRIPTION_SEPARATOR})(.+)$", notes)
     return found[1].strip() if found else ""
 
 
 def units_in_notes(notes: str) -> set[str]:
     """Every unit that the notes spell out."""
-    return {_spelt(line, match) for line in tidy(notes).splitlines() for match in _UNIT.finditer(line)}
+    return {_spelt(line, match) for line in _normalised(notes).splitlines() for match in _UNIT.finditer(line)}
 
 
 def missing_codes_in(notes: str) -> list[float]:
