@@ -32,7 +32,6 @@ CUBE_PROFILE = {
     "blockysize": 128,
     "compress": "zstd",
     "zstd_level": 1,
-    "predictor": 3,
     "num_threads": "all_cpus",
     "bigtiff": "if_safer",
 }

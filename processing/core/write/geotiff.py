@@ -30,7 +30,6 @@ class GeoTiffSink(Sink):
             blockysize=TILE,
             compress="zstd",
             zstd_level=1,
-            predictor=3,
             bigtiff="if_safer",
             num_threads=threads,
             # Otherwise closing after a cancel would first fill every unwritten tile.
