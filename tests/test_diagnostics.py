@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from arch.unitroot import PhillipsPerron
 from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from statsmodels.tsa.stattools import adfuller, kpss
 
-from helpers import days, run, table_of
+from helpers import ar1, days, run, table_of
 from landtherm import api
+from landtherm.processing.core.diagnostics import unit_roots
 
 
 @pytest.fixture(scope="module")
@@ -71,15 +71,34 @@ def test_normality_and_stationarity(frame, found):
     assert normality.statistic.tolist() == pytest.approx(
         [stats.shapiro(frame.lst)[0], stats.jarque_bera(frame.lst)[0], distance]
     )
+    assert normality.p.iloc[1] == pytest.approx(stats.jarque_bera(frame.lst)[1])
     lags = stationarity.lags.astype(int).tolist()
-    expected = [
-        adfuller(frame.lst, lags[0], autolag=None)[0],
-        kpss(frame.lst, nlags=lags[1])[0],
-        PhillipsPerron(frame.lst).stat,
-    ]
-    assert stationarity.statistic.tolist() == pytest.approx(expected)
+    expected = [adfuller(frame.lst, lags[0], autolag=None)[0], kpss(frame.lst, nlags=lags[1])[0]]
+    assert stationarity.statistic.tolist()[:2] == pytest.approx(expected)
     walk = api.diagnostics(frame.assign(lst=np.random.default_rng(1).normal(size=240).cumsum()), value_field="lst")
     assert [text.split()[1] for text in pick(walk.stationarity, basis="anomaly").meaning] == ["may", "level", "may"]
+
+
+@pytest.mark.parametrize("count", [20, 21, 72, 288, 1100])
+def test_unit_roots_agree_with_the_arch_package(count):
+    arch, random = pytest.importorskip("arch.unitroot"), np.random.default_rng(count)
+    noise = [*(ar1(random, count, 1, phi)[:, 0] for phi in (-0.3, 0, 0.6, 0.95)), random.normal(size=count).cumsum()]
+    for values in (*noise, 290 + noise[1] + 10 * np.cos(np.arange(count) * np.pi / 6)):
+        for test, reference in (
+            (unit_roots.dickey_fuller, arch.ADF(values)),
+            (unit_roots.phillips_perron, arch.PhillipsPerron(values)),
+            (unit_roots.kpss, arch.KPSS(values)),
+        ):
+            found = test(values)
+            assert (found.statistic, found.lags) == (pytest.approx(reference.stat), reference.lags)
+            # arch takes its p from simulations of its own.
+            assert found.p == pytest.approx(reference.pvalue, abs=0.005)
+
+
+def test_a_series_without_noise_has_no_unit_root_test(frame):
+    for values in (np.arange(240.0), 280 + np.cos(np.arange(240) * np.pi / 6)):
+        found = pick(api.diagnostics(frame.assign(lst=values), value_field="lst").stationarity)
+        assert found.meaning.iloc[0] == "Not tested: the series is too regular."
 
 
 def test_what_cannot_be_tested_says_so(frame):

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from arch import unitroot
-from arch.utility.exceptions import InfeasibleTestException
 from scipy import special, stats
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.diagnostic import lilliefors
-from statsmodels.stats.stattools import jarque_bera
+
+from . import unit_roots
 
 COLUMNS = {
     "descriptive": "zone season variable n mean std min median max skewness kurtosis meaning",
@@ -41,8 +40,7 @@ def describe(names: Sequence[str], variables: np.ndarray) -> Iterator[Row]:
         if len(values) > 1:
             row["std"] = values.std(ddof=1)
         if len(values) > 1 and row["min"] < row["max"]:
-            scores = (values - row["mean"]) / values.std()
-            row |= {"skewness": (scores**3).mean(), "kurtosis": (scores**4).mean() - 3}
+            row["skewness"], row["kurtosis"] = _skewness_and_kurtosis(values)
         yield row
 
 
@@ -122,10 +120,10 @@ class Sample:
     def normality(self) -> Iterator[Row]:
         values = self._target
         obstacle = _obstacle(values, _FEWEST_FOR_A_TEST, self.names[0])
-        for name, test in (("Shapiro-Wilk", stats.shapiro), ("Jarque-Bera", jarque_bera), ("Lilliefors", lilliefors)):
+        for name, test in (("Shapiro-Wilk", stats.shapiro), ("Jarque-Bera", _jarque_bera), ("Lilliefors", lilliefors)):
             row: Row = {"test": name, "n": len(values), "meaning": obstacle}
             if not obstacle:
-                statistic, p = test(values)[:2]
+                statistic, p = test(values)
                 doubt = (
                     "Not normal, as is usual with a seasonal cycle."
                     if self.is_seasonal
@@ -144,19 +142,32 @@ class Sample:
         unit_root = "It returns to its mean: no unit root.", "It may wander or trend: a unit root cannot be ruled out."
         level = "Its level shifts or trends over time.", "Consistent with a steady level."
         for name, test, (rejected, kept) in (
-            ("ADF", unitroot.ADF, unit_root),
-            ("KPSS", unitroot.KPSS, level),
-            ("Phillips-Perron", unitroot.PhillipsPerron, unit_root),
+            ("ADF", unit_roots.dickey_fuller, unit_root),
+            ("KPSS", unit_roots.kpss, level),
+            ("Phillips-Perron", unit_roots.phillips_perron, unit_root),
         ):
             row: Row = {"test": name, "n": len(values), "meaning": obstacle}
             try:
                 if not obstacle:
                     found = test(values)
-                    row |= {"statistic": found.stat, "p": found.pvalue, "lags": found.lags}
-                    row["meaning"] = rejected if found.pvalue < self.alpha else kept
-            except (InfeasibleTestException, np.linalg.LinAlgError, ValueError):
+                    row |= found._asdict()
+                    row["meaning"] = rejected if found.p < self.alpha else kept
+            except unit_roots.TooRegularError:
                 row["meaning"] = "Not tested: the series is too regular."
             yield row
+
+
+def _skewness_and_kurtosis(values: np.ndarray) -> tuple[float, float]:
+    """Both are 0 for a normal distribution."""
+    scores = (values - values.mean()) / values.std()
+    squares = scores**2
+    return squares @ scores / len(values), squares @ squares / len(values) - 3
+
+
+def _jarque_bera(values: np.ndarray) -> tuple[float, float]:
+    skewness, kurtosis = _skewness_and_kurtosis(values)
+    statistic = len(values) / 6 * (skewness**2 + kurtosis**2 / 4)
+    return statistic, special.chdtrc(2, statistic)
 
 
 def _lag_one(values: np.ndarray) -> float:
