@@ -20,7 +20,11 @@ def _three_layers(inputs: int, width: int, dropout: float) -> nn.Sequential:
 
 
 class Tracking(Network):
-    """`latent: 0` leaves the tracking out, and `body` swaps the first MLP for a recurrent baseline."""
+    """`latent: 0` leaves the tracking out, and `body` swaps the first MLP for a recurrent baseline.
+
+    With `own_steps`, a weighted sum of that many of each cell's latest values is added. All cells pass through the
+    MLP's few units together, so alone it cannot even carry each cell's anomaly on to the next step.
+    """
 
     kind: ClassVar = "grid"
 
@@ -33,6 +37,7 @@ class Tracking(Network):
         latent: int = 32,
         dropout: float = 0.0,
         body: Literal["mlp", "gru", "lstm"] = "mlp",
+        own_steps: int = 0,
     ) -> None:
         super().__init__(card)
         if self.horizon != 1 or len(self.targets) != 1:
@@ -50,6 +55,9 @@ class Tracking(Network):
         )
         self.dependency = _three_layers(self.window * each_step, width, dropout) if body == "mlp" else None
         self.predict = zero_init_linear(width, count)
+        self.own_steps = own_steps
+        # They start as damped persistence, because a short training cannot move them far.
+        self.own_weights = nn.Parameter(torch.eye(own_steps)[:, -1:] / 2) if own_steps else None
         if latent:
             self.encoder = _three_layers(self.window * each_step, width, dropout)
             self.mean, self.log_variance, self.decoder = (
@@ -73,6 +81,9 @@ class Tracking(Network):
         """The sum, then the drawn difference and its distribution. No noise draws the mean."""
         past = self._with_data(window[:, : self.window])
         predicted = self.predict(self.dependency(past) if self.dependency else self.recurrent(past.transpose(0, 1))[1])  # type: ignore[misc]
+        if self.own_weights is not None:
+            latest = window[:, self.window - self.own_steps : self.window, self.target_column][..., self.cells]
+            predicted = predicted + (latest * self.own_weights).sum(1)
         if not self.noise:
             return (predicted,)
         state = self.encoder(past)

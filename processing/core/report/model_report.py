@@ -52,7 +52,10 @@ def write_model_report(trained: TrainedModel, path: Path, job: Job) -> None:
             "give a better model, but often the past holds no more than a simple method already finds."
         )
     if trained.task == WEEKLY_GRID:
-        page.paragraph("Beyond the first weeks, expect no more than the seasonal cycle and the trend from any model.")
+        page.paragraph(
+            "Beyond the first weeks, expect no more than the seasonal cycle and the trend from any model. Forecast "
+            "gives those without a model too: for a decade, ask it for 520 steps."
+        )
     scores = trained.scores.assign(model=trained.scores["method"].replace(_METHODS))
     for name, rows in scores.groupby("target", sort=False):
         page.heading(f"Errors of {short_title(trained.data.quantities[name])}")

@@ -59,6 +59,9 @@ def recipe_for(task_name: str, data: TrainingData, *, epochs: int | None, seed: 
     if task_name == SOIL and all(item.standard_name != "surface_temperature" for item in data.quantities.values()):
         # The physical terms need the temperature at the top of the soil.
         recipe["network.weights"] = [0, 0, 0]
+    if task_name == WEEKLY_GRID:
+        # Without them, its first week is worse than damped persistence.
+        recipe["network.own_steps"] = 4
     recipe |= _schedule(task_name, data, epochs)
     return yaml.safe_dump(recipe, sort_keys=False, allow_unicode=True, default_flow_style=None, width=116)
 
