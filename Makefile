@@ -32,7 +32,7 @@ zip:
 	$(PYTHON) scripts/make_zip.py
 
 newuser: zip
-	$(PYTHON) scripts/try_stock_qgis.py
+	$(PYTHON) scripts/try_stock_qgis.py $(ARGS)
 
 models: $(ENV)
 	for name in $(MODELS); do \

@@ -1,81 +1,24 @@
-"""The tutorial, clicked through inside QGIS. try_stock_qgis.py starts it."""
+"""A new user's first hour, clicked through inside QGIS. try_stock_qgis.py starts it."""
 
 import faulthandler
 import os
-import subprocess
 import sys
 import time
 import traceback
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 import processing
 import pyplugin_installer
+from clicking import PICTURES, WORK, cancel, finish, log, picture, require, run, show, until, wait
+from own_region import croatia, india
 from qgis import utils
-from qgis.core import QgsApplication, QgsProject
-from qgis.PyQt.QtCore import QEventLoop, QPoint, Qt, QTimer
+from qgis.core import QgsApplication, QgsProject, QgsSettings
+from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget, QMessageBox, QPushButton, QTextEdit
+from qgis.PyQt.QtWidgets import QApplication, QDialog, QMessageBox, QPushButton
 
-WORK = Path.cwd()
-
-
-def wait(seconds: float) -> None:
-    loop = QEventLoop()
-    QTimer.singleShot(int(seconds * 1000), loop.quit)
-    loop.exec()
-
-
-def until(done: Callable[[], object], most: float = 600) -> float:
-    """Returns the longest that the window went without answering."""
-    start, longest = time.monotonic(), 0.0
-    while not done():
-        before = time.monotonic()
-        if before - start > most:
-            raise TimeoutError
-        wait(0.02)
-        longest = max(longest, time.monotonic() - before)
-    return longest
-
-
-def picture(name: str) -> None:
-    if name != "install":
-        utils.iface.messageBar().clearWidgets()
-        for dock in utils.iface.mainWindow().findChildren(QDockWidget):
-            dock.setVisible(dock.isVisible() and dock.objectName() in ("Layers", "LandThermInspector"))
-    wait(1)
-    subprocess.run(["import", "-window", "root", WORK.parent / "pictures" / f"{name}.png"], check=True)
-
-
-def log(text: str) -> None:
-    os.write(1, f"{text}\n".encode())
-
-
-def finish(dialog: Any, name: str) -> dict:
-    outcome: list = []
-    dialog.algorithmFinished.connect(lambda *result: outcome.extend(result))
-    start, longest = time.monotonic(), until(lambda: outcome)
-    if not outcome[0]:
-        raise RuntimeError(dialog.findChild(QTextEdit, "txtLog").toPlainText())
-    log(f"{name}: {time.monotonic() - start:.0f} s; the window's longest pause was {longest:.2f} s.")
-    picture(f"{name}-log")
-    dialog.close()
-    return outcome[1]
-
-
-def show(tool: str, **parameters: Any) -> Any:
-    dialog = processing.createAlgorithmDialog(f"landtherm:{tool}", parameters)
-    dialog.show()
-    dialog.setGeometry(330, 110, 960, 720)
-    picture(tool)
-    return dialog
-
-
-def run(tool: str, **parameters: Any) -> dict:
-    dialog = show(tool, **parameters)
-    QTimer.singleShot(0, dialog.runButton().click)
-    return finish(dialog, tool)
+BUFFALO = WORK / "buffalo-appeears-2000-2017"
+DOWNLOAD = str(BUFFALO / "MOD11A2.006_aid0001.nc")
+_SECONDS_AFTER_INSTALLING = 60
 
 
 def install() -> None:
@@ -94,7 +37,14 @@ def install() -> None:
     [dialog] = [
         widget for widget in QApplication.topLevelWidgets() if isinstance(widget, QDialog) and widget.isVisible()
     ]
-    log(finish(dialog, "installdependencies")["INSTALLED"])
+    log(finish(dialog, "installdependencies").results["INSTALLED"])
+    QgsSettings().sync()
+
+
+def first_trend() -> None:
+    wait(_SECONDS_AFTER_INSTALLING)
+    first, second = (run("trend", f"{which}-trend", INPUT=DOWNLOAD).seconds for which in ("first", "second"))
+    log(f"A minute after installing, the first trend took {first - second:.1f} s longer than the second.")
 
 
 def inspect(name: str) -> None:
@@ -118,46 +68,51 @@ def inspect(name: str) -> None:
 
 
 def tutorial() -> None:
-    utils.iface.mainWindow().setGeometry(0, 0, 1438, 862)
-    utils.iface.newProject()
-    install()
-    # First, so that its time includes compiling the kernels.
-    run("study", INPUT=list(map(str, WORK.glob("*.nc"))), TITLE="Buffalo, New York", OUTPUT=str(WORK / "buffalo.html"))
+    study = {"INPUT": list(map(str, BUFFALO.glob("*.nc"))), "TITLE": "Buffalo, New York"}
+    cancel("study", "starting", **study, OUTPUT=str(WORK / "buffalo.html"))
+    run("study", **study, OUTPUT=str(WORK / "buffalo.html"))
     picture("study-layers")
     QgsProject.instance().clear()
     # This one is only shown: it would contact a download service.
     show("chainareatrend").close()
-    download = str(WORK / "MOD11A2.006_aid0001.nc")
-    made = run("chaintrendmap", INPUT=[download], map=str(WORK.parent / "pictures" / "map.png"))
+    made = run("chaintrendmap", INPUT=[DOWNLOAD], map=str(PICTURES / "map.png")).results
     utils.iface.layerTreeView().expandAllNodes()
     picture("trend")
     for layer in list(QgsProject.instance().mapLayers().values()):
         QgsProject.instance().layerTreeRoot().findLayer(layer).setExpanded(False)
-    months = run("aggregate", INPUT=download)["OUTPUT"]
+    months = run("aggregate", INPUT=DOWNLOAD).results["OUTPUT"]
     run("forecast", INPUT=months, STEPS=36)
     inspect("inspector")
     run("exportmap", INPUT=made["trend"], OUTPUT=str(WORK / "map.pdf"), GEOPACKAGE=str(WORK / "map.gpkg"))
     log(processing.run("landtherm:checkenvironment", {})["PROVIDER"])
-    utils.plugins["landtherm"].desktop.edit_copy(
-        next(Path(utils.plugins["landtherm"].provider.algorithm("chaintrendmap").path).parent.glob("*trendmap*"))
-    ).resize(1500, 900)
+    plugin = utils.plugins["landtherm"]
+    modeller = plugin.desktop.edit_copy(plugin.provider.algorithm("chaintrendmap").path)
+    modeller.resize(1500, 900)
     picture("modeller")
+    modeller.hide()
+    plugin.desktop.inspector.setUserVisible(False)
 
-    QgsProject.instance().clear()
+
+def unload() -> None:
     utils.unloadPlugin("landtherm")
     wait(0.5)
     left = [entry for entry in sys.path if "landtherm-packages" in entry] + utils.iface.mainWindow().findChildren(
         type(utils.iface.rasterMenu()), "LandThermMenu"
     )
-    if left or QgsApplication.processingRegistry().providerById("landtherm"):
-        raise RuntimeError(f"Unloading left {left}.")
+    require(not (left or QgsApplication.processingRegistry().providerById("landtherm")), f"Unloading left {left}.")
     log("The zip installs, runs and unloads.")
 
 
 def main() -> None:
     faulthandler.enable(2)
     try:
-        tutorial()
+        utils.iface.mainWindow().setGeometry(0, 0, 1438, 862)
+        utils.iface.newProject()
+        parts = {part.__name__: part for part in (tutorial, croatia, india)}
+        first = [] if "landtherm" in utils.plugins else [install, first_trend]
+        for part in (*first, *map(parts.__getitem__, os.environ["LANDTHERM_PARTS"].split()), unload):
+            part()
+            QgsProject.instance().clear()
     except Exception:
         log(traceback.format_exc())
         picture("failure")
