@@ -1,12 +1,16 @@
-"""How the plugin feels in the desktop: its loading, a click in the inspector, a cancel, and two tools at once."""
+"""How the plugin feels in the desktop: its loading, a click in the inspector, a cancel, two tools at once, and
+the first trend after an install.
+"""
 
+import os
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from harness import make_cube, print_table, start_qgis
+from harness import HERE, make_cube, print_table, run_tool, seconds, start_qgis
 
 _LOADING = """
 import sys, time
@@ -47,31 +51,78 @@ def _click(cube: Path) -> float:
     return max(times[1:])
 
 
-def _two_tools(cube: Path, months: Path) -> tuple[float, float]:
-    """Runs a trend and a forecast together. Returns the main thread's longest pause, and the time to cancel both."""
-    from qgis.core import QgsApplication, QgsProcessingAlgRunnerTask, QgsProcessingContext, QgsProcessingFeedback
+class _Task:
+    """A tool that runs in the background, as from its dialog."""
 
-    running: list[Any] = []
-    ended: list[bool] = []
-    for tool, source in (("trend", cube), ("forecast", months)):
+    def __init__(self, tool: str, source: Path) -> None:
+        from qgis.core import QgsApplication, QgsProcessingAlgRunnerTask, QgsProcessingContext, QgsProcessingFeedback
+
         algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"landtherm:{tool}")
-        given = {"INPUT": str(source), "OUTPUT": "TEMPORARY_OUTPUT"}, QgsProcessingContext(), QgsProcessingFeedback()
-        running.append((task := QgsProcessingAlgRunnerTask(algorithm, *given), given))
-        task.executed.connect(lambda is_done, _: ended.append(is_done))
-        QgsApplication.taskManager().addTask(task)
+        self.context, self.feedback, self.has_ended = QgsProcessingContext(), QgsProcessingFeedback(), False
+        parameters = {"INPUT": str(source), "OUTPUT": "TEMPORARY_OUTPUT"}
+        self.task = QgsProcessingAlgRunnerTask(algorithm, parameters, self.context, self.feedback)
+        self.task.executed.connect(lambda *_: setattr(self, "has_ended", True))
+        QgsApplication.taskManager().addTask(self.task)
+
+
+def _longest_pause_until(is_done: Callable[[], object]) -> float:
+    from qgis.core import QgsApplication
+
     pause = 0.0
-    while min(given[2].progress() for _, given in running) < 5:
+    while not is_done():
         start = time.perf_counter()
         time.sleep(0.01)
         QgsApplication.processEvents()
         pause = max(pause, time.perf_counter() - start)
-    start = time.perf_counter()
-    for _, given in running:
-        given[2].cancel()
-    while len(ended) < len(running):
-        time.sleep(0.01)
-        QgsApplication.processEvents()
-    return pause, time.perf_counter() - start
+    return pause
+
+
+def _cancel(*tasks: _Task) -> float:
+    for task in tasks:
+        task.feedback.cancel()
+    return seconds(_longest_pause_until, lambda: all(task.has_ended for task in tasks), repeats=1)
+
+
+def _two_tools(cube: Path, months: Path) -> tuple[float, float]:
+    """Runs a trend and a forecast together. Returns the main thread's longest pause, and the time to cancel both."""
+    tasks = _Task("trend", cube), _Task("forecast", months)
+    pause = _longest_pause_until(lambda: all(task.has_ended or task.feedback.progress() >= 5 for task in tasks))
+    return pause, _cancel(*tasks)
+
+
+def _cancel_while_compiling(cube: Path) -> float:
+    from numba.core import event
+
+    with event.install_recorder("numba:compile") as compilations:
+        task = _Task("trend", cube)
+        _longest_pause_until(lambda: compilations.buffer or task.has_ended)
+    return _cancel(task)
+
+
+def _first_trend(cube: Path) -> float:
+    """How much longer it takes than the second, once the warm-up has ended or has had its minute."""
+    from landtherm.processing.core.setup import warm_up
+
+    warm_up.start_if_needed(Path(os.environ["NUMBA_CACHE_DIR"]))
+    deadline = time.monotonic() + 60
+    _longest_pause_until(lambda: time.monotonic() > deadline or not warm_up.is_running())
+    first, second = (seconds(run_tool, "trend", INPUT=cube, OUTPUT="TEMPORARY_OUTPUT", repeats=1) for _ in range(2))
+    warm_up.stop()
+    return first - second
+
+
+def _just_installed(measure: Callable[[Path], float], cube: Path) -> float:
+    """Measures in a new QGIS, for which no kernel has been compiled."""
+    environment = os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=cube.parent)}
+    code = f"""
+import os, pathlib, sys
+sys.path.insert(0, {str(HERE)!r})
+import desktop
+desktop.start_qgis()
+print(desktop.{measure.__name__}(pathlib.Path({str(cube)!r})), flush=True)
+os._exit(0)
+"""
+    return float(subprocess.check_output([sys.executable, "-c", code], env=environment).split()[-1])
 
 
 def desktop(folder: Path) -> None:
@@ -81,7 +132,8 @@ def desktop(folder: Path) -> None:
         make_cube(folder / "months.tif", 288, "month", 128, 0.1),
     )
     loading = min(float(subprocess.check_output([sys.executable, "-c", _LOADING]).split()[-1]) for _ in range(2))
-    names = "loading the plugin", "a click on 1,103 dates", "the longest pause while two tools run", "cancelling both"
-    print_table(
-        "The desktop", ["what", "seconds"], zip(names, (loading, _click(cube), *_two_tools(cube, months)), strict=True)
-    )
+    times = {"loading the plugin": loading, "a click on 1,103 dates": _click(cube)}
+    times["the longest pause while two tools run"], times["cancelling both"] = _two_tools(cube, months)
+    times["cancelling while a kernel is compiled"] = _just_installed(_cancel_while_compiling, months)
+    times["the first trend less the second, a minute after installing"] = _just_installed(_first_trend, months)
+    print_table("The desktop", ["what", "seconds"], times.items())

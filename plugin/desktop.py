@@ -12,7 +12,9 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QMenu
 
 from ..processing.algorithms.algorithm import ICON
+from ..processing.algorithms.options import packages_folder
 from ..processing.chain import Chain
+from ..processing.core.setup import warm_up
 from ..processing.core.setup.packages import unmet
 from ..processing.presentation.report_names import name_last_report
 from ..processing.presentation.stylers import style_cube
@@ -23,6 +25,8 @@ from .accounts_dialog import edit_accounts
 from .offer import InstallOffer
 
 _FIRST_CHAINS = ("chainareastudy", "chainareatrend", "chaintrendmap")
+# QGIS finishes starting first.
+_WARM_UP_AFTER_MS = 3000
 
 
 class Desktop:
@@ -54,6 +58,8 @@ class Desktop:
         QgsProject.instance().layersAdded.connect(_keep_from_under_veils)
         resultsList.resultAdded.connect(name_last_report)
         self.offer.show_if_needed()
+        self.warm_up_timer = QTimer(singleShot=True, interval=_WARM_UP_AFTER_MS, timeout=_start_warm_up)
+        self.warm_up_timer.start()
 
     def open_inspector(self) -> None:
         self.inspect_action.setChecked(not self.offer.show_if_needed())
@@ -86,6 +92,8 @@ class Desktop:
         QgsProject.instance().layersAdded.disconnect(_keep_from_under_veils)
         resultsList.resultAdded.disconnect(name_last_report)
         self.offer.withdraw()
+        self.warm_up_timer.stop()
+        warm_up.stop()
         if self.inspector is not None:
             self.inspector.remove()
         self.iface.removeToolBarIcon(self.inspect_action)
@@ -96,6 +104,10 @@ class Desktop:
 
 def _place_in_the_menu(chain: Chain) -> int:
     return _FIRST_CHAINS.index(chain.name()) if chain.name() in _FIRST_CHAINS else len(_FIRST_CHAINS)
+
+
+def _start_warm_up() -> None:
+    warm_up.start_if_needed(packages_folder())
 
 
 def _open_tool(tool: str) -> None:

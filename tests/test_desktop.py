@@ -64,6 +64,7 @@ class Window(QObject):
 def desktop(plugin, monkeypatch):
     monkeypatch.setattr("qgis.utils.iface", Window())
     window = Desktop(plugin.provider)
+    window.warm_up_timer.stop()
     yield window
     if window.iface.rasterMenu().actions():
         window.remove()

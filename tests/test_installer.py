@@ -19,7 +19,7 @@ import landtherm
 from helpers import Log, run
 from landtherm.processing.core.errors import CancelledError, LandThermError
 from landtherm.processing.core.runtime.job import Feedback, Job
-from landtherm.processing.core.setup import installer, packages, pip_process, pytorch
+from landtherm.processing.core.setup import installer, packages, pip_process, python_process, pytorch, warm_up
 from landtherm.processing.core.setup.packages import Package
 
 ROOT = Path(__file__).parents[1]
@@ -86,10 +86,12 @@ def test_the_tool_asks_first(profile, monkeypatch):
     from landtherm.processing.algorithms import installdependencies
 
     monkeypatch.setattr(installdependencies, "packages_folder", lambda: profile)
+    monkeypatch.setattr(warm_up, "start_if_needed", start := Mock())
     wheel("lacking", "1.0")
     run("installdependencies", log := Log())
     assert ("To download lacking" in log, profile.exists()) == (True, False)
     assert run("installdependencies", CONFIRM=True)["INSTALLED"] == "lacking==1.0"
+    start.assert_called_once_with(profile)
 
 
 def test_old_packages_get_newer_copies_that_the_others_accept_until_qgis_is_upgraded(profile, monkeypatch):
@@ -206,8 +208,8 @@ def test_a_rasterio_with_a_bundled_proj_does_not_see_qgiss(profile, monkeypatch)
 def test_on_macos_python_is_started_through_its_wrapper(monkeypatch, tmp_path):
     for name in ("python", f"python3.{sys.version_info.minor}"):
         Path(name).touch()
-    monkeypatch.setattr(pip_process, "sys", Mock(platform="darwin", executable=tmp_path / "QGIS", prefix=tmp_path))
-    assert pip_process.executable() == tmp_path / "python"
+    monkeypatch.setattr(python_process, "sys", Mock(platform="darwin", executable=tmp_path / "QGIS", prefix=tmp_path))
+    assert python_process.executable() == tmp_path / "python"
 
 
 def test_on_an_old_python_the_plugin_loads_and_says_what_to_install(monkeypatch):
@@ -261,7 +263,7 @@ def torch_index(profile, monkeypatch):
         file = Path(shutil.move(next(Path("index").iterdir()), folder))
         (folder / "index.html").write_text(f'<!DOCTYPE html><a href="{file.name}">{file.name}</a>')
     monkeypatch.delenv("PIP_NO_INDEX")
-    monkeypatch.delenv("PIP_EXTRA_INDEX_URL", raising=False)
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", Path("pypi").resolve().as_uri())
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_INDEX_URL", Path("pypi").resolve().as_uri())
     monkeypatch.setenv("LANDTHERM_TRAINING_HOME", str(profile))

@@ -16,6 +16,7 @@ from ..core.tools.shared.definition import Tool, Values, checked
 from ..core.write.destination import Destination
 from ..presentation.loading import present_outputs
 from ..presentation.styles import keep_styles
+from .features import close_layers
 from .loaded_outputs import LoadedOutputs
 from .options import current_settings, packages_folder
 from .values import layers_given, plain_value
@@ -108,7 +109,10 @@ class Algorithm(QgsProcessingAlgorithm):
             item.name(): plain_value(item, parameters, context) for item in self.destinationParameterDefinitions()
         }
         values, relay = checked(self.tool.parameters, self._inputs | written, self.name()), Relay(feedback)
-        extra = relay.run(partial(self._work, values, relay))
+        try:
+            extra = relay.run(partial(self._work, values, relay))
+        finally:
+            close_layers(self._inputs.values())
         results = {
             name: str(value) if isinstance(value, Path | Destination) else value
             for name, value in (written | extra).items()

@@ -31,7 +31,7 @@ class InstallDependencies(Tool):
     results = (Result("INSTALLED", "The packages that were added"),)
 
     def run(self, values: Values, job: Job) -> dict[str, str]:
-        from ..core.setup import installer
+        from ..core.setup import installer, warm_up
 
         folder, added = packages_folder(), []
         if not installer.awaits_restart(folder):
@@ -45,5 +45,6 @@ class InstallDependencies(Tool):
         if installer.awaits_restart(folder) or (added and values["ONNX"] != "cpu"):
             job.warn("Restart QGIS to use the new packages.")
         elif added:
-            job.info("LandTherm is ready.")
+            warm_up.start_if_needed(folder)
+            job.info("LandTherm is ready. For a minute or two, it prepares its tools in the background.")
         return {"INSTALLED": ", ".join(added)}

@@ -19,7 +19,7 @@ from qgis.core import (
 )
 
 from ..core.errors import InputError
-from ..core.read.address import SUBDATASET, Address
+from ..core.read.address import LAYER_MARK, SUBDATASET, Address
 from .features import LayerTable
 
 
@@ -64,7 +64,7 @@ def table_or_raster(value: Any, context: QgsProcessingContext) -> Address | Laye
     if whole and not isinstance(value, QgsMapLayer):
         if Path(value).exists() or SUBDATASET.fullmatch(str(value)):
             return raster_address(value, context)
-        path, _, name = str(value).partition("|layername=")
+        path, _, name = str(value).partition(LAYER_MARK)
         if name and "|" not in name:
             return Address(Path(path), name)
     layer = value if isinstance(value, QgsMapLayer) else QgsProcessingUtils.mapLayerFromString(str(value), context)

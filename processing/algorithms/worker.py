@@ -1,24 +1,30 @@
 """Runs a tool's work clear of Qt's pooled threads, and passes its messages back to Processing."""
 
+import math
 import queue
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
 from qgis.core import QgsApplication, QgsProcessingFeedback
 from qgis.PyQt.QtCore import QThread
 
+from ..core.errors import CancelledError
 from ..core.runtime.job import Feedback
 
 Result = TypeVar("Result")
+_POLL_SECONDS = 0.1
+_SECONDS_TO_STOP = 1.0
 
 
 class Relay(Feedback):
     """Messages reach Processing on the thread that Processing called, because a model's feedback hears no other."""
 
     def __init__(self, feedback: QgsProcessingFeedback) -> None:
-        self.feedback, self._is_relaying = feedback, False
+        self.feedback, self._is_relaying, self._is_publishing = feedback, False, False
         self._waiting: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
 
     def run(self, work: Callable[[], Result]) -> Result:
@@ -29,12 +35,30 @@ class Relay(Feedback):
         if QThread.currentThread() == QgsApplication.instance().thread():
             return work()
         self._is_relaying = True
-        with ThreadPoolExecutor(1) as executor:
-            outcome = executor.submit(work)
-            outcome.add_done_callback(lambda _: self._waiting.put(None))
-            while message := self._waiting.get():
-                message()
+        executor = ThreadPoolExecutor(1)
+        outcome = executor.submit(work)
+        executor.shutdown(wait=False)
+        outcome.add_done_callback(lambda _: self._waiting.put(None))
+        self._relay_until_done()
         return outcome.result()
+
+    def _relay_until_done(self) -> None:
+        """Nothing interrupts a thread that compiles a kernel, imports a library or loads a network.
+
+        After a cancel it is left behind. It stops as soon as it next looks for one, and removes its drafts.
+        """
+        deadline = math.inf
+        while time.monotonic() < deadline or self._is_publishing:
+            with suppress(queue.Empty):
+                if (message := self._waiting.get(timeout=_POLL_SECONDS)) is None:
+                    return
+                message()
+            if self.feedback.isCanceled():
+                deadline = min(deadline, time.monotonic() + _SECONDS_TO_STOP)
+        # QGIS may delete its own feedback once the tool has answered.
+        (cancelled := QgsProcessingFeedback()).cancel()
+        self.feedback = cancelled
+        raise CancelledError
 
     def _send(self, method: Callable, value: object) -> None:
         if self._is_relaying:
@@ -53,3 +77,6 @@ class Relay(Feedback):
 
     def cancelled(self) -> bool:
         return self.feedback.isCanceled()
+
+    def publishing(self) -> None:
+        self._is_publishing = True

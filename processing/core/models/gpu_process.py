@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import LandThermError
-from ..setup.pip_process import executable
+from ..setup.python_process import executable
 from . import sessions
 from .sessions import Inputs
 

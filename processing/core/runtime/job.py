@@ -36,6 +36,9 @@ class Feedback:
     def cancelled(self) -> bool:
         return False
 
+    def publishing(self) -> None:
+        """The job looks for a cancel once more after this, and then cannot stop until its outputs are in place."""
+
 
 class Silence(Feedback):
     """For work whose messages would only repeat, or mean nothing to the user."""
@@ -92,6 +95,7 @@ class Job:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._cleanup:
             if error is None:
+                self.feedback.publishing()
                 self.check_cancelled()
                 self._publish()
 
@@ -126,9 +130,9 @@ class Job:
         finally:
             self._span = outer
 
-    def each(self, items: Sequence[Item], costs: Iterable[float]) -> Iterator[Item]:
-        """Yields each item within a phase of its own, as long as its share of the costs."""
-        edges = [0, *accumulate(costs)]
+    def each(self, items: Sequence[Item], costs: Iterable[float] | None = None) -> Iterator[Item]:
+        """Yields each item within a phase of its own, as long as its share of the costs, which default to equal."""
+        edges = [0, *accumulate([1] * len(items) if costs is None else costs)]
         for item, (start, end) in zip(items, pairwise(edges), strict=True):
             self.check_cancelled()
             with self.phase(start / edges[-1], end / edges[-1]):
@@ -189,11 +193,6 @@ class Job:
             self._outputs = earlier
             cause = error if isinstance(error, LandThermError) else f"{type(error).__name__}: {error}"
             self.warn(f"The {what} could not be written, but the other results are complete. {cause}")
-
-    def draft_with(self, output: File, layer: str) -> Path:
-        """The draft that already holds this layer of a GeoPackage."""
-        final = Path(output).resolve()
-        return next(item.draft for item in self._outputs if item.final == final and layer.lower() in item.layers)
 
     def draft_if(self, output: File | None) -> Path | None:
         """For an output that may be left out."""

@@ -97,23 +97,7 @@ def install(wanted: Sequence[str], root: Path, job: Job) -> list[str]:
     """Returns what was added. It all appears at once, when it has been seen to import."""
     home = _home(root)
     with pip_in(home, job) as python:
-        batch = python.work / "packages"
-        job.info("Finding versions that suit this QGIS.")
-        versions = resolve(wanted, python)
-        job.progress(0.3)
-        added = [f"{name}=={version}" for name, version in versions.items()]
-        job.info(f"Installing {', '.join(added)}.")
-        seen = []
-
-        def count(line: str) -> None:
-            if line.startswith("Collecting"):
-                seen.append(line)
-                job.progress(0.3 + 0.4 * len(seen) / len(added))
-
-        python.pip_install("--no-deps", "--target", str(batch), *added, watch=count)
-        job.progress(0.9)
-        job.info("Checking that they work.")
-        python.run(["-c", f"import {', '.join(package.module for package in packages.NEEDED)}"])
+        batch, versions = install_batch(wanted, packages.NEEDED, python)
         # Two versions of a package cannot share a process.
         is_in_use = any(path.name.partition(".")[0] in sys.modules for path in batch.iterdir() if _is_module(path))
         of_qgis = _installed([entry for entry in sys.path if Path(entry).parent != home])
@@ -123,7 +107,34 @@ def install(wanted: Sequence[str], root: Path, job: Job) -> list[str]:
             batch.rename(home / f"{len(_batches(root)) + 1:03}")
     if not is_in_use:
         activate(root)
-    return added
+    return _pinned(versions)
+
+
+def install_batch(
+    wanted: Sequence[str], to_import: Sequence[packages.Package], python: Python, *options: str
+) -> tuple[Path, dict[str, str]]:
+    """Installs into the work folder, and checks the result. Returns the packages' folder, and their versions."""
+    batch, job = python.work / "packages", python.job
+    job.info("Finding versions that suit this QGIS.")
+    versions = _resolve(wanted, python, *options)
+    job.progress(0.3)
+    job.info(f"Installing {', '.join(_pinned(versions))}.")
+    seen = []
+
+    def count(line: str) -> None:
+        if line.startswith("Collecting"):
+            seen.append(line)
+            job.progress(0.3 + 0.4 * len(seen) / len(versions))
+
+    python.pip_install("--no-deps", "--target", str(batch), *options, *_pinned(versions), watch=count)
+    job.progress(0.9)
+    job.info("Checking that they work.")
+    python.run(["-c", f"import {', '.join(package.module for package in to_import)}"])
+    return batch, versions
+
+
+def _pinned(versions: dict[str, str]) -> list[str]:
+    return [f"{name}=={version}" for name, version in versions.items()]
 
 
 @contextmanager
@@ -165,7 +176,7 @@ def _installed(path: list[str]) -> dict[str, importlib.metadata.Distribution]:
     return {_key(name): package for package in found if (name := package.metadata.get("Name"))}
 
 
-def resolve(wanted: Sequence[str], python: Python, *options: str) -> dict[str, str]:
+def _resolve(wanted: Sequence[str], python: Python, *options: str) -> dict[str, str]:
     """Of the packages that LandTherm imports, those that are new enough keep their versions."""
     here = _installed(sys.path)
 

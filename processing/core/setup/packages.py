@@ -80,7 +80,10 @@ def missing() -> list[Package]:
 def version(package: Package) -> str:
     for name in ONNX_BUILDS.values() if package.name == "onnxruntime" else [package.name]:
         with suppress(importlib.metadata.PackageNotFoundError):
-            return importlib.metadata.version(name) or ""
+            found = importlib.metadata.distribution(name)
+            # Parsing the whole of every package's description would be a quarter of the plugin's loading time.
+            line = re.search(r"^Version: *(\S+)", found.read_text("METADATA") or "", re.MULTILINE)
+            return line[1] if line else found.version or ""
     return ""
 
 

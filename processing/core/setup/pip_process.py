@@ -1,10 +1,8 @@
-"""Runs QGIS's Python and its pip in processes of their own, and says why they failed."""
+"""Runs QGIS's Python and its pip for a job: passes on what they print, cancels them, and says why they failed."""
 
+import copy
 import importlib.util
-import os
 import re
-import subprocess  # nosec B404: it runs this Python's own pip, with no shell
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,6 +10,7 @@ from pathlib import Path
 from ..errors import LandThermError
 from ..runtime.job import Job
 from .packages import Package, is_missing, is_too_old
+from .python_process import start_python
 
 # The first with --dry-run and --report.
 _PIP = Package("pip", "pip", "22.2")
@@ -52,7 +51,9 @@ class Python:
 
     def __init__(self, work: Path, job: Job) -> None:
         self.work, self.job = work, job
-        self.path = [str(work / "packages"), *filter(None, sys.path)]
+        self.path = [str(work / "packages")]
+        # A user's setting that cannot be combined with --target.
+        self.variables = {"PIP_USER": "0"}
 
     def provide_pip(self) -> None:
         """A pip that is missing or too old gives way to one that lasts for this run."""
@@ -72,8 +73,11 @@ class Python:
     def pip_install(self, *arguments: str, watch: Callable[[str], None] | None = None) -> None:
         self.run(["-m", "pip", "install", *_OPTIONS, *arguments], watch)
 
-    def pip_download(self, *arguments: str) -> None:
-        self.run(["-m", "pip", "download", *_OPTIONS, *arguments])
+    def pip_download(self, index: str, *arguments: str) -> None:
+        """From this index alone, even if the user's settings of pip name further ones."""
+        alone = copy.copy(self)
+        alone.variables = self.variables | {"PIP_EXTRA_INDEX_URL": index}
+        alone.run(["-m", "pip", "download", *_OPTIONS, "--index-url", index, *arguments])
 
     def run(self, arguments: Sequence[str], watch: Callable[[str], None] | None = None) -> None:
         def relay(line: str) -> None:
@@ -92,26 +96,9 @@ class Python:
 
     def exit_code(self, arguments: Sequence[str], watch: Callable[[str], None]) -> int:
         """`watch` gets each line as it is printed. A cancel kills the process."""
-        environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(self.path),
-            "PYTHONUNBUFFERED": "1",
-            "PYTHONIOENCODING": "utf-8",
-            "TMPDIR": str(self.work),
-            "ORT_DISABLE_TELEMETRY": "1",
-            # A user's setting that cannot be combined with --target.
-            "PIP_USER": "0",
-        }
         log = self.work / _LOG
         with log.open("wb") as written, log.open("rb") as read:
-            process = subprocess.Popen(  # nosec B603: the arguments are package names and paths of our own
-                [executable(), *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=written,
-                stderr=subprocess.STDOUT,
-                env=environment,
-                cwd=self.work,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            process = start_python(arguments, self.work, written, path=self.path, variables=self.variables)
             try:
                 is_running, unfinished = True, b""
                 while is_running:
@@ -125,16 +112,3 @@ class Python:
                 process.kill()
                 process.wait()
         return process.returncode
-
-
-def executable() -> Path:
-    """On Windows and macOS, sys.executable is QGIS itself."""
-    names = (f"python{sys.version_info.major}.{sys.version_info.minor}", "python.exe", "python3")
-    beside = Path(sys.executable).parent
-    # In QGIS for macOS, only this script tells Python where its library is.
-    candidates = [beside / "python"] if sys.platform == "darwin" else []
-    folders = (Path(sys.prefix), Path(sys.prefix, "bin"), beside, beside / "bin")
-    for candidate in [*candidates, *(folder / name for folder in folders for name in names)]:
-        if candidate.is_file():
-            return candidate
-    raise LandThermError(f"Cannot find QGIS's Python under {sys.prefix}. Install the packages with pip by hand.")

@@ -8,13 +8,14 @@ from pathlib import Path
 from ..errors import InputError, LandThermError
 from ..runtime.job import Job, writing
 from . import installer, packages
-from .pip_process import InstallError
+from .pip_process import InstallError, Python
 
 # PyPI's build for Linux has CUDA and takes several GB, and its build for Windows has none. PyTorch serves the others.
 _INDEXES = {
     ("linux", "cpu"): "https://download.pytorch.org/whl/cpu",
     ("win32", "gpu"): "https://download.pytorch.org/whl/cu128",
 }
+_WHEELS = "wheels"
 
 
 def training_home() -> Path:
@@ -53,24 +54,25 @@ def install(device: str, job: Job) -> None:
         raise LandThermError(f"The packages in {folder} are damaged or too old. Delete that folder, and try again.")
     index = os.environ.get("LANDTHERM_TORCH_INDEX") or _INDEXES.get((sys.platform, device))
     with installer.pip_in(folder.parent, job) as python:
-        requirements, source = [package.requirement for package in wanted], []
+        requirements = [package.requirement for package in wanted]
+        # Training uses few of PyTorch's modules, so compiling them all would waste time.
+        options = ["--no-compile"]
         if index and packages.TORCH in wanted:
-            # Fetched alone, because with both indexes pip would take the newer build, whichever kind that is.
             job.info(f"Downloading PyTorch for the {device.upper()}.")
-            try:
-                python.pip_download("--no-deps", "--index-url", index, "--dest", "wheels", packages.TORCH.requirement)
-            except InstallError:
-                raise InstallError(python.output, "PyTorch's download site") from None
-            [wheel] = (python.work / "wheels").iterdir()
-            requirements[wanted.index(packages.TORCH)] = f"{packages.TORCH.name}=={wheel.name.split('-')[1]}"
-            source = ["--find-links", "wheels"]
-        job.progress(0.4)
-        job.info("Finding versions that suit this QGIS.")
-        added = [f"{name}=={version}" for name, version in installer.resolve(requirements, python, *source).items()]
-        job.info(f"Installing {', '.join(added)} into {folder}.")
-        job.progress(0.6)
-        python.pip_install("--no-deps", "--no-compile", "--target", "packages", *source, *added)
-        job.progress(0.9)
-        python.run(["-c", f"import {', '.join(package.module for package in packages.TRAINING)}"])
+            requirements[wanted.index(packages.TORCH)] = _download_torch(index, python)
+            options += ["--find-links", _WHEELS]
+        with job.phase(0.3, 1):
+            batch, _ = installer.install_batch(requirements, packages.TRAINING, python, *options)
         with writing(folder):
-            (python.work / "packages").rename(folder)
+            batch.rename(folder)
+    job.info(f"PyTorch is now in {folder}.")
+
+
+def _download_torch(index: str, python: Python) -> str:
+    """Returns the requirement that only this build meets. With both indexes, pip would take the newer build."""
+    try:
+        python.pip_download(index, "--no-deps", "--dest", _WHEELS, packages.TORCH.requirement)
+    except InstallError:
+        raise InstallError(python.output, "PyTorch's download site") from None
+    [wheel] = (python.work / _WHEELS).iterdir()
+    return f"{packages.TORCH.name}=={wheel.name.split('-')[1]}"

@@ -52,6 +52,7 @@ class TrainModel(Tool):
     keywords = "neural network, learn, fit, pytorch, onnx, recipe, own model, deep learning"
     parameters = (
         p.choice("TASK", "Task", _TASK_HELP, list(TASKS), "monthly"),
+        p.boolean("INSTALL", "Download PyTorch if it is missing", _INSTALL_HELP),
         p.rasters("INPUT", "Cubes", _INPUT_HELP, optional=True),
         p.variables(),
         p.table("OBSERVATIONS", "Table of observations", _OBSERVATIONS_HELP, optional=True),
@@ -62,7 +63,6 @@ class TrainModel(Tool):
         p.field("STATION_FIELD", "Station name field", _STATION_FIELD_HELP, "STATIONS", advanced=True),
         p.areas("REGIONS", "Regions", _REGIONS_HELP),
         p.variable_of("REGION_FIELD", "Region name field", _REGION_FIELD_HELP, "REGIONS"),
-        p.boolean("INSTALL", "Download PyTorch if it is missing", _INSTALL_HELP),
         p.choice("DEVICE", "Device", _DEVICE_HELP, ("cpu", "gpu"), "cpu", advanced=True),
         p.number("EPOCHS", "Epochs", _EPOCHS_HELP, None, 1, 10_000, advanced=True),
         p.number("SEED", "Random seed", _SEED_HELP, 0, 0, 10**9, advanced=True),

@@ -12,11 +12,10 @@ from ..runtime import drafts
 from ..runtime.job import Job, writing
 from ..setup import pytorch
 from ..setup.pip_process import Python
+from ..setup.python_process import PACKAGE
 from .messages import FITTING, from_line
 
-_MODULE = f"{__name__.rpartition('.processing.')[0]}.training.supervised"
-# A script may have found the plugin through its working folder, which the process does not share.
-_ABOVE_THE_PLUGIN = Path(__file__).parents[4]
+_MODULE = f"{PACKAGE}.training.supervised"
 _KEPT_SECONDS = 30 * 86400
 _SECONDS_TO_MEASURE = 5
 # The networks are too small to gain from more.
@@ -58,7 +57,9 @@ def checkpoint_folder(key: str) -> Iterator[Path]:
 def train(recipe: Path, checkpoints: Path, device: str, job: Job) -> Path:
     """Returns a folder with the model and its tables."""
     python, relay = Python(recipe.parent, job), _Relay(job)
-    python.path = [*pytorch.search_path(device), *python.path, str(_ABOVE_THE_PLUGIN)]
+    python.path = pytorch.search_path(device)
+    # Threads that spin while they wait make a training several times slower when the computer has other work.
+    python.variables = {"OMP_WAIT_POLICY": "PASSIVE"}
     is_resumed = any(checkpoints.rglob("*.pt"))
     job.info("Going on with the training that was stopped." if is_resumed else "Starting the training.")
     results, threads = recipe.parent / "results", min(job.settings.threads, _MOST_THREADS)
