@@ -1,10 +1,17 @@
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
 from dataclasses import replace
 
+from qgis.core import QgsMapLayer, QgsProject
+from qgis.PyQt import sip
+
 from ..core.choices import month_numbers
-from ..core.errors import InputError
+from ..core.errors import InputError, LandThermError
 from ..core.runtime.job import Job, writing
 from ..core.tools.shared import parameters as p
 from ..core.tools.shared.definition import PRESENT, Parameter, Tool, Values
+from .main_thread import Result, on_main_thread
 
 _INPUT_HELP = """Choose one or several results: a trend or another analysis, a cube, a forecast, any other raster, or
     a table of zones. Several are drawn side by side, in the order that you give."""
@@ -33,6 +40,8 @@ _GEOPACKAGE_HELP = """This GeoPackage holds the values of each map, the places t
 _PROJECT_HELP = """This QGIS project holds the page as a layout, with the data that it draws. Anyone can open it and
     change the page, even without LandTherm."""
 _SUFFIXES = {"OUTPUT": (".png", ".pdf", ".svg"), "GEOPACKAGE": (".gpkg",), "PROJECT": (".qgz",)}
+# A script that waits for its task keeps the main thread from answering.
+_SECONDS_TO_ANSWER = 60
 
 
 class ExportMap(Tool):
@@ -45,8 +54,6 @@ class ExportMap(Tool):
     title = "Export map"
     section = PRESENT
     keywords = "layout, print, png, pdf, svg, legend, figure, panels, trend map, geopackage"
-    # Print layouts belong to the main thread.
-    needs_main_thread = True
     parameters = (
         p.layers("INPUT", "Results", _INPUT_HELP),
         p.string("TITLE", "Title", "Enter the page's title. If this is empty, it names the variable and the period."),
@@ -69,8 +76,6 @@ class ExportMap(Tool):
     )
 
     def run(self, values: Values, job: Job) -> None:
-        from qgis.core import QgsProject
-
         from ..core.maps.of_cubes import Periods
         from ..core.maps.of_zones import zones_of
         from ..core.maps.scales import FixedRange
@@ -85,7 +90,13 @@ class ExportMap(Tool):
             if values[name] and values[name].suffix.lower() not in suffixes:
                 raise InputError(f"Cannot write {values[name].name}: its name must end in {' or '.join(suffixes)}.")
         picture, project = job.draft(values["OUTPUT"]), job.draft_if(values["PROJECT"])
-        job.reads(layer.source().partition("|")[0] for layer in values["LAYERS"] or ())
+        layers = values["LAYERS"] or ()
+
+        def with_qgis(action: Callable[[], Result]) -> Result:
+            return _when_qgis_is_idle(action, layers, job)
+
+        if layers:
+            job.reads(with_qgis(lambda: [layer.source().partition("|")[0] for layer in layers]))
         zones = zones_of(read_table(values["ZONES"], job), values["ZONE_FIELD"], job) if values["ZONES"] else None
         periods = Periods(values["BY"], values["DATES"] or "", month_numbers(values["MONTHS"]))
         with job.phase(0, 0.4):
@@ -94,18 +105,34 @@ class ExportMap(Tool):
         fixed = FixedRange(values["RANGE"], values["MINIMUM"], values["MAXIMUM"])
         sheet = Sheet.of(results, fixed)
         sheet = replace(sheet, title=values["TITLE"] or sheet.title)
-        around = Surroundings(zones, values["LAYERS"] or (), values["BORDERS"])
+        around = Surroundings(zones, layers, values["BORDERS"])
         with job.phase(0.4, 0.7), writing(values["OUTPUT"]):
-            map_export.export_picture(sheet, around, picture, job)
+            with_qgis(lambda: map_export.export_picture(sheet, around, picture, job))
         job.info(f"Drew {sheet.title}.")
         if values["GEOPACKAGE"]:
             with job.phase(0.7, 0.8):
                 write_geopackage(results, zones, values["GEOPACKAGE"], job, fixed)
         if project:
             with job.phase(0.8, 0.9):
-                map_export.export_project(sheet, around, values["PROJECT"], project, job)
+                with_qgis(lambda: map_export.export_project(sheet, around, values["PROJECT"], project, job))
         if values["LAYOUT"]:
             with job.phase(0.9, 1), writing("the layout"):
-                name = map_export.add_layout(QgsProject.instance(), sheet, around, job)
+                name = with_qgis(lambda: map_export.add_layout(QgsProject.instance(), sheet, around, job))
             job.info(f'To change the page, open "{name}" under Project > Layouts.')
         job.progress(1)
+
+
+def _when_qgis_is_idle(action: Callable[[], Result], layers: Sequence[QgsMapLayer], job: Job) -> Result:
+    """Only the page is made on the main thread, so the window stays in use while a cube is read."""
+
+    def guarded() -> Result:
+        if any(map(sip.isdeleted, layers)):
+            raise InputError("One of the other layers was removed from the project before the map was drawn.")
+        return action()
+
+    outcome, deadline = on_main_thread(guarded), time.monotonic() + _SECONDS_TO_ANSWER
+    while not wait([outcome], 0.1).done:
+        if (job.feedback.cancelled() or time.monotonic() > deadline) and outcome.cancel():
+            job.check_cancelled()
+            raise LandThermError("QGIS was too busy to draw the map. In a script, call processing.run, not a task.")
+    return outcome.result()
