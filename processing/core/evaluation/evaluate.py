@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from ..cube.cube import Cube
-from ..cube.dates import parse_bound
-from ..errors import InputError, listing
+from ..cube.dates import parse_period
+from ..errors import InputError, in_words
+from ..read.address import as_list
 from ..read.cubes.open_many import open_preferring
 from ..read.cubes.reader import ReadOptions, open_cube
 from ..read.series.series import Series, SeriesOptions, read_series
@@ -63,7 +64,7 @@ class Evaluation:
 
 def evaluate(predicted: Any, observed: Any, options: EvaluationOptions, job: Job) -> Evaluation:
     """START and END choose among the predictions. Earlier observations still make the climatology."""
-    sources = list(predicted) if isinstance(predicted, list | tuple) else [predicted]
+    sources = as_list(predicted)
     if len(kinds := set(map(is_raster_source, sources))) != 1:
         raise InputError("PREDICTED must be one or more cubes, or one or more tables, and not both.")
     if kinds.pop():
@@ -129,7 +130,7 @@ def _against_table(tables: list[Table], table: Table, options: EvaluationOptions
     names = list(filter(None, dict.fromkeys(variables)))
     if options.value_field and len(names) > 1:
         if options.value_field not in names:
-            raise InputError(f"The forecast has {listing(names)}. Set VALUE_FIELD to one of them, or leave it empty.")
+            raise InputError(f"The forecast has {in_words(names)}. Set VALUE_FIELD to one of them, or leave it empty.")
         names = [options.value_field]
     observed = {
         name: _observations(
@@ -137,7 +138,7 @@ def _against_table(tables: list[Table], table: Table, options: EvaluationOptions
         )
         for name in names
     }
-    bounds = parse_bound("START", options.start), parse_bound("END", options.end, is_end=True)
+    bounds = parse_period(options.start, options.end)
     by_variable: dict[str, list[Prediction]] = defaultdict(list)
     for predicted in tables:
         for series, leads in forecasts_in(predicted, observed[names[0]].timeline.step):

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ..choices import ALL, SEASONS
-from ..cube import steps
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..cube.titles import short_title
@@ -117,7 +116,7 @@ class Tallies:
         rows = np.concatenate([[], *(panel.rows for panel in self.by_step)]).astype(int)
         groups: list[tuple[dict[str, str], np.ndarray]] = [({}, self.overall)]
         groups += [({"lead": str(lead)}, by_step[:, leads == lead].sum(axis=1)) for lead in np.unique(leads[leads > 0])]
-        months = steps.month_index(self.timeline.middles)[rows] % 12
+        months = self.timeline.calendar_months[rows]
         seasons = SEASONS.items() if self.timeline.step != "year" else ()
         groups += [
             ({"season": name}, by_step[:, np.isin(months, season)].sum(axis=1)) for name, season in seasons if season

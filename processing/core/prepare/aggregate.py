@@ -8,7 +8,7 @@ import numpy as np
 from ..choices import month_numbers
 from ..cube.cube import Cube
 from ..cube.steps import IRREGULAR
-from ..errors import InputError
+from ..errors import InputError, counted
 from ..runtime.job import Job
 from ..runtime.kernels import kernel, slabs
 from ..summaries.climatology import FEWEST_YEARS, Cycle
@@ -34,7 +34,7 @@ def aggregate(
     statistic = quantity.cell_method if statistic == "auto" else statistic
     periods = plan_periods(cube.timeline, period, month_numbers(months), cube.name)
     if periods.dropped:
-        job.info(f"Left out {periods.dropped} incomplete {period}{'s' * (periods.dropped > 1)} at the record's ends.")
+        job.info(f"Left out {counted(periods.dropped, f'incomplete {period}')} at the record's ends.")
 
     cycle = Cycle.of(cube.timeline, periods.expected)
     if gaps == "anomaly" and statistic in ("mean", "sum") and not cycle.has_enough_years:
@@ -87,8 +87,8 @@ class Compositor:
         periods, values = self.periods, values.reshape(len(values), -1)
         present = periods.entry_steps < len(values)
         # Scenes on irregular dates are judged by the share of them that is clear.
-        counted = periods.entry_days * (present if periods.expected.step == IRREGULAR else 1)
-        needed = np.maximum(self.min_coverage * np.add.reduceat(counted, periods.offsets[:-1]) - 1e-9, 1e-9)
+        judged = periods.entry_days * (present if periods.expected.step == IRREGULAR else 1)
+        needed = np.maximum(self.min_coverage * np.add.reduceat(judged, periods.offsets[:-1]) - 1e-9, 1e-9)
         entries = periods.offsets, periods.entry_steps, periods.entry_days, needed
         slots = self.cycle.index(periods.expected) if self.cycle else None
         results = np.empty((len(periods.timeline), values.shape[1]), np.float32)

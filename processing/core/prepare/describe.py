@@ -15,9 +15,9 @@ from ..cube.quantity import Decision, Quantity
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing, quoted
-from ..read.address import Address
+from ..read.address import Address, as_list
 from ..read.cubes.reader import ReadOptions, cube_of, list_source, picked_variable
-from ..read.cubes.selection import Selection, likely, list_selections, named
+from ..read.cubes.selection import Selection, list_selections, meant
 from ..read.series.series import SeriesOptions, read_series, value_fields
 from ..read.table_files.reader import read_table
 from ..read.table_files.table import Table
@@ -49,7 +49,7 @@ class Contents:
 
 def describe(sources: Any, options: ReadOptions, job: Job) -> Contents:
     """The rasters among `sources` are one download. Each table is described alone."""
-    sources = list(sources) if isinstance(sources, list | tuple) else [sources]
+    sources = as_list(sources)
     if not sources:
         raise InputError("No input was given. Choose files, layers or a folder.")
     rasters = [source for source in sources if is_raster_source(source) or _is_folder(source)]
@@ -88,10 +88,7 @@ def _described(variable: _Variable, job: Job) -> Description:
 def _raster_variables(sources: list[Any], options: ReadOptions, job: Job) -> tuple[list[_Variable], list[str]]:
     name, layers = list_source(sources[0] if len(sources) == 1 else sources, job)
     available = list_selections(layers, name, options.product)
-    asked = options.variable or picked_variable(sources)
-    if not (wanted := named(available, asked) if asked else likely(available)):
-        names = listing(dict.fromkeys(option.variable for option in available), 40)
-        raise InputError(f"{name} has no variable {asked!r}. Set VARIABLE to one of: {names}.")
+    wanted = meant(available, options.variable or picked_variable(sources), name)
     options = replace(options, allow_undated=True)
     variables = [_Variable(name, item.variable, partial(_examine_raster, name, item, options, job)) for item in wanted]
     return variables, [option.variable for option in available if option not in wanted]
@@ -131,9 +128,7 @@ def _examine_raster(name: str, selection: Selection, options: ReadOptions, job: 
     if first.nodata:
         ranges = (f"{low:g}" if low == high else f"{low:g} to {high:g}" for low, high in first.nodata)
         decisions.append(Decision("Further missing values", listing(ranges), "They are set on the QGIS layer."))
-    # An irrational stride falls in every season, whatever the step.
-    bands = np.unique((np.arange(_SAMPLED_STEPS) * 0.618034 % 1 * len(cube)).astype(int))
-    bands = cube.bands if len(cube) <= _SAMPLED_STEPS else bands
+    bands = cube.bands if len(cube) <= _SAMPLED_STEPS else np.unique(steps.scattered(_SAMPLED_STEPS, len(cube)))
     window = middle(cube.grid.whole, _SAMPLED_SIDE)
     where = "the whole map" if window == cube.grid.whole else "the middle of the map"
     when = "" if len(cube) == 1 else " on every date" if len(bands) == len(cube) else f" on {len(bands)} dates"

@@ -55,7 +55,7 @@ def join_cubes(first: Cube, second: Cube, output: Output, job: Job) -> None:
             "Give the earlier record as INPUT and the later one as CONTINUATION."
         )
     overlap, ahead = first.timeline[shared], second.timeline[later]
-    if unseen := set(_months(ahead)) - set(_months(overlap)):
+    if unseen := set(ahead.calendar_months) - set(overlap.calendar_months):
         raise _short_overlap(first, second, f"They share no values in {len(unseen)} of the calendar months.")
     offsets = _Offsets.of(overlap)
     with job.phase(0, 0.25):
@@ -64,7 +64,7 @@ def join_cubes(first: Cube, second: Cube, output: Output, job: Job) -> None:
     timeline = Timeline.joined([first.timeline[kept], ahead])
     quantity = _joined_quantity(first.quantity, second.quantity, timeline, len(kept), error)
     both = Joined([first, second], [kept, np.concatenate([shared_in_second, later])])
-    splice = _Splice(offsets, len(kept), shared, _months(ahead))
+    splice = _Splice(offsets, len(kept), shared, ahead.calendar_months)
     with job.phase(0.25, 1):
         map_series(job, both, splice, [(Header.of_cube(first.grid, timeline, quantity), output)])
     job.info(
@@ -72,10 +72,6 @@ def join_cubes(first: Cube, second: Cube, output: Output, job: Job) -> None:
         f"The offsets come from {overlap.describe()}. They average {mean:+.2f} {quantity.units_label}, "
         f"and a season's has a standard error of {error:.2g}, which trends allow for."
     )
-
-
-def _months(timeline: Timeline) -> np.ndarray:
-    return month_index(timeline.middles) % 12
 
 
 def _require_alike(first: Cube, second: Cube) -> None:

@@ -25,7 +25,7 @@ def clip(cube: Cube, mask: Table | Cube, job: Job, *, crop: bool, trim: bool = F
     """
     if isinstance(mask, Cube):
         return _Masked(cube, partial(_mostly_set, regrid(_NonZero(mask), cube.grid, "average")))
-    names, geometry = dissolve(mask, np.arange(1, len(mask) + 1).astype(str), job)
+    names, geometry = dissolve(mask, mask.row_numbers, job)
     zones = PolygonZones(names, geometry, mask.crs, cube.grid)
     if not zones.extent:
         raise InputError(f"The polygons of {mask.name} do not overlap {cube.name}. Check their coordinate systems.")

@@ -70,7 +70,7 @@ def _write_lst(
     path: Path, land: _Landscape, timeline: Timeline, generator: np.random.Generator, job: Job, *, drift: bool
 ) -> None:
     terra, shapes = satellites()["Terra"], Shapes(GRID.y[:1], _INERTIA)
-    months = steps.month_index(timeline.middles) % 12
+    months = timeline.calendar_months
     variables: dict[str, tuple[np.ndarray, dict]] = {}
     overpasses = (DAY, NIGHT) if drift else (DAY,)
     for overpass in job.each(overpasses, [1] * len(overpasses)):

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
+from ..read.address import LAYER_MARK
 from ..runtime.geopackage import STYLES
 from ..runtime.job import File
-
-LAYER_MARK = "|layername="
 
 
 @dataclass(frozen=True)
