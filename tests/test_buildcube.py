@@ -129,7 +129,7 @@ def test_day_is_never_taken_for_night():
 def test_terra_and_aqua_are_not_mixed():
     appeears([15000], [0])
     appeears([15100], [0], day="2020009", product="MYD11A2")
-    with pytest.raises(QgsProcessingException, match="mixes MOD11A2, MYD11A2"):
+    with pytest.raises(QgsProcessingException, match="mixes MOD11A2 and MYD11A2"):
         run("buildcube", FOLDER=Path("in"))
     assert Result(run("buildcube", FOLDER=Path("in"), PRODUCT="MYD11A2")).names == ["2020-01-09"]
 

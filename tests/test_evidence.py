@@ -250,3 +250,19 @@ def test_viirs_ranks_its_reliability_differently():
     write_tif("in/VNP13A1.002__500_m_16_days_pixel_reliability_doy2020001_aid0001.tif", [0, 3, 4], dtype="int16")
     write_tif("in/VNP13A1.002__500_m_16_days_NDVI_doy2020001_aid0001.tif", [5000, -4000, 5000], dtype="int16")
     np.testing.assert_allclose(api.build_cube("in").values.ravel(), [0.5, -0.4, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("per_degree", "zero", "tags"),
+    [
+        (50, 0, {"units": "degC", "scale_factor": 0.02}),
+        (100, 0, {"units": "0.01 degC"}),
+        (10, 273.15, {"units": "0.1 K"}),
+    ],
+)
+def test_a_modis_layer_that_was_packed_again_keeps_every_value(per_degree, zero, tags):
+    celsius = np.array([-12.5, 0, 8.5, 31])
+    stored = np.rint((celsius + zero) * per_degree).astype("int16")
+    data = dataset({"LST_Day_1km": (stored, tags | {"_FillValue": np.int16(-32768)})}, days("2020", 4, "MS"))
+    cube = api.build_cube(write_nc("packed.nc", data))
+    np.testing.assert_allclose(cube[:, 0, 0], celsius, atol=0.051)

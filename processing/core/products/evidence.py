@@ -157,7 +157,8 @@ class _Interpreter:
         return Sample(stored.values[~storage.missing(stored.values)] * storage.scale + storage.offset)
 
     def _storage(self) -> Encoding:
-        tagged, entry = self.evidence.storage, self.entry
+        # The product's scale, fill and valid range are those of its own unit.
+        tagged, entry = self.evidence.storage, Variable("") if self._was_converted() else self.entry
         fills = (*tagged.fills, *([] if entry.fill is None else [entry.fill]))
         storage = replace(tagged, fills=fills, valid=entry.valid or tagged.valid)
         reason = "The file's tags give it."
@@ -183,6 +184,12 @@ class _Interpreter:
                 reason = "The file declares it." if self.evidence.declares_fill else "It is never a measured value."
             self._decide("Missing values", codes, reason)
         return storage
+
+    def _was_converted(self) -> bool:
+        """Such as MODIS's kelvin, saved again in °C or in tenths under the layer's name."""
+        both = self.stated_units, self.entry.units
+        is_packed_temperature = self.entry.scale is not None and all(map(is_temperature_unit, both))
+        return is_packed_temperature and len(set(map(plausibility.to_celsius, both))) > 1
 
     def _is_still_packed(self) -> bool:
         if split_factor(self.evidence.given_units or "")[0] != 1:
