@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import LandThermError, listing
@@ -54,10 +54,6 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def shortHelpString(self) -> str:
         return "\n".join(self.tool.help)
-
-    def flags(self) -> Qgis.ProcessingAlgorithmFlags:
-        flags = super().flags()
-        return flags | Qgis.ProcessingAlgorithmFlag.NoThreading if self.tool.needs_main_thread else flags
 
     def createInstance(self) -> "Algorithm":
         return Algorithm(self.tool)

@@ -1,18 +1,17 @@
 """Lets an output replace a file that the project has loaded, and shows the new result in those layers."""
 
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from qgis.core import Qgis, QgsDataProvider, QgsMapLayer, QgsProject, QgsProviderRegistry, QgsRasterLayer
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, Qt, QThread, pyqtSignal, pyqtSlot
 
 from ..core.runtime.drafts import OpenFiles
 from ..presentation.stylers import follow_the_clock
+from .main_thread import on_main_thread
 
 # A script that waits for its task keeps the main thread from answering.
 _SECONDS_TO_ANSWER = 10
@@ -25,22 +24,21 @@ class LoadedOutputs(OpenFiles):
         registry, layers = QgsProviderRegistry.instance(), project.mapLayers().values() if project else ()
         paths = [(layer, registry.decodeUri(layer.providerType(), layer.source()).get("path")) for layer in layers]
         self._paths = [(layer, Path(path)) for layer, path in paths if path]
-        self._main_thread = _MainThread()
 
     @contextmanager
     def closed(self, path: Path) -> Iterator[None]:
         sources: list[tuple[QgsMapLayer, str]] = []
         if layers := self._layers_of(path):
-            self._main_thread.call(partial(_close, layers, sources))
+            _call(partial(_close, layers, sources))
         try:
             yield
         finally:
             if sources:
-                self._main_thread.call(partial(_reopen, sources), may_be_late=True)
+                _call(partial(_reopen, sources), may_be_late=True)
 
     def changed(self, path: Path, names: Collection[str]) -> None:
         if layers := self._layers_of(path):
-            self._main_thread.call(partial(_reload, layers, names), may_be_late=True)
+            _call(partial(_reload, layers, names), may_be_late=True)
 
     def _layers_of(self, path: Path) -> list[QgsMapLayer]:
         # Names first, so that no other layer's network drive is woken.
@@ -86,29 +84,8 @@ def _reload(layers: list[QgsMapLayer], names: Collection[str]) -> None:
             layer.triggerRepaint()
 
 
-class _MainThread(QObject):
-    _asked = pyqtSignal(object)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._asked.connect(self._answer, Qt.ConnectionType.QueuedConnection)
-
-    def call(self, action: Callable[[], None], *, may_be_late: bool = False) -> None:
-        """Waits for the action. If the main thread does not get to it, it is dropped, unless it `may_be_late`."""
-        if QThread.currentThread() == self.thread():
-            return action()
-        outcome: Future = Future()
-        # The queued call holds this object, which may otherwise be gone by then.
-        self._asked.emit((self, action, outcome))
-        if wait([outcome], _SECONDS_TO_ANSWER).done or not (may_be_late or outcome.cancel()):
-            outcome.result()
-        return None
-
-    @pyqtSlot(object)
-    def _answer(self, request: tuple[Any, Callable[[], None], Future]) -> None:
-        _, action, outcome = request
-        if outcome.set_running_or_notify_cancel():
-            try:
-                outcome.set_result(action())
-            except Exception as error:
-                outcome.set_exception(error)
+def _call(action: Callable[[], None], *, may_be_late: bool = False) -> None:
+    """Waits for the action. If the main thread does not get to it, it is dropped, unless it `may_be_late`."""
+    outcome = on_main_thread(action)
+    if wait([outcome], _SECONDS_TO_ANSWER).done or not (may_be_late or outcome.cancel()):
+        outcome.result()

@@ -97,7 +97,6 @@ class Tool:
     parameters: ClassVar[Sequence[Parameter]]
     results: ClassVar[Sequence[Result]] = ()
     needs_packages: ClassVar[bool] = True
-    needs_main_thread: ClassVar[bool] = False
 
     def run(self, values: Values, job: Job) -> Any:
         """Does the work, and returns what the API presents.
