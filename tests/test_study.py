@@ -20,6 +20,7 @@ from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer, QgsVec
 
 from helpers import Log, Result, ar1, dataset, days, files_here, plain, run, write_nc, write_tif, write_zones
 from landtherm import api
+from landtherm.processing.core.cube.numbers import percent
 from landtherm.processing.core.cube.quantity import Quantity
 from landtherm.processing.core.cube.tally import Tally
 from landtherm.processing.core.cube.titles import short_title
@@ -35,7 +36,6 @@ from landtherm.processing.core.study.files import StudyFiles
 from landtherm.processing.core.study.findings import LABELS, findings_of
 from landtherm.processing.core.study.inputs import open_inputs
 from landtherm.processing.core.study.outlook import project
-from landtherm.processing.core.study.words import share
 from landtherm.processing.core.study.zones import NamedPolygons
 from landtherm.processing.core.trends.trend_summary import AreaTrend
 from stand_ins import needs_qgis
@@ -397,7 +397,7 @@ def test_the_outlook_holds_about_95_in_100_later_years():
 
 
 def test_a_share_is_never_rounded_to_all_or_nothing():
-    assert [share(count, 1000) for count in (0, 1, 500, 999, 1000)] == ["0%", "under 1%", "50%", "over 99%", "100%"]
+    assert [percent(count, 1000) for count in (0, 1, 500, 999, 1000)] == ["0%", "under 1%", "50%", "over 99%", "100%"]
 
 
 def test_the_inputs_are_told_apart():

@@ -63,7 +63,7 @@ class CommonSteps(Raster):
             is_used &= np.isin(np.arange(len(is_used)), timelines[0].in_months(months))
         self.timeline = replace(timelines[0][is_used], months=months or timelines[0].months)
         """The target's periods that are correlated."""
-        self.year_count = len(np.unique(self.timeline.years))
+        self.year_count = self.timeline.year_count
         if self.year_count < FEWEST_YEARS:
             raise _too_short(cubes)
         self.layout = self._lay_out(keys, is_used)
@@ -119,7 +119,7 @@ def _on_shared_dates(cubes: Sequence[Cube], max_lag: int) -> list[Cube]:
     shared = max(cube.timeline.starts[0] for cube in cubes), min(cube.timeline.ends[-1] for cube in cubes)
     first, last = month_start(month_index(np.array(shared)) + np.array([-12 - max_lag, 12]))
     kept = [cube.timeline.between(first, last) for cube in cubes]
-    if any(len(set(cube.timeline.years[steps])) < FEWEST_YEARS for cube, steps in zip(cubes, kept, strict=True)):
+    if any(cube.timeline[steps].year_count < FEWEST_YEARS for cube, steps in zip(cubes, kept, strict=True)):
         raise _too_short(cubes)
     return [Subset(cube, steps) for cube, steps in zip(cubes, kept, strict=True)]
 

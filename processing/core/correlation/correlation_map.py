@@ -49,7 +49,7 @@ def map_correlations(
     inputs = CommonSteps([_usable(item, job) for item in (cube, *drivers)], period, month_numbers(months), max_lag)
     min_years = max(years_needed(inputs.year_count, min_years), FEWEST_YEARS)
     require_between(f"MIN_YEARS for {cube.name} and its drivers", min_years, FEWEST_YEARS, inputs.year_count)
-    _announce(inputs, max_lag, len(set(cube.timeline.years)), job)
+    _announce(inputs, max_lag, cube.timeline.year_count, job)
 
     links = _named_links(cube, drivers, inputs.lags)
     names = [link.name for link in links]

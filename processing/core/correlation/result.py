@@ -7,9 +7,14 @@ import numpy as np
 from ..choices import SEASONS
 from ..cube.colours import CATEGORIES, DIVERGING, NOTHING_FOUND
 from ..cube.legend import Category, Legend, Panel
+from ..cube.numbers import (
+    amount,
+    percent,
+)
 from ..cube.steps import MONTHS_IN
 from ..cube.titles import as_heading, credit_line, period_name, short_title, theme
-from ..trends.findings import Findings, amount, percent
+from ..errors import counted, in_words
+from ..trends.findings import Findings
 from ..trends.trend_words import month_words
 from .by_season import SeasonLink
 from .driver_link import DriverLink
@@ -57,8 +62,7 @@ class Correlations(Findings):
             return f"Over the whole year, {little}, but {self._in_season(*widest)}."
         subject = as_heading(subject, self.quantity)
         if leader is None:
-            titles = ", ".join(link.title for link in self.drivers[:-1])
-            titles = " or ".join(filter(None, [titles, self.drivers[-1].title]))
+            titles = in_words((link.title for link in self.drivers), conjunction="or")
             return f"{subject} shows no clear link with {titles}, once the seasons and the trends are taken out."
         most, fewest = max(leader.positive, leader.negative), min(leader.positive, leader.negative)
         up, are_several = leader.positive >= leader.negative, len(self.drivers) > 1
@@ -96,7 +100,7 @@ class Correlations(Findings):
         )
         if self.lags > 1:
             lag = int(link.lag_counts.argmax())
-            when = f"{lag} {step}{'s' * (lag > 1)} later" if lag else f"in the same {step}"
+            when = f"{counted(lag, step)} later" if lag else f"in the same {step}"
             line += f" The link is most often strongest {when}."
         return line
 

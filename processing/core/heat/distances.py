@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cube.grid import WGS84, Grid, Window
+from ..cube.numbers import (
+    degrees_text,
+)
 from ..cube.projection import on_sphere, transform
 
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
@@ -69,8 +72,7 @@ def degrees_at(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> tuple[np.nd
 def position_text(longitude: float, latitude: float, grid: Grid) -> str:
     """With no more decimals than it takes to find the cell."""
     decimals = int(np.clip(np.ceil(-np.log10(central_spacing(grid).down / 111)), 1, 3))
-    north, east = (f"{abs(angle):.{decimals}f}°" for angle in (latitude, longitude))
-    return f"{north}{'NS'[int(latitude < 0)]} {east}{'EW'[int(longitude < 0)]}"
+    return degrees_text(longitude, latitude, decimals)
 
 
 def directions(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> list[str]:

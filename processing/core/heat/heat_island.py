@@ -93,7 +93,7 @@ def measure_heat_islands(
         drawn = IslandMap(layout, np.where(is_compared, columns["rural"], np.nan), job)
 
     timeline = cube.timeline[used]
-    is_long = len(set(cube.timeline.years[drift.kept])) >= FEWEST_YEARS
+    is_long = cube.timeline[drift.kept].year_count >= FEWEST_YEARS
     if is_long:
         warn_about_record(timeline, cube.quantity, DEFAULT_TEST, job)
     summary, yearly = _by_season(names, intensity[used], timeline, cube.quantity, alpha, min_years, is_long=is_long)
@@ -156,7 +156,7 @@ def _by_season(
     tables, yearly = [], {}
     for season, (steps, dates) in _seasons(timeline).items():
         values, fields = intensity[steps], dict.fromkeys(_TREND_FIELDS, np.full(len(names), np.nan))
-        if is_long and (season == ALL or len(set(dates.years)) >= (min_years or FEWEST_YEARS)):
+        if is_long and (season == ALL or dates.year_count >= (min_years or FEWEST_YEARS)):
             fitted = AllYearFitter(dates, quantity, "the record", alpha=alpha, min_years=min_years)(values)
             fields |= {name: fitted.fields[name] for name in _TREND_FIELDS[: 1 if quantity.origin else None]}
         mean, by_year = _means(values, dates)

@@ -8,10 +8,14 @@ import pandas as pd
 
 from ..cube.colours import NOTHING_FOUND, change_colours
 from ..cube.legend import Category, Legend, Panel
+from ..cube.numbers import (
+    amount,
+    percent,
+)
 from ..cube.titles import period_name
 from ..drift.period import TrendPeriod
 from ..errors import quoted
-from ..trends.findings import Findings, amount, percent
+from ..trends.findings import Findings
 from .distances import position_text
 from .ground import is_in_degrees
 from .hot_classes import CLASSES, EMERGING, INTENSIFYING

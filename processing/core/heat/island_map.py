@@ -9,6 +9,9 @@ import pandas as pd
 from ..choices import ALL
 from ..cube.cube import Raster
 from ..cube.grid import Grid, Window
+from ..cube.numbers import (
+    round_up,
+)
 from ..cube.overview import Overview
 from ..cube.tally import Tally
 from ..parallel.blocks import TILE, Block
@@ -75,9 +78,7 @@ class IslandMap(Raster):
             job.check_cancelled()
             window = search_window(city, self.grid.whole, land.outer_km)
             own = (layout.nearest[window.slices] == number) & layout.is_comparable[window.slices]
-            width = max(land.outer_km / _MOST_DISTANCES, 0.9 * max(city.spacing[:2]))
-            digit = 10 ** np.floor(np.log10(width))
-            width = float(np.ceil(width / digit) * digit)
+            width = round_up(max(land.outer_km / _MOST_DISTANCES, 0.9 * max(city.spacing[:2])), range(1, 11))
             rings = np.floor(layout.distances[window.slices][own] / width)
             excess = pd.DataFrame(self._excess(window, self.survey.maps(window).height)[:, own].T).groupby(rings)
             medians, counts = excess.median(), excess.size().tolist()

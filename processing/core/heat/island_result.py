@@ -10,11 +10,15 @@ from ..choices import ALL, SEASONS
 from ..cube.colours import NOTHING_FOUND, change_colours
 from ..cube.grid import Grid
 from ..cube.legend import Category, Legend, Panel
+from ..cube.numbers import (
+    amount,
+    percent,
+)
 from ..cube.timeline import Timeline
 from ..cube.titles import period_name
 from ..drift.period import TrendPeriod
 from ..errors import quoted
-from ..trends.findings import Findings, amount, percent
+from ..trends.findings import Findings
 from ..trends.trend_summary import AreaTrend, signed
 from ..trends.trend_words import month_words
 from .countryside import Role

@@ -9,7 +9,6 @@ import numpy as np
 from ..choices import ALL, SEASONS
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Window
-from ..cube.steps import month_index
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
 from ..cube.titles import is_anomaly
@@ -68,7 +67,7 @@ class Seasons:
         months = np.zeros(len(cycle), int)
         if timeline.step == "year":
             return cls(cycle, [ALL], months)
-        months[cycle.of_band] = month_index(timeline.middles) % 12
+        months[cycle.of_band] = timeline.calendar_months
         present, of_slot = np.unique((months + 1) % 12 // 3, return_inverse=True)
         return cls(cycle, [list(SEASONS)[1 + season] for season in present], of_slot)
 

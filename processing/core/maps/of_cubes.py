@@ -133,7 +133,7 @@ def span_name(timeline: Timeline) -> str:
     year_length = 30.4 * (len(timeline.months) or 12)
     if (
         days > 4 * 365
-        or timeline.days.sum() > len(set(timeline.years)) * year_length - 12
+        or timeline.days.sum() > timeline.year_count * year_length - 12
         or (timeline.months and not is_one_year)
     ):
         return period_name(timeline).partition(",")[0]

@@ -9,10 +9,14 @@ import numpy as np
 
 from ..cube.colours import Ramp
 from ..cube.legend import Category, Panel
+from ..cube.numbers import (
+    round_up,
+)
 from ..errors import InputError
 
 _SHOWN = 2, 98
 """The percentiles at which a scale ends, so that a few extreme cells do not wash out the rest."""
+_TIDY_HALVES = (1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Scale:
     def ticks(self) -> list[float]:
         if self.kind == "diverging":
             return np.linspace(self.low, self.high, 5).tolist()
-        step = _round_step((self.high - self.low) / 6, whole=self.kind == "years")
+        step = max(round_up((self.high - self.low) / 6), 1 if self.kind == "years" else 0)
         counts = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
         return [count * step for count in counts]
 
@@ -72,12 +76,12 @@ def _fit(panels: Sequence[Panel], samples: Sequence[np.ndarray], fixed: FixedRan
     low, high = min(ends), max(ends)
     if first.scale == "diverging":
         is_stated = all(panel.limits for panel in panels)
-        high = fixed.about_zero or (max(-low, high) if is_stated else 0) or _round_up(max(-low, high))
+        high = fixed.about_zero or (max(-low, high) if is_stated else 0) or round_up(max(-low, high), _TIDY_HALVES)
         low = -high
     elif first.scale == "years":
         high = max(high, low + 1)
     else:
-        step = _round_step((high - low or abs(high) or 1) / 12)
+        step = round_up((high - low or abs(high) or 1) / 12)
         low, high = math.floor(low / step + 1e-6) * step, math.ceil(high / step - 1e-6) * step
         low, high = _with_fixed_ends(low, max(high, low + step), fixed)
     margin = (high - low) * 1e-6
@@ -97,15 +101,3 @@ def _with_fixed_ends(low: float, high: float, fixed: FixedRange) -> tuple[float,
     if low >= high:
         raise InputError(f"The colour scale would run from {low:g} to {high:g}. MINIMUM must be below MAXIMUM.")
     return low, high
-
-
-def _round_up(value: float, steps: Sequence[float] = (1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10)) -> float:
-    """The next round number. The usual steps have tidy halves."""
-    if value <= 0:
-        return 1.0
-    power = 10.0 ** math.floor(math.log10(value))
-    return next(float(f"{step * power:.3g}") for step in steps if step * power >= value * (1 - 1e-6))
-
-
-def _round_step(least: float, *, whole: bool = False) -> float:
-    return max(_round_up(least, (1, 2, 5, 10)), whole)

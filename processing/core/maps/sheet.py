@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..choices import ALL, MONTHS, SEASONS
-from ..errors import InputError, listing
+from ..errors import InputError, in_words, listing
 from ..read.address import Address
 from ..read.cubes.open_many import open_cubes
 from ..read.cubes.reader import ReadOptions, list_source
@@ -161,7 +161,7 @@ def _enumerated(subjects: Sequence[str]) -> str:
     words = [text[0].lower() + text[1:] if text[1:2].islower() else text for text in variables.values()]
     if len(words) > _MOST_SUBJECTS:
         words = [f"{len(words)} variables"]
-    text = " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    text = in_words(words)
     return f"{what} of {text}" if len(whats) == 1 and (what := whats.pop()) else text[0].upper() + text[1:]
 
 

@@ -8,6 +8,9 @@ from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 
 from ..choices import ALL
+from ..cube.numbers import (
+    zones_by_sign,
+)
 from ..cube.result_titles import distinct_titles
 from ..cube.titles import long_title
 from ..diagnostics.diagnose import Diagnosis
@@ -62,10 +65,7 @@ def _headline(found: Diagnosis, titles: dict[str, str], alpha: float) -> str:
     has_anomalies = (rows.basis == "anomaly").any()
     sentences = []
     for driver, tested in rows[(rows.basis == "anomaly") == has_anomalies].groupby("driver", sort=False):
-        clear = tested.r[tested.p_adjusted < alpha]
-        ways = {"positive": (clear > 0).sum(), "negative": (clear < 0).sum()}
-        counts = ", ".join(f"{count:,} {word}" for word, count in ways.items() if count)
-        where = f"{len(clear):,} of {len(tested):,} zones" + f" ({counts})" * bool(counts)
+        where = zones_by_sign(tested.r[tested.p_adjusted < alpha], len(tested), "positive", "negative")
         sentences.append(f"with {titles[str(driver)]} in {where}")
     basis = "Without the seasonal cycle" if has_anomalies else "In the raw values"
     return (

@@ -9,6 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..choices import ALL
+from ..cube.numbers import (
+    with_unit,
+)
 from ..cube.titles import long_title, variable_title
 from ..evaluation.evaluate import Evaluation
 from ..evaluation.pairs import Pairs
@@ -125,8 +128,8 @@ def _scatter(axes: Axes, observed: np.ndarray, predicted: np.ndarray, units: str
         axes.scatter(observed, predicted, s=9, color=BLUE, alpha=0.5, linewidths=0)
     axes.plot(limits, limits, color=GREY, linewidth=0.8)
     axes.set(xlim=limits, ylim=limits, aspect=1)
-    axes.set_xlabel(literal(f"Observed, {units}".rstrip(", ")), size=8)
-    axes.set_ylabel(literal(f"Predicted, {units}".rstrip(", ")), size=8)
+    axes.set_xlabel(literal(with_unit("Observed", units)), size=8)
+    axes.set_ylabel(literal(with_unit("Predicted", units)), size=8)
     return limits
 
 

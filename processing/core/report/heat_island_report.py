@@ -8,11 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..choices import ALL
+from ..cube.numbers import (
+    with_unit,
+)
 from ..errors import quoted
 from ..heat.distances import position_text
 from ..heat.island_result import HeatIslands
 from ..runtime.job import Job
-from ..trends.findings import with_unit
 from .figures import BLUE, GREY, ORANGE, add_legend, chart, literal, shortened
 from .page import Page
 from .panel_maps import panel_maps

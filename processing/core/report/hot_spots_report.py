@@ -8,11 +8,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..cube.legend import Panel
+from ..cube.numbers import (
+    decimals_for,
+    percent,
+    with_unit,
+)
 from ..heat.distances import position_text
 from ..heat.hot_places import GETTING_HOTTER, HOT_PART
 from ..heat.hot_spot_map import REFERENCE_CLASSES, HotSpotMap
 from ..runtime.job import Job
-from ..trends.findings import percent, with_unit
 from ..trends.trend_summary import signed
 from .page import Page
 from .panel_maps import panel_maps
@@ -129,7 +133,7 @@ def zone_table(found: HotSpotMap) -> pd.DataFrame:
     zones = found.zones
     if len(zones) > _MOST_ZONES:
         zones = zones.loc[zones.index[: _MOST_ZONES // 2].union(zones.slope.nlargest(_MOST_ZONES // 2).index)]
-    shares = {"Hot spots": zones.hot.map(_share), "Getting hotter": zones.getting_hotter.map(_share)}
+    shares = {"Hot spots": zones.hot.map(percent), "Getting hotter": zones.getting_hotter.map(percent)}
     return pd.DataFrame({"Zone": zones.zone} | _means(found, zones) | shares)
 
 
@@ -140,7 +144,7 @@ def class_table(found: HotSpotMap) -> pd.DataFrame:
         "Class": classes["class"],
         "Meaning": meanings,
         "Cells": classes.cells,
-        "Area": classes.share.map(_share),
+        "Area": classes.share.map(percent),
     }
     return pd.DataFrame(columns | _means(found, classes))
 
@@ -154,9 +158,5 @@ def _means(found: HotSpotMap, rows: pd.DataFrame) -> dict[str, pd.Series]:
 
 def _signed(found: HotSpotMap, values: pd.Series) -> pd.Series:
     """To a hundredth of the threshold."""
-    decimals = max(2 - int(np.floor(np.log10(found.threshold) + 0.5)), 0)
+    decimals = decimals_for(found.threshold)
     return values.map(lambda value: f"{round(value, decimals) + 0:+,.{decimals}f}")
-
-
-def _share(share: float) -> str:
-    return percent(share).replace("less than ", "<")

@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ..cube.numbers import (
+    fine_percent,
+)
 from ..cube.titles import long_title
 from ..runtime.job import Job
-from ..trends.trend_profile import Profile, TrendProfile, share_text
+from ..trends.trend_profile import Profile, TrendProfile
 from ..trends.trend_words import area_headline
 from .figures import GREY, add_legend, literal, place_names, shortened
 from .page import Page
@@ -55,7 +58,7 @@ def profile_chart(found: TrendProfile, profile: Profile) -> Figure:
     """Each class's trend, beside its difference from the whole area's."""
     rows = _largest(profile, _MOST_IN_A_CHART)
     names = shortened(place_names("class", rows["class"].tolist()), 34)
-    labels = [f"{name} ({share_text(share)})" for name, share in zip(names, rows.share, strict=True)]
+    labels = [f"{name} ({fine_percent(share)})" for name, share in zip(names, rows.share, strict=True)]
     figure = Figure(figsize=(8, 1.4 + 0.26 * len(rows)), layout="constrained")
     own, against = figure.subplots(1, 2, sharey=True)
     for axes, title, column, marks in (
@@ -79,7 +82,7 @@ def profile_table(profile: Profile) -> pd.DataFrame:
     return pd.DataFrame(
         {
             profile.noun.title(): rows["class"],
-            "Share": rows.share.map(share_text),
+            "Share": rows.share.map(fine_percent),
             "Usual value": rows.level,
             "Slope": rows.slope,
             "p of slope": rows.p,

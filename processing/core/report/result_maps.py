@@ -16,6 +16,9 @@ from matplotlib.ticker import MaxNLocator
 
 from ..cube.colours import NOTHING_FOUND
 from ..cube.grid import WGS84
+from ..cube.numbers import (
+    length_text,
+)
 from ..cube.projection import transform
 from ..maps.results import Map, RasterMap, ZoneMap, frame_of
 from ..maps.scales import Scale, fit_scales
@@ -135,8 +138,7 @@ class Atlas:
         left, bottom = self._emptiest_corner(length)
         outline = [withStroke(linewidth=3.5, foreground="white")]
         axes.plot([left, left + length], [bottom] * 2, "k", linewidth=1.8, path_effects=outline, solid_capstyle="butt")
-        label = f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m"
-        middle = left + length / 2, bottom
+        label, middle = length_text(length), (left + length / 2, bottom)
         axes.annotate(label, middle, (0, 4), textcoords="offset points", ha="center", size=7.5, path_effects=_HALO)
 
     def _emptiest_corner(self, length: float) -> tuple[float, float]:

@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ..cube.numbers import (
+    with_unit,
+)
 from ..runtime.job import Job
 from ..trends.seasonal_trends import SeasonalTrends
 from ..trends.trend_summary import UNTESTED
@@ -75,7 +78,7 @@ def season_table(found: SeasonalTrends) -> pd.DataFrame:
     units = level_label(means.quantity, means.timeline.step)
     columns = {
         found.by.title(): _titles(found),
-        f"Usual value, {units}".strip(", "): table.level,
+        with_unit("Usual value", units): table.level,
         "Slope": table.slope,
     }
     if found.summary.test != UNTESTED:

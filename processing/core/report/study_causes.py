@@ -3,8 +3,13 @@
 import numpy as np
 
 from ..choices import ALL
-from ..study.words import change, joined, level, share
-from ..trends.trend_profile import Profile, share_text
+from ..cube.numbers import (
+    fine_percent,
+    percent,
+)
+from ..errors import in_words
+from ..study.words import change, level
+from ..trends.trend_profile import Profile
 from .change_point_report import area_chart
 from .document import Number
 from .heat_island_report import profile_chart
@@ -75,7 +80,7 @@ def add_drivers(study: StudyPage) -> None:
         study.page.heading("Why are some places warmer than others?")
         tested = pattern.factors[pattern.factors.region == ALL].dropna(subset="q").sort_values("q", ascending=False)
         rows = [
-            (_capitalised(pattern.titles[row.factor]), Number(share(row.q)), Number(_verdict(row.significant)))
+            (_capitalised(pattern.titles[row.factor]), Number(percent(row.q)), Number(_verdict(row.significant)))
             for row in tested.itertuples()
         ]
         caption = (
@@ -90,7 +95,7 @@ def add_drivers(study: StudyPage) -> None:
         if links := [link for link in links if link.significant_cells >= _LEAST_SHARE_TO_MAP * link.cells]:
             maps = study.files.maps_of("drivers")
             caption = (
-                f"Each cell's correlation with {joined(link.title for link in links)}, without the seasons and the "
+                f"Each cell's correlation with {in_words(link.title for link in links)}, without the seasons and the "
                 "trends. Above 0, more of it goes with a warmer spell. Below 0, it goes with a cooler one."
             )
             study.draw("drivers", [maps[f"{link.name}_r"] for link in links], caption)
@@ -106,7 +111,7 @@ def _profile_table(study: StudyPage, profile: Profile) -> None:
     rows = [
         (
             str(row["class"]),
-            Number(share_text(row.share)),
+            Number(fine_percent(row.share)),
             Number(level(row.level)),
             Number(change(row.slope)),
             *trend_cells(row.difference, row.difference_low, row.difference_high, row.difference_significant),

@@ -43,7 +43,7 @@ def coverage_chart(record: Record) -> Figure:
     if by_year:
         _label_years(_shares(next(charts), years, "By year"))
     if by_month:
-        axes = _shares(next(charts), record.in_view.groupby(record.months).mean(), "By month")
+        axes = _shares(next(charts), record.in_view.groupby(record.means.timeline.calendar_months).mean(), "By month")
         axes.set_xticks(range(12), [name[0].upper() for name in MONTHS])
     return figure
 

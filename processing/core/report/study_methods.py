@@ -2,9 +2,11 @@
 
 from ..cube.cube import Cube
 from ..cube.grid import parse_crs
+from ..cube.numbers import length_text, percent
 from ..cube.titles import period_name, variable_title
+from ..errors import counted
 from ..study.analyses import Analyses
-from ..study.words import ALPHA, counted, share
+from ..study.words import ALPHA
 from .document import Document
 from .study_figures import coverage_chart
 
@@ -73,8 +75,7 @@ def cell_size(cube: Cube) -> str:
     grid = cube.grid
     if not grid.crs or grid.is_geographic:
         return f"{grid.cell_width:.3g}°" if grid.crs else f"{grid.cell_width:,g}"
-    metres = grid.cell_width * parse_crs(grid.crs).linear_units_factor[1]
-    return f"{metres / 1000:.3g} km" if metres >= 1000 else f"{metres:.3g} m"
+    return length_text(grid.cell_width * parse_crs(grid.crs).linear_units_factor[1])
 
 
 def add_methods(page: Document, found: Analyses, credit: str) -> None:
@@ -84,8 +85,8 @@ def add_methods(page: Document, found: Analyses, credit: str) -> None:
         "Mann-Kendall test (Mann 1945; Kendall 1975), with its variance widened for autocorrelation."
     )
     clear = (
-        f"A result is called clear only if it is significant at the {share(ALPHA)} level. Where many cells, zones or "
-        f"seasons are tested, the false discovery rate is held at {share(ALPHA)} (Benjamini and Hochberg 1995)."
+        f"A result is called clear only if it is significant at the {percent(ALPHA)} level. Where many cells, zones or "
+        f"seasons are tested, the false discovery rate is held at {percent(ALPHA)} (Benjamini and Hochberg 1995)."
     )
     means = (
         "An area's mean weights each cell by its true area. It averages the cells' differences from their usual "

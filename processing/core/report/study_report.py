@@ -6,14 +6,19 @@ from pathlib import Path
 
 from ....version import __version__
 from ..cube.cube import Cube
+from ..cube.numbers import (
+    degrees_text,
+    percent,
+)
 from ..cube.titles import short_title, variable_title
+from ..errors import counted, in_words
 from ..maps.of_cubes import span_name
 from ..maps.world import CREDIT
 from ..runtime.job import Job
 from ..study.analyses import Analyses
 from ..study.files import StudyFiles
 from ..study.findings import LABELS, SYNTHETIC, Finding
-from ..study.words import ALPHA, CONFIDENCE, change, counted, degrees, joined, level, share
+from ..study.words import ALPHA, CONFIDENCE, change, degrees, level
 from .document import Document
 from .result_maps import Atlas
 from .study_causes import add_breaks, add_drivers, add_heat_island, add_hot_spots
@@ -60,7 +65,7 @@ def study_document(
     for section, text in findings:
         page.finding(section, LABELS[section], text)
     if left_out:
-        topics = joined(LABELS[section].lower() for section in left_out)
+        topics = in_words(LABELS[section].lower() for section in left_out)
         page.finding("left_out", "Left out", f"What could not be worked out: {topics}.")
     page.key = _key(findings)
 
@@ -103,8 +108,7 @@ def _front_page(found: Analyses, title: str | None, atlas: Atlas) -> Document:
     subject += f", {period}"
     size = f"{counted(record.cells, 'cell')} of {cell_size(cube)}"
     if cube.grid.crs:
-        longitude, latitude = atlas.frame.centre
-        place = f" around {abs(latitude):.1f}°{'NS'[latitude < 0]} {abs(longitude):.1f}°{'EW'[longitude < 0]}"
+        place = f" around {degrees_text(*atlas.frame.centre, 1)}"
         area = float(f"{record.means.sums.area[0] / 1e6:.3g}")
         size += f", covering {area:,.10g} km²{place * (not atlas.frame.is_world)}"
     subtitle = [*[subject] * bool(title), size, *[SYNTHETIC] * record.is_synthetic]
@@ -122,7 +126,7 @@ def _front_page(found: Analyses, title: str | None, atlas: Atlas) -> Document:
         page.key_figure("Not clear", "Trend per decade", estimate)
     if spots := found.hot_spots:
         whole = "Land" if spots.reference.has_land_cover else "Area"
-        page.key_figure(share(spots.hot_share), f"{whole} in hot spots", "hotter, or warming faster")
+        page.key_figure(percent(spots.hot_share), f"{whole} in hot spots", "hotter, or warming faster")
     if islands := found.heat_islands:
         city = islands.overall.iloc[0]
         is_clear = not city.intensity_low <= 0 <= city.intensity_high

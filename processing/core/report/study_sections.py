@@ -5,13 +5,16 @@ import pandas as pd
 
 from ..choices import ALL
 from ..cube.legend import Category
+from ..cube.numbers import (
+    percent,
+)
 from ..cube.quantity import Quantity
-from ..errors import naming
+from ..errors import in_words, naming
 from ..maps.of_cubes import cube_result
 from ..maps.results import Map, ZoneMap
 from ..products.land_cover import ROLES, land_classes
 from ..study.findings import extreme_years
-from ..study.words import ALPHA, change, joined, level, share
+from ..study.words import ALPHA, change, level
 from ..trends.trend_words import month_words
 from .document import Number
 from .figures import literal
@@ -29,7 +32,7 @@ def add_cover(study: StudyPage) -> None:
         maps.append(changed(study.files.maps_of("hot_spots")["class"], title="Hot and cold spots"))
     elif trend:
         maps.append(changed(study.files.maps_of("trend")["slope"], title="Trend", limits=None))
-    study.page.cover_figure(study.atlas.figure(maps), f"Maps: {joined(item.panel.title for item in maps).lower()}.")
+    study.page.cover_figure(study.atlas.figure(maps), f"Maps: {in_words(item.panel.title for item in maps).lower()}.")
 
 
 def add_mean(study: StudyPage) -> None:
@@ -79,7 +82,7 @@ def add_seasons(study: StudyPage) -> None:
             month_words(seasons.seasons[row.season].means.timeline.months) if row.season != ALL else "All seasons",
             Number(level(row.level)),
             *trend_cells(row.slope, row.slope_low, row.slope_high, row.significant),
-            Number(share(row.significant_cells, row.cells) if row.cells else ""),
+            Number(percent(row.significant_cells, row.cells) if row.cells else ""),
         )
         for row in seasons.table.itertuples()
     ]
@@ -125,7 +128,7 @@ def _zone_table(study: StudyPage, table: pd.DataFrame) -> None:
             row.zone,
             Number(level(row.mean)),
             *trend_cells(row.slope, row.slope_low, row.slope_high, row.significant) * has_trends,
-            *[Number(share(min(row.covered, 1)))] * has_parts,
+            *[Number(percent(min(row.covered, 1)))] * has_parts,
         )
         for row in shown.itertuples()
     ]

@@ -8,6 +8,9 @@ from matplotlib.figure import Figure
 
 from ..choices import ALL
 from ..cube.colours import change_colours
+from ..cube.numbers import (
+    decimals_for,
+)
 from ..runtime.job import Job
 from ..trends.false_discovery import discoveries
 from ..trends.trend_summary import UNTESTED
@@ -73,7 +76,7 @@ def write_trend_table_report(found: ZoneTrends, path: Path, job: Job) -> None:
 def _by_season(found: ZoneTrends, table: pd.DataFrame, zones: list[str]) -> Figure:
     seasons = table.season.unique().tolist()
     limit = float(np.abs(np.nan_to_num(table.slope)).max()) or 1.0
-    decimals = max(2 - int(np.floor(np.log10(limit) + 0.5)), 0)
+    decimals = decimals_for(limit)
     texts = table.slope.map(f"{{:+.{decimals}f}}".format).replace("+nan", "n/a")
     texts += np.where(table.significant.fillna(0), "*", "")
     grid = table.assign(text=texts).pivot(index="zone", columns="season", values=["slope", "text"]).loc[zones]

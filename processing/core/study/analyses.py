@@ -98,7 +98,7 @@ def analyse(inputs: Inputs, zones: NamedPolygons | None, files: StudyFiles, job:
     with job.phase(0.15, 0.2):
         factors = [stored_near(factor, cube, job) for factor in job.each(inputs.factors, [1] * len(inputs.factors))]
     drift = trend_period(cube.timeline, cube.quantity)
-    if len(drift.kept) < len(cube) and len(set(cube.timeline.years[drift.kept])) < FEWEST_YEARS:
+    if len(drift.kept) < len(cube) and cube.timeline[drift.kept].year_count < FEWEST_YEARS:
         # Too little is left for a trend, but the drifted years still have a mean.
         drift = TrendPeriod(cube.bands, "with orbit drift")
     observed = Subset(cube, drift.kept)

@@ -6,16 +6,19 @@ import numpy as np
 import pandas as pd
 
 from ..choices import ALL
-from ..errors import quoted
+from ..cube.numbers import (
+    percent,
+)
+from ..errors import counted, in_words, quoted
 from ..heat.hot_spot_map import HotSpotMap
 from ..maps.of_cubes import span_name
+from ..trends.caveats import YEARS_FOR_CLIMATE
 from ..trends.trend_map import MappedTrend
 from ..trends.trend_profile import Profile
 from ..trends.trend_words import month_words
 from .analyses import Analyses
-from .outlook import FEWEST_YEARS
 from .record import Record
-from .words import ALPHA, CONFIDENCE, counted, degrees, joined, level, rate, share
+from .words import ALPHA, CONFIDENCE, degrees, level, rate
 from .zones import ZoneResults
 
 LABELS = {
@@ -66,13 +69,13 @@ def _together(*sentences: str) -> str:
 def trend_finding(found: Analyses) -> str:
     if not (trend := found.trend):
         return ""
-    years = len(set(trend.means.timeline.years))
+    years = trend.means.timeline.year_count
     return _together(
         trend.headline,
         _clear_cells(trend) if trend.summary.cells > 1 else "",
         f"The change was not steady: every trend here includes an abrupt shift in {found.shift_year}."
         * bool(found.shift_year),
-        f"Over only {years} years, any trend mostly reflects the weather." * (years < FEWEST_YEARS),
+        f"Over only {years} years, any trend mostly reflects the weather." * (years < YEARS_FOR_CLIMATE),
         "The satellite's orbit has drifted, which puts a false change into every trend here." * found.has_drift,
     )
 
@@ -86,8 +89,8 @@ def _clear_cells(trend: MappedTrend) -> str:
     (fewer, other_way), (more, way) = counts
     if not more:  # A large map is thinned, which can miss a few cells.
         return f"The trend is clear in {counted(trend.summary.significant_cells, 'cell')}."
-    rest = f", and {other_way} in {share(fewer, cells)}" * bool(fewer)
-    return f"{way.capitalize()} is clear in {share(more, cells)} of the map's cells{rest}."
+    rest = f", and {other_way} in {percent(fewer, cells)}" * bool(fewer)
+    return f"{way.capitalize()} is clear in {percent(more, cells)} of the map's cells{rest}."
 
 
 def mean_finding(record: Record) -> str:
@@ -120,7 +123,7 @@ def zones_finding(zones: ZoneResults) -> str:
     table, quantity = zones.table, zones.quantity
     warmest, coolest = (
         f"{quoted([row.zone])} ({degrees(row.mean, quantity)}"
-        + (f", in the {share(row.covered)} of it that has data)" if row.covered < 0.5 else ")")
+        + (f", in the {percent(row.covered)} of it that has data)" if row.covered < 0.5 else ")")
         for row in table.iloc[[0, -1]].itertuples()
     )
     if len(table) == 1:
@@ -173,15 +176,15 @@ def _pattern_finding(found: Analyses) -> str:
         return ""
     tested = pattern.factors[pattern.factors.region == ALL].dropna(subset="q").sort_values("q", ascending=False)
     if (clear := tested[tested.significant]).empty:
-        names = " or ".join(pattern.titles[name] for name in tested.factor)
+        names = in_words((pattern.titles[name] for name in tested.factor), conjunction="or")
         return f"Why some places are warmer than others is not clearly explained by {names}."
     first, *others = clear.itertuples()
     text = f"Of the differences in temperature between places, {pattern.titles[first.factor]} accounts for "
-    shares = [share(first.q), *(f"{pattern.titles[row.factor]} for {share(row.q)}" for row in others)]
-    text += joined(shares) + ("; these shares overlap." if others else ".")
+    shares = [percent(first.q), *(f"{pattern.titles[row.factor]} for {percent(row.q)}" for row in others)]
+    text += in_words(shares) + ("; these shares overlap." if others else ".")
     # Left unsaid, a larger share in the table would seem to contradict this.
     if larger := [pattern.titles[name] for name in tested.factor[tested.q > first.q]]:
-        text += f" The match with {joined(larger)} is closer, but may be chance."
+        text += f" The match with {in_words(larger)} is closer, but may be chance."
     return text
 
 
@@ -209,9 +212,9 @@ def outlook_finding(found: Analyses) -> str:
 def quality_finding(found: Analyses) -> str:
     record, quantity = found.record, found.record.means.quantity
     timeline, in_view = record.means.timeline, record.in_view[record.in_view > 0]
-    seen, years = float(in_view.mean()), len(set(timeline.years[in_view.index]))
+    seen, years = float(in_view.mean()), timeline[in_view.index.to_numpy()].year_count
     gaps = (
-        f"On the average date, {share(seen)} of the mapped area has a value."
+        f"On the average date, {percent(seen)} of the mapped area has a value."
         if seen < 1 - 1e-9
         else "On each, the whole mapped area has a value."
     )

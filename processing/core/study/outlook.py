@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import special
 
 from ..errors import InputError
+from ..trends.caveats import YEARS_FOR_CLIMATE
 from ..trends.trend_summary import AreaTrend
 from .words import ALPHA
 
-FEWEST_YEARS = 10
 _MOST_YEARS_AHEAD = 10
 
 
@@ -36,8 +36,8 @@ def trend_line(yearly: pd.Series, trend: AreaTrend, years: np.ndarray) -> np.nda
 def project(yearly: pd.Series, trend: AreaTrend) -> Outlook:
     """The prediction interval adds the slope's uncertainty to the years' scatter about the line."""
     years, count = yearly.index.to_numpy(), len(yearly)
-    if count < FEWEST_YEARS:
-        raise InputError(f"It needs at least {FEWEST_YEARS} complete years, and the record has {count}.")
+    if count < YEARS_FOR_CLIMATE:
+        raise InputError(f"It needs at least {YEARS_FOR_CLIMATE} complete years, and the record has {count}.")
     if not np.isfinite(trend).all():
         raise InputError("It needs the area's trend, which is not known.")
     ahead = years[-1] + np.arange(min(count // 2, _MOST_YEARS_AHEAD) + 1)

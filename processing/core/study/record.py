@@ -9,7 +9,7 @@ from ..cube.colours import level_colours
 from ..cube.cube import Cube
 from ..cube.legend import Legend, Panel
 from ..cube.overview import Overview
-from ..cube.steps import DAY, month_index
+from ..cube.steps import DAY
 from ..cube.titles import period_name
 from ..errors import InputError
 from ..parallel.blocks import Block
@@ -53,14 +53,9 @@ class Record:
         return yearly_means(self.means)[0].dropna()
 
     @property
-    def months(self) -> np.ndarray:
-        """Each step's month, from 0."""
-        return month_index(self.means.timeline.middles) % 12
-
-    @property
     def monthly(self) -> pd.Series:
         """The usual value of each month. Empty if the steps are longer than months."""
-        monthly = pd.Series(self.means.values[:, 0]).groupby(self.months).mean().dropna()
+        monthly = pd.Series(self.means.values[:, 0]).groupby(self.means.timeline.calendar_months).mean().dropna()
         return monthly[:0] if self.means.timeline.step in ("season", "year") else monthly
 
     @property
@@ -101,7 +96,7 @@ def survey(cube: Cube, output: Output, job: Job) -> Record:
 
 def levels(means: AreaMeans) -> np.ndarray:
     """Each zone's mean. Every time of year counts alike, however often it was seen."""
-    if len(set(means.timeline.years)) >= FEWEST_YEARS:
+    if means.timeline.year_count >= FEWEST_YEARS:
         return means.levels
     return pd.DataFrame(means.values).groupby(means.timeline.slots).mean().mean().to_numpy()
 

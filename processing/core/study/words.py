@@ -1,9 +1,6 @@
 """Numbers and names as they stand in a study's sentences."""
 
 import math
-from collections.abc import Iterable
-
-import numpy as np
 
 from ..cube.quantity import Quantity
 from ..trends.trend_summary import signed
@@ -30,19 +27,3 @@ def change(value: float) -> str:
 def rate(slope: float, quantity: Quantity) -> str:
     """Such as "+0.31 °C per decade"."""
     return f"{signed(slope)} {quantity.units_label} per decade"
-
-
-def share(part: float | np.integer, whole: float | np.integer = 1) -> str:
-    """Such as "43%". Only nothing is 0%, and only everything is 100%."""
-    percent = round(float(100 * part / whole))
-    return "under 1%" if part and not percent else "over 99%" if percent == 100 and part < whole else f"{percent}%"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
-
-
-def joined(items: Iterable[str]) -> str:
-    """Such as "a, b and c"."""
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last

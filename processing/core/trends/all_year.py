@@ -9,7 +9,6 @@ import numpy as np
 from scipy import special
 
 from ..cube.quantity import Quantity
-from ..cube.steps import month_index
 from ..cube.timeline import Timeline
 from ..runtime.kernels import summing_kernel
 from .trend import TrendFitter, Trends
@@ -41,7 +40,7 @@ class AllYearFitter(TrendFitter):
         years = np.arange(timeline.years[0], timeline.years[-1] + 1)
         yearly = Timeline.of((years - 1970).astype("datetime64[Y]"), "year")
         self.of_years = TrendFitter(yearly, quantity, name, test=test, alpha=alpha, min_years=self.min_years)
-        self.month_years = (month_index(timeline.middles) % 12 * len(years) + self.years).astype(np.uint64)
+        self.month_years = (timeline.calendar_months * len(years) + self.years).astype(np.uint64)
         months = np.arange(13)
         self.critical_f = special.fdtri(months - 1, months * (self.year_count - 2) / 2, 1 - _CHANCE)
 

@@ -5,13 +5,13 @@ from ..cube.timeline import Timeline
 from ..runtime.job import Job
 from .all_year import DEFAULT_TEST
 
-_YEARS_FOR_CLIMATE = 10
+YEARS_FOR_CLIMATE = 10
 
 
 def warn_about_record(timeline: Timeline, quantity: Quantity, test: str, job: Job) -> None:
-    if (count := len(set(timeline.years))) < _YEARS_FOR_CLIMATE:
+    if (count := timeline.year_count) < YEARS_FOR_CLIMATE:
         job.warn(
-            f"The record has only {count} years. Over less than {_YEARS_FOR_CLIMATE}, a slope mostly reflects weather."
+            f"The record has only {count} years. Over less than {YEARS_FOR_CLIMATE}, a slope mostly reflects weather."
         )
     if quantity.origin:
         job.warn(

@@ -83,7 +83,7 @@ def _with_trend(cube: Cube, values: np.ndarray) -> tuple[pd.DataFrame, str]:
     rows, too_few = pd.DataFrame({"value": values}, cube.timeline.starts), "Too few years for a trend."
     period = trend_period(cube.timeline, cube.quantity)
     used = cube.timeline[period.kept]
-    if len(set(used.years)) < FEWEST_YEARS:
+    if used.year_count < FEWEST_YEARS:
         return rows, too_few
     fitter = TrendFitter(used, cube.quantity, cube.name, test="autocorrelated", alpha=0.05)
     found = fitter(values[period.kept, None])

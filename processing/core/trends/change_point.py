@@ -53,7 +53,7 @@ class StepFinder:
     def __init__(self, timeline: Timeline, quantity: Quantity, min_years: int | None = None) -> None:
         self.years = np.arange(timeline.years[0], timeline.years[-1] + 1)
         self.starts = np.searchsorted(timeline.years, np.append(self.years, self.years[-1] + 1))
-        self.year_count = len(np.unique(timeline.years))
+        self.year_count = timeline.year_count
         self.min_years = max(years_needed(self.year_count, min_years), FEWEST_YEARS)
         self.t = timeline.decimal_years - timeline.decimal_years[0]
         self.cycle = SeasonalCycle.of(timeline)

@@ -12,6 +12,9 @@ from ..align.coverage import Weights
 from ..align.regrid import regrid
 from ..cube.cube import Cube, Subset
 from ..cube.grid import Window
+from ..cube.numbers import (
+    round_up,
+)
 from ..cube.overview import Overview
 from ..cube.tally import Tally
 from ..cube.titles import short_title
@@ -135,7 +138,7 @@ def _bands(factor: Cube, cube: Cube, width: float | None, job: Job) -> FactorZon
         raise _no_overlap(factor, cube)
     # A few peaks should not get bands of their own, unless the user chose the width.
     low, high = np.percentile(sample, [0, 100] if width else [1, 99]).tolist()
-    width = width or _round_width((high - low) / _USUAL_BANDS)
+    width = width or round_up((high - low) / _USUAL_BANDS)
     if (high - low) / width > MOST_CLASSES:
         raise InputError(
             f"{factor.name} runs from {low:g} to {high:g}, so BAND_WIDTH={width:g} would give more than "
@@ -149,11 +152,6 @@ def _bands(factor: Cube, cube: Cube, width: float | None, job: Job) -> FactorZon
     names = [f"Below {texts[0]}{units}", *names, f"{texts[-1]}{units} and above"] if texts else ["Any value"]
     keys = np.append(-np.inf, edges).astype(np.float32)
     return FactorZones(maps, [Grouping(short_title(factor.quantity), "bands", names, keys)])
-
-
-def _round_width(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(least or 1))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= least)
 
 
 def _classes(factor: Cube, codes: np.ndarray, cube: Cube, job: Job) -> FactorZones:

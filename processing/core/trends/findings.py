@@ -1,4 +1,4 @@
-"""What the results of hot spots, heat islands, shifts and correlations share, and how they write their numbers."""
+"""What the results of hot spots, heat islands, shifts and correlations share."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -41,17 +41,3 @@ class Findings(ABC):
     def log(self, job: Job) -> None:
         for line in (self.method_line, self.headline, *self.findings):
             job.info(line)
-
-
-def amount(value: float, units: str) -> str:
-    """Such as "3.3 °C" or "0.046": without a sign, and with two or three digits."""
-    size = float(f"{abs(value):.3g}") if abs(value) >= 1000 else abs(value)
-    return f"{size:,.0f} {units}".strip() if size >= 9.95 else f"{size:#.2g} {units}".strip()
-
-
-def percent(share: float) -> str:
-    return "less than 1%" if 0 < share < 0.01 else f"{share:.0%}"
-
-
-def with_unit(label: str, units: str) -> str:
-    return f"{label}, {units}" if units else label

@@ -13,6 +13,9 @@ import pandas as pd
 from ..choices import ALL, month_numbers
 from ..cube.cube import Cube
 from ..cube.legend import Legend
+from ..cube.numbers import (
+    fine_percent,
+)
 from ..cube.quantity import Quantity
 from ..cube.titles import period_name, short_title
 from ..errors import InputError, quoted
@@ -117,7 +120,7 @@ class TrendProfile:
             return [f"By {title}, no {profile.noun} has a trend that differs clearly from the whole area's."]
         first, others = rows.iloc[0], rows.iloc[1:]
         found = [
-            f'By {title}, the trend of "{first["class"]}" ({share_text(first.share)} of the area) is '
+            f'By {title}, the trend of "{first["class"]}" ({fine_percent(first.share)} of the area) is '
             f"{rate(first.difference, self.means)} {_direction(first.difference)} than the whole area's."
         ]
         for direction, names in others.groupby(others.difference.map(_direction))["class"]:
@@ -127,10 +130,6 @@ class TrendProfile:
 
 def _direction(difference: float) -> str:
     return "higher" if difference > 0 else "lower"
-
-
-def share_text(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}" if share >= 0.001 else "under 0.1%"
 
 
 def profile_trends(

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..cube.numbers import (
+    round_up,
+)
 from ..cube.quantity import Quantity
 from ..errors import InputError
 from .trend_units import rate_label
@@ -17,6 +20,8 @@ BANDS = ("slope", "slope_low", "slope_high", "p", "significant", "tau", "z", "le
 UNTESTED = "none"
 """The test of a forecast's trend, which the model itself put in."""
 TEST_BANDS = ("slope_low", "slope_high", "p", "significant", "z")
+# Their quarters make tidy labels in a legend.
+_LIMITS = (1, 1.2, 1.6, 2, 2.4, 4, 6, 8, 10)
 _TEST_NAMES = {
     "autocorrelated": "Mann-Kendall test allowing for autocorrelation",
     "original": "Mann-Kendall test",
@@ -91,7 +96,7 @@ class TrendSummary:
         import numpy as np
 
         slopes = slopes if len(slopes) else [0.0]
-        median, limit = float(np.median(slopes)), _round_up(float(np.percentile(np.abs(slopes), 98)))
+        median, limit = float(np.median(slopes)), round_up(float(np.percentile(np.abs(slopes), 98)), _LIMITS)
         source = ", ".join(filter(None, [quantity.product, quantity.credit]))
         test = UNTESTED if quantity.origin else test
         labels = quantity.variable, rate_label(quantity, timeline.step), timeline.period_label
@@ -142,11 +147,3 @@ class TrendSummary:
         share = "" if self.by_year == self.cells else f" in {self.by_year:,} {self.places}"
         basis = f" of yearly means{share}" if self.by_year else ""
         return f"Sen's slope{basis}; {_TEST_NAMES[self.test]}; false discovery rate {self.alpha * 100:g}%.{data}"
-
-
-def _round_up(value: float) -> float:
-    """The next round number up, such that its quarters make tidy legend labels."""
-    if value <= 0:
-        return 1.0
-    power = 10 ** math.floor(math.log10(value))
-    return next(float(f"{step * power:.3g}") for step in (1, 1.2, 1.6, 2, 2.4, 4, 6, 8, 10) if step * power >= value)

@@ -11,6 +11,9 @@ from scipy import special
 
 from ..choices import ALL, TESTS
 from ..cube.legend import Legend
+from ..cube.numbers import (
+    zones_by_sign,
+)
 from ..cube.result_titles import covered_season
 from ..cube.titles import short_period, short_title
 from ..errors import InputError, naming, quoted
@@ -85,11 +88,7 @@ class ZoneTrends:
 
 
 def _count(rows: pd.DataFrame) -> str:
-    """Such as "5 of 13 zones (4 rising, 1 falling)"."""
-    slopes, tested = rows.slope[rows.significant.fillna(0) == 1], rows.p.count()
-    directions = {"rising": (slopes > 0).sum(), "falling": (slopes < 0).sum()}
-    ways = ", ".join(f"{count:,} {word}" for word, count in directions.items() if count)
-    return f"{len(slopes):,} of {tested:,} zone{'s' * int(tested != 1)}" + f" ({ways})" * bool(ways)
+    return zones_by_sign(rows.slope[rows.significant.fillna(0) == 1], rows.p.count(), "rising", "falling")
 
 
 def tabulate_trends(
@@ -124,7 +123,7 @@ def zone_trends(
     series = series.keep_steps(period.kept)
     tables, seasons = [], series.seasons()
     for season, part in job.each(list(seasons.items()), [len(part.timeline) for part in seasons.values()]):
-        if season != ALL and len(set(part.timeline.years)) < (min_years or FEWEST_YEARS):
+        if season != ALL and part.timeline.year_count < (min_years or FEWEST_YEARS):
             job.info(f"{season} has too few years for a trend.")
             continue
         table, levelled, by_year = _fit(part, test, alpha, min_years, job)

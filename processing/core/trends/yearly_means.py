@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..cube.steps import MONTHS_IN, month_index
+from ..cube.steps import MONTHS_IN
 from ..cube.timeline import Timeline
 from ..runtime.kernels import kernel
 
@@ -23,7 +23,7 @@ class YearlyMeans:
     def __init__(self, timeline: Timeline) -> None:
         years = timeline.years - timeline.years[0]
         self.year_count = int(years[-1]) + 1
-        months = month_index(timeline.middles) % 12
+        months = timeline.calendar_months
         self.year_months = years * 12 + months
         self.steps_in_month = np.ones(12)
         if timeline.step not in MONTHS_IN:
