@@ -136,7 +136,7 @@ def test_a_link_that_the_year_hides_is_named_with_its_season():
     sign = np.isin(month, [0, 1, 2, 3, 4, 11]) * 0.5 - np.isin(month, [5, 6, 7])
     log = Log()
     run("correlation", log, INPUT=write_cube("lst.tif", noise + sign * x, MONTHS), DRIVERS=[driver("ndvi", x)])
-    assert "little link with NDVI, but from June to August it is cooler in about 100% of the cells" in log
+    assert "little link with NDVI, but in June to August it is cooler in about 100% of the cells" in log
 
 
 def test_a_cell_that_lacks_one_driver_keeps_the_other():

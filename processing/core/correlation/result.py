@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..choices import SEASONS
 from ..cube.colours import CATEGORIES, DIVERGING, NOTHING_FOUND
 from ..cube.legend import Category, Legend, Panel
 from ..cube.numbers import (
@@ -15,7 +14,6 @@ from ..cube.steps import MONTHS_IN
 from ..cube.titles import as_heading, credit_line, period_name, short_title, theme
 from ..errors import counted, in_words
 from ..trends.findings import Findings
-from ..trends.trend_words import month_words
 from .by_season import SeasonLink
 from .driver_link import DriverLink
 
@@ -48,7 +46,7 @@ class Correlations(Findings):
     def _in_season(self, link: DriverLink, season: SeasonLink) -> str:
         direction = self._direction(up=season.positive > season.negative)
         return (
-            f"from {month_words(SEASONS[season.season])} it is {direction} in about {season.share:.0%} of the cells "
+            f"in {self.months_of(season.season)} it is {direction} in about {season.share:.0%} of the cells "
             f"when {link.title} is higher than usual"
         )
 

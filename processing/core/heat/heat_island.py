@@ -6,25 +6,26 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..choices import ALL, SEASONS, month_numbers
+from ..choices import ALL, month_numbers
 from ..cube.cube import Cube
 from ..cube.legend import Legend
-from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..cube.titles import period_name
 from ..drift.period import trend_period
 from ..errors import InputError
 from ..parallel import blocks
 from ..parallel.runner import map_bands
+from ..read.series.series import Series
 from ..read.series.unit_columns import with_units
 from ..read.table_files.table import Table
 from ..runtime.job import Job
 from ..summaries.climatology import Cycle
 from ..trends.all_year import DEFAULT_TEST, AllYearFitter
 from ..trends.area_means import area_means
-from ..trends.caveats import warn_about_record
-from ..trends.false_discovery import discoveries
+from ..trends.caveats import warn_about_record, without_tests_of_a_forecast
+from ..trends.tested_rows import significance
 from ..trends.trend import FEWEST_YEARS
+from ..trends.trend_summary import AreaTrend
 from ..write.rasters import Output
 from ..write.series_table import long_table
 from ..write.sink import Header
@@ -34,9 +35,8 @@ from .ground import Ground, is_in_degrees
 from .island_layout import CellZones, Layout, at_city_scale, require_memory
 from .island_map import BANDS, IslandMap
 from .island_result import HeatIslands
-from .survey import Survey, survey
+from .survey import Survey, survey_cube
 
-_TREND_FIELDS = ("slope", "slope_low", "slope_high", "p")
 # A date counts if this much of the city and of its countryside is in view.
 _LEAST_IN_VIEW = 0.2
 # Beyond these, the sums differ with the order of the blocks.
@@ -73,7 +73,7 @@ def measure_heat_islands(
     drift = trend_period(cube.timeline, cube.quantity)
     drift.announce(job)
     with job.phase(0, 0.6):
-        surveyed = survey(cube, ground, blocks.series_shape(cube, job.settings, bytes_per_cell=256), job)
+        surveyed = survey_cube(cube, ground, blocks.series_shape(cube, job.settings, bytes_per_cell=256), job)
     with job.phase(0.6, 0.7):
         if urban is None:
             layout = Layout(cities_in_land_cover(surveyed, min_area, job), surveyed, job)
@@ -96,7 +96,8 @@ def measure_heat_islands(
     is_long = cube.timeline[drift.kept].year_count >= FEWEST_YEARS
     if is_long:
         warn_about_record(timeline, cube.quantity, DEFAULT_TEST, job)
-    summary, yearly = _by_season(names, intensity[used], timeline, cube.quantity, alpha, min_years, is_long=is_long)
+    by_city = Series("the record", "intensity", names, timeline, intensity[used], cube.quantity)
+    summary, yearly = _by_season(by_city, alpha, min_years, is_long=is_long)
     series = long_table(names, [(name, cube.timeline, values.T) for name, values in columns.items()], job)
     found = HeatIslands(
         quantity=cube.quantity,
@@ -133,32 +134,20 @@ def _series(surveyed: Survey, layout: Layout, job: Job) -> dict[str, np.ndarray]
     return {name: values.round(_DECIMALS) for name, values in columns.items()}
 
 
-def _seasons(timeline: Timeline) -> dict[str, tuple[np.ndarray, Timeline]]:
-    """The steps of the whole record, and of each season if it has several."""
-    found = {ALL: (np.arange(len(timeline)), timeline)}
-    for name, months in SEASONS.items() if timeline.step != "year" else ():
-        if months and 0 < len(kept := timeline.in_months(months)) < len(timeline):
-            found[name] = kept, timeline[kept].only(months)
-    return found
-
-
 def _by_season(
-    names: np.ndarray,
-    intensity: np.ndarray,
-    timeline: Timeline,
-    quantity: Quantity,
-    alpha: float,
-    min_years: int | None,
-    *,
-    is_long: bool,
+    intensity: Series, alpha: float, min_years: int | None, *, is_long: bool
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """The table of means and trends, and each season's yearly means."""
-    tables, yearly = [], {}
-    for season, (steps, dates) in _seasons(timeline).items():
-        values, fields = intensity[steps], dict.fromkeys(_TREND_FIELDS, np.full(len(names), np.nan))
+    tables, yearly, names = [], {}, intensity.zones
+    for season, part in intensity.seasons().items():
+        values, dates = part.values, part.timeline
+        if season != ALL and len(dates) == len(intensity.timeline):
+            continue
+        fields = dict.fromkeys(AreaTrend._fields, np.full(len(names), np.nan))
         if is_long and (season == ALL or dates.year_count >= (min_years or FEWEST_YEARS)):
-            fitted = AllYearFitter(dates, quantity, "the record", alpha=alpha, min_years=min_years)(values)
-            fields |= {name: fitted.fields[name] for name in _TREND_FIELDS[: 1 if quantity.origin else None]}
+            fitter = AllYearFitter(dates, part.quantity, part.name, alpha=alpha, min_years=min_years)
+            fitted = without_tests_of_a_forecast(fitter(values).fields, part.quantity)
+            fields = {name: fitted[name] for name in fields}
         mean, by_year = _means(values, dates)
         yearly[season], years = by_year.set_axis(names, axis=1), by_year.count().to_numpy()
         error = np.where(years >= FEWEST_YEARS, by_year.sem(), np.nan)
@@ -169,8 +158,8 @@ def _by_season(
         )
     table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
     # The seasons are one family of tests, or one of four would often pass by chance.
-    passed = table.p.groupby(table.season == ALL).transform(lambda p: discoveries(p.to_numpy(), alpha))
-    table.insert(len(table.columns) - 1, "significant", passed.astype("Int64").where(table.p.notna()))
+    families = [significance(p, alpha) for _, p in table.p.groupby(table.season == ALL)]
+    table.insert(len(table.columns) - 1, "significant", pd.concat(families))
     return table, yearly
 
 

@@ -16,6 +16,8 @@ from ..cube.titles import period_name
 from ..drift.period import TrendPeriod
 from ..errors import quoted
 from ..trends.findings import Findings
+from ..trends.trend_summary import significance_line
+from ..trends.trend_words import trend_method
 from .distances import position_text
 from .ground import is_in_degrees
 from .hot_classes import CLASSES, EMERGING, INTENSIFYING
@@ -128,9 +130,7 @@ class HotSpotMap(Findings):
 
     @property
     def significance_line(self) -> str:
-        if self.quantity.origin:
-            return "a forecast's trend, so not tested"
-        return f"{self.significant_cells:,} of {self.cells:,} cells significant"
+        return significance_line(self.significant_cells, self.cells, is_tested=not self.quantity.origin)
 
     @property
     def method_line(self) -> str:
@@ -138,10 +138,7 @@ class HotSpotMap(Findings):
         line = f"On each date, each cell is compared with {self.reference.name}{height}. The trend of the difference is"
         if self.quantity.origin:
             return f"{line} Sen's slope (Sen 1968)."
-        return (
-            f"{line} Sen's slope (Sen 1968), with a Mann-Kendall test that allows for autocorrelation and a false "
-            f"discovery rate of {self.alpha * 100:g}% (Benjamini and Hochberg 1995)."
-        )
+        return f"{line} {trend_method(self.alpha)}."
 
     @property
     def legend(self) -> Legend:

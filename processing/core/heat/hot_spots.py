@@ -18,7 +18,7 @@ from ..read.table_files.table import Table
 from ..runtime.job import Job
 from ..runtime.kernels import kernel, slabs
 from ..trends.all_year import AllYearFitter
-from ..trends.caveats import warn_about_record
+from ..trends.caveats import warn_about_record, without_tests_of_a_forecast
 from ..trends.tested_bands import Bands, TestedBands
 from ..trends.usable_steps import usable_part
 from ..write.rasters import Output
@@ -30,7 +30,7 @@ from .hot_spot_map import BANDS, HotSpotMap, Reference
 from .neighbourhoods import Neighbourhoods
 from .reference_land import MOST_WATER, ReferenceLand
 from .surroundings import Surroundings
-from .survey import survey
+from .survey import survey_cube
 
 _USUAL_THRESHOLD_IN_DEGREES = 1.0
 
@@ -74,7 +74,7 @@ def map_hot_spots(
     for_each_step = 12 + 96 / neighbourhoods.side**2
     shape = blocks.series_shape(cube, job.settings, bytes_per_cell=256 + for_each_step * len(cube))
     with job.phase(0, 0.2):
-        surveyed = survey(cube, ground or Ground(), shape, job)
+        surveyed = survey_cube(cube, ground or Ground(), shape, job)
     with job.phase(0.2, 0.23):
         land = ReferenceLand.find(surveyed, neighbourhoods, polygons, job)
     with job.phase(0.23, 0.4):
@@ -138,8 +138,8 @@ def _place(table: Table, labels: np.ndarray, cube: Cube, job: Job) -> PolygonZon
 
 
 def _fit_block(surroundings: Surroundings, fitter: AllYearFitter, block: Block, values: np.ndarray) -> np.ndarray:
-    window, cycle = block.window, surroundings.cycle
-    maps = surroundings.land.survey.maps(window)
+    window, cycle, survey = block.window, surroundings.cycle, surroundings.land.survey
+    maps = survey.maps(window)
     differences = surroundings.differences(window, values, maps)
     differences[:, maps.water.ravel() > MOST_WATER] = np.nan
     results = np.empty((len(_Fit._fields), window.cells), np.float32)
@@ -147,14 +147,13 @@ def _fit_block(surroundings: Surroundings, fitter: AllYearFitter, block: Block, 
     for cells in slabs(*differences.shape):
         part = np.ascontiguousarray(differences[:, cells])
         trends = fitter(part)
-        fields = trends.fields | {"excess_error": _errors_of_means(trends.departures, fitter.years)}
+        fields = without_tests_of_a_forecast(trends.fields, survey.cube.quantity)
+        fields["excess_error"] = _errors_of_means(trends.departures, fitter.years)
         fit.excess[cells] = cycle.means(part, bridge=True).mean(axis=0)
         for name in fields.keys() & set(_Fit._fields):
             getattr(fit, name)[cells] = fields[name]
     fit.excess[np.isnan(fit.slope)] = np.nan
     fit.reference[:] = np.where(np.isnan(maps.level), np.nan, surroundings.land.shares(window, maps) > 0).ravel()
-    if surroundings.land.survey.cube.quantity.origin:
-        fit.slope_low[:] = fit.slope_high[:] = fit.p[:] = np.nan
     return results
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..choices import ALL, SEASONS
+from ..choices import ALL
 from ..cube.colours import NOTHING_FOUND, change_colours
 from ..cube.grid import Grid
 from ..cube.legend import Category, Legend, Panel
@@ -20,7 +20,7 @@ from ..drift.period import TrendPeriod
 from ..errors import quoted
 from ..trends.findings import Findings
 from ..trends.trend_summary import AreaTrend, signed
-from ..trends.trend_words import month_words
+from ..trends.trend_words import trend_method
 from .countryside import Role
 
 ROLE_CLASSES = (
@@ -68,13 +68,9 @@ class HeatIslands(Findings):
     def main_city(self) -> str:
         return str(self.overall.zone.iloc[0])
 
-    def seasons_of(self, city: str) -> pd.DataFrame:
-        return self.trends[(self.trends.zone == city) & (self.trends.season != ALL) & self.trends.intensity.notna()]
-
-    def months_of(self, season: str) -> str:
-        """Such as "June to August". MONTHS may leave only a part of a season."""
-        months = tuple(month for month in SEASONS[season] if month in (self.timeline.months or SEASONS[season]))
-        return month_words(months) or "All dates"
+    def trends_of(self, city: str) -> pd.DataFrame:
+        """Its rows of `trends` that have an intensity: the whole record's, and then the seasons'."""
+        return self.trends[(self.trends.zone == city) & self.trends.intensity.notna()]
 
     def title_of(self, city: str) -> str:
         """For the start of a sentence."""
@@ -86,7 +82,7 @@ class HeatIslands(Findings):
 
     @property
     def headline(self) -> str:
-        row, seasons = self.overall.iloc[0], self.seasons_of(self.main_city)
+        row, seasons = self.overall.iloc[0], self.trends_of(self.main_city).iloc[1:]
         side, size = "warmer" if row.intensity >= 0 else "cooler", amount(row.intensity, self.units)
         if row.intensity_low <= 0 <= row.intensity_high:
             text = f"{self.title_of(row.zone)} is on average not clearly warmer or cooler than its countryside"
@@ -115,7 +111,7 @@ class HeatIslands(Findings):
 
     @property
     def findings(self) -> list[str]:
-        row, seasons, lines = self.overall.iloc[0], self.seasons_of(self.main_city), []
+        row, seasons, lines = self.overall.iloc[0], self.trends_of(self.main_city).iloc[1:], []
         if seasons.intensity.nunique() > 1:
             high, low = (seasons.loc[index] for index in (seasons.intensity.idxmax(), seasons.intensity.idxmin()))
             doubt = "" if low.intensity_high < high.intensity_low else ", but that difference may be chance"
@@ -167,12 +163,7 @@ class HeatIslands(Findings):
             "The intensity is the city's mean less that of a ring of dry, unbuilt land beyond its suburbs"
             f"{' and at its height' * self.has_heights}, on each date (after Zhou et al. 2015)."
         )
-        if self.trends.p.isna().all():
-            return line
-        return (
-            f"{line} Its trend is Sen's slope (Sen 1968), with a Mann-Kendall test that allows for autocorrelation and "
-            f"a false discovery rate of {self.alpha * 100:g}%."
-        )
+        return line if self.trends.p.isna().all() else f"{line} Its trend is {trend_method(self.alpha)}."
 
     @property
     def legend(self) -> Legend:

@@ -95,7 +95,7 @@ class Survey:
         return list(self.cube.grid.whole.split(256, 512))
 
 
-def survey(cube: Cube, ground: Ground, shape: Shape, job: Job) -> Survey:
+def survey_cube(cube: Cube, ground: Ground, shape: Shape, job: Job) -> Survey:
     if is_anomaly(cube.quantity):
         raise InputError(
             f"{cube.name} holds anomalies, in which no place is warmer than another. Use the original cube."

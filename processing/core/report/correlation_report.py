@@ -5,11 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..choices import SEASONS
 from ..correlation.result import Correlations
 from ..cube.legend import Panel
 from ..runtime.job import Job
-from ..trends.trend_words import month_words
 from .page import Page
 from .panel_maps import panel_maps
 
@@ -65,7 +63,7 @@ def season_table(found: Correlations) -> pd.DataFrame:
     rows = [
         (
             link.heading,
-            month_words(SEASONS[season.season]),
+            found.months_of(season.season),
             f"{season.mean_r:+.2f}",
             f"{season.positive:.0%}",
             f"{season.negative:.0%}",

@@ -128,7 +128,7 @@ def profile_chart(found: HeatIslands, city: str) -> Figure:
 
 
 def season_table(found: HeatIslands, city: str) -> pd.DataFrame:
-    rows = found.trends[(found.trends.zone == city) & found.trends.intensity.notna()]
+    rows = found.trends_of(city)
     return pd.DataFrame({"Season": rows.season.map(found.months_of)} | _figures(found, rows))
 
 

@@ -48,15 +48,14 @@ def write_profile_report(found: TrendProfile, path: Path, job: Job) -> None:
     page.save(path, job)
 
 
-def _largest(profile: Profile, most: int) -> pd.DataFrame:
-    """Bands keep their order, with the highest on top. Classes come by size."""
-    rows = profile.rows.nlargest(most, "share")
-    return rows.sort_index(ascending=False) if profile.grouping.kind == "bands" else rows
+def _from_the_top(profile: Profile, most: int) -> pd.DataFrame:
+    """The highest band goes on top."""
+    return profile.largest(most)[:: -1 if profile.grouping.kind == "bands" else 1]
 
 
 def profile_chart(found: TrendProfile, profile: Profile) -> Figure:
     """Each class's trend, beside its difference from the whole area's."""
-    rows = _largest(profile, _MOST_IN_A_CHART)
+    rows = _from_the_top(profile, _MOST_IN_A_CHART)
     names = shortened(place_names("class", rows["class"].tolist()), 34)
     labels = [f"{name} ({fine_percent(share)})" for name, share in zip(names, rows.share, strict=True)]
     figure = Figure(figsize=(8, 1.4 + 0.26 * len(rows)), layout="constrained")
@@ -78,7 +77,7 @@ def profile_chart(found: TrendProfile, profile: Profile) -> Figure:
 
 
 def profile_table(profile: Profile) -> pd.DataFrame:
-    rows = _largest(profile, _MOST_IN_A_TABLE)
+    rows = _from_the_top(profile, _MOST_IN_A_TABLE)
     return pd.DataFrame(
         {
             profile.noun.title(): rows["class"],

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..choices import ALL
 from ..cube.numbers import (
     fine_percent,
     percent,
 )
 from ..errors import in_words
+from ..study.findings import ranked_factors
 from ..study.words import change, level
 from ..trends.trend_profile import Profile
 from .change_point_report import area_chart
@@ -46,14 +46,13 @@ def add_heat_island(study: StudyPage) -> None:
     role, excess = study.files.maps_of("heat_island").values()
     study.draw("heat_island", [role, excess], "Which cells are compared, and how far each is above the countryside.")
     study.page.paragraph(*islands.findings)
-    main = islands.trends[(islands.trends.zone == islands.main_city) & islands.trends.intensity.notna()]
     rows = [
         (
             islands.months_of(row.season),
             Number(change(row.intensity)),
             *trend_cells(row.slope, row.slope_low, row.slope_high, row.significant),
         )
-        for row in main.itertuples()
+        for row in islands.trends_of(islands.main_city).itertuples()
     ]
     which = f"{islands.title_of(islands.main_city)}. " * (len(islands.cities) > 1)
     caption = f"{which}The intensity is how much warmer the city is than its countryside. {BARS}"
@@ -78,10 +77,13 @@ def add_breaks(study: StudyPage) -> None:
 def add_drivers(study: StudyPage) -> None:
     if pattern := study.found.pattern:
         study.page.heading("Why are some places warmer than others?")
-        tested = pattern.factors[pattern.factors.region == ALL].dropna(subset="q").sort_values("q", ascending=False)
         rows = [
-            (_capitalised(pattern.titles[row.factor]), Number(percent(row.q)), Number(_verdict(row.significant)))
-            for row in tested.itertuples()
+            (
+                _capitalised(pattern.titles[row.factor]),
+                Number(percent(row.q)),
+                Number("yes" if row.significant else "no"),
+            )
+            for row in ranked_factors(pattern).itertuples()
         ]
         caption = (
             "How much of the variance of the mean map each factor explains alone. A smooth map can match another by "
@@ -107,7 +109,7 @@ def add_drivers(study: StudyPage) -> None:
 
 
 def _profile_table(study: StudyPage, profile: Profile) -> None:
-    largest = profile.rows.nlargest(_MOST_CLASSES, "share")
+    largest = profile.largest(_MOST_CLASSES)
     rows = [
         (
             str(row["class"]),
@@ -116,16 +118,12 @@ def _profile_table(study: StudyPage, profile: Profile) -> None:
             Number(change(row.slope)),
             *trend_cells(row.difference, row.difference_low, row.difference_high, row.difference_significant),
         )
-        for _, row in (largest.sort_index() if profile.grouping.kind == "bands" else largest).iterrows()
+        for _, row in largest.iterrows()
     ]
     header = [_capitalised(profile.grouping.title), "Share", f"Mean, {study.units}", "Trend", "Against the area", ""]
     cut = f"The {_MOST_CLASSES} largest are listed. " * (len(largest) < len(profile.rows))
     caption = f"{cut}Trends are in {study.units} per decade. The comparison with the area is made on each date."
     study.page.table(header, rows, f"{caption} {BARS}")
-
-
-def _verdict(is_significant: bool) -> str:
-    return "yes" if is_significant else "no"
 
 
 def _capitalised(title: str) -> str:

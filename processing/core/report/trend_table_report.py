@@ -45,7 +45,9 @@ def write_trend_table_report(found: ZoneTrends, path: Path, job: Job) -> None:
     is_tested = summary.test != UNTESTED
     caption = f"{'* marks a significant slope. The others could be chance. ' * is_tested}{summary.method_line} "
     page.figure(_by_season(found, table, zones), caption + SEASON_KEY * (table.season.nunique() > 1))
-    whole = table[table.season == ALL].set_index("zone").loc[zones]
+    whole = found.table[found.table.season == ALL].set_index("zone")
+    has_shifted = discoveries(whole.change_p.to_numpy(float), summary.alpha)
+    whole = whole.assign(shift=whole.change_year.astype(str).where(has_shifted, "none found")).loc[zones]
     add_drift_section(page, summary, found.compared)
     page.heading("Each series")
     for start in range(0, len(zones), _ZONES_IN_A_FIGURE):
@@ -57,12 +59,7 @@ def write_trend_table_report(found: ZoneTrends, path: Path, job: Job) -> None:
             + ".",
         )
     page.heading(f"In figures: {found.season_label(ALL)}")
-    figures = whole.astype({"significant": "boolean"}).assign(
-        name=place_names("zone", zones),
-        shift=np.where(
-            discoveries(whole.change_p.to_numpy(float), summary.alpha), whole.change_year.astype(str), "none found"
-        ),
-    )
+    figures = whole.astype({"significant": "boolean"}).assign(name=place_names("zone", zones))
     columns = {key: label for key, label in _COLUMNS.items() if is_tested or key not in _TESTED_COLUMNS}
     page.frame(figures[list(columns)].rename(columns=columns), f"Slopes are in {summary.rate_label}")
     if is_tested:

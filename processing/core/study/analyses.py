@@ -37,7 +37,7 @@ from ..trends.trend_summary import AreaTrend
 from .files import StudyFiles
 from .inputs import Inputs
 from .outlook import Outlook, project
-from .record import Record, survey
+from .record import Record, describe_record
 from .stored import StoredCube, stored_near
 from .words import ALPHA
 from .zones import NamedPolygons, ZoneResults, compare_zones
@@ -103,7 +103,8 @@ def analyse(inputs: Inputs, zones: NamedPolygons | None, files: StudyFiles, job:
         drift = TrendPeriod(cube.bands, "with orbit drift")
     observed = Subset(cube, drift.kept)
     with job.phase(0.2, 0.25), files.raster("mean") as output:
-        found = Analyses(replace(inputs, temperature=cube, factors=factors), drift, survey(observed, output, job))
+        record = describe_record(observed, output, job)
+    found = Analyses(replace(inputs, temperature=cube, factors=factors), drift, record)
     parts = _Planner(found, observed, zones, files, job).parts()
     with job.phase(0.25, 1):
         for part in job.each(parts, [part.effort for part in parts]):

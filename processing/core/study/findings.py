@@ -10,11 +10,11 @@ from ..cube.numbers import (
     percent,
 )
 from ..errors import counted, in_words, quoted
+from ..geodetector.detection import Detection
 from ..heat.hot_spot_map import HotSpotMap
 from ..maps.of_cubes import span_name
 from ..trends.caveats import YEARS_FOR_CLIMATE
 from ..trends.trend_map import MappedTrend
-from ..trends.trend_profile import Profile
 from ..trends.trend_words import month_words
 from .analyses import Analyses
 from .record import Record
@@ -164,17 +164,19 @@ def hot_spots_finding(spots: HotSpotMap) -> str:
 def drivers_finding(found: Analyses) -> str:
     """A trend by class is worth the front page only if it differs, or if there is nothing else to say."""
     text = _together(_pattern_finding(found), found.correlations.headline if found.correlations else "")
-    return _together(text, *(item.headline for item in found.profiles if _differs(item.profiles[0]) or not text))
+    return _together(
+        text, *(item.headline for item in found.profiles if item.profiles[0].has_differences(ALPHA) or not text)
+    )
 
 
-def _differs(profile: Profile) -> bool:
-    return bool(profile.rows.difference_significant.any() or (profile.gradient and profile.gradient.p <= ALPHA))
+def ranked_factors(pattern: Detection) -> pd.DataFrame:
+    return pattern.factors[pattern.factors.region == ALL].dropna(subset="q").sort_values("q", ascending=False)
 
 
 def _pattern_finding(found: Analyses) -> str:
     if not (pattern := found.pattern):
         return ""
-    tested = pattern.factors[pattern.factors.region == ALL].dropna(subset="q").sort_values("q", ascending=False)
+    tested = ranked_factors(pattern)
     if (clear := tested[tested.significant]).empty:
         names = in_words((pattern.titles[name] for name in tested.factor), conjunction="or")
         return f"Why some places are warmer than others is not clearly explained by {names}."

@@ -73,7 +73,7 @@ class Record:
         return empty + len(absent_steps(timeline, timeline.starts[0], timeline.ends[-1]))
 
 
-def survey(cube: Cube, output: Output, job: Job) -> Record:
+def describe_record(cube: Cube, output: Output, job: Job) -> Record:
     with job.phase(0, 0.5):
         means = area_means(cube, WholeMap(), job)
     if not means.sums.area[0]:

@@ -18,8 +18,8 @@ from ..read.table_files.table import Table
 from ..runtime.job import Job
 from ..trends.area_means import area_means
 from ..trends.area_trend import area_trends
-from ..trends.false_discovery import discoveries
-from ..trends.trend_summary import AreaTrend
+from ..trends.tested_rows import significance
+from ..trends.trend_summary import AreaTrend, significance_line
 from ..trends.trend_units import rate_label
 from ..zones.polygons import PolygonZones, dissolve, polygons_only
 from .record import levels, yearly_means
@@ -59,7 +59,7 @@ class ZoneResults:
         quantity = self.quantity
         panels = [Panel("mean", "Mean", quantity.units_label, "sequential", level_colours(quantity))]
         if self.table.p.count():
-            note = f"{self.table.significant.sum():,} of {self.table.p.count():,} zones significant"
+            note = significance_line(self.table.significant.sum(), self.table.p.count(), "zones")
             units, colours = rate_label(quantity, self.timeline.step), change_colours(quantity)
             panels.insert(0, Panel("slope", "Trend", units, colours=colours, significance="significant", note=note))
         return Legend.of("Zone means and trends", quantity, period_name(self.timeline), *panels)
@@ -74,8 +74,7 @@ def compare_zones(cube: Cube, mean_map: Cube, polygons: NamedPolygons, job: Job,
     if not zones.extent or not (means := area_means(cube, zones, job)).sums.area.any():
         raise InputError(f"No zone of {polygons.table.name} overlaps the values of {cube.name}.")
     table = pd.DataFrame(area_trends(means, alpha=ALPHA) if with_trends else [AreaTrend()] * len(zones.names))
-    is_significant = pd.Series(discoveries(table.p.to_numpy(), ALPHA), dtype="Int64")
-    table["significant"] = is_significant.where(table.p.notna())
+    table["significant"] = significance(table.p, ALPHA)
     table.insert(0, "mean", levels(means))
     table.insert(0, "zone", zones.names)
     table["covered"] = _covered(zones, mean_map, job)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .all_year import DEFAULT_TEST, AllYearFitter
 from .area_means import AreaMeans
+from .caveats import without_tests_of_a_forecast
 from .trend import FEWEST_YEARS
 from .trend_summary import AreaTrend
 
@@ -32,8 +33,7 @@ def series_trends(
     fields = fitter(np.round(values, _DIGITS - int(np.ceil(np.log10(size))))).fields
     if (inflation := _splicing_inflation(like)) > 1:
         fitter.inflate(fields, inflation)
-    if like.quantity.origin:
-        fields |= dict.fromkeys(("slope_low", "slope_high", "p"), np.full(values.shape[1], np.nan))
+    fields = without_tests_of_a_forecast(fields, like.quantity)
     rows = zip(*(fields[name] for name in AreaTrend._fields), strict=True)
     return [AreaTrend(*(float(f"{value:.6g}") for value in row)) for row in rows]
 

@@ -1,9 +1,12 @@
-"""Warnings about records whose trend needs care."""
+"""Records whose trend needs care: the warnings about them, and what a forecast's trend may not claim."""
+
+import numpy as np
 
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..runtime.job import Job
 from .all_year import DEFAULT_TEST
+from .trend_summary import TEST_BANDS
 
 YEARS_FOR_CLIMATE = 10
 
@@ -20,3 +23,7 @@ def warn_about_record(timeline: Timeline, quantity: Quantity, test: str, job: Jo
         )
     if quantity.gaps_filled and test != DEFAULT_TEST:
         job.warn(f"The {test} test counts filled values as observed. Only TEST=autocorrelated allows for them.")
+
+
+def without_tests_of_a_forecast(fields: dict[str, np.ndarray], quantity: Quantity) -> dict[str, np.ndarray]:
+    return fields | dict.fromkeys(TEST_BANDS, np.full(len(fields["slope"]), np.nan)) if quantity.origin else fields

@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from ..choices import SEASONS
 from ..cube.grid import Grid
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..runtime.job import Job
 from .trend_units import level_label, rate_label
+from .trend_words import month_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,11 @@ class Findings(ABC):
     @property
     def rate_label(self) -> str:
         return rate_label(self.quantity, self.timeline.step)
+
+    def months_of(self, season: str) -> str:
+        """Such as "June to August". MONTHS may leave only a part of a season."""
+        months = tuple(month for month in SEASONS[season] if month in (self.timeline.months or SEASONS[season]))
+        return month_words(months) or "All dates"
 
     @property
     @abstractmethod

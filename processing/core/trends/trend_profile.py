@@ -25,10 +25,10 @@ from .area_means import AreaMeans, area_means
 from .area_trend import series_trends
 from .caveats import warn_about_record
 from .factor_classes import NO_CHANGE, Grouping, factor_zones
-from .false_discovery import discoveries
+from .tested_rows import significance
 from .trend_summary import AreaTrend
 from .trend_units import rate_label
-from .trend_words import area_headline, in_doubt, rate
+from .trend_words import area_headline, in_doubt, rate, trend_method
 from .usable_steps import usable_part
 
 # A smaller class stands in the table, but makes no headline while a larger one differs too.
@@ -59,6 +59,14 @@ class Profile:
     def has_gradient(self, alpha: float) -> bool:
         return self.gradient.p <= alpha
 
+    def has_differences(self, alpha: float) -> bool:
+        return self.has_gradient(alpha) or not self.differing.empty
+
+    def largest(self, most: int) -> pd.DataFrame:
+        """Classes come by size, and bands keep their order."""
+        rows = self.rows.nlargest(most, "share")
+        return rows.sort_index() if self.grouping.kind == "bands" else rows
+
 
 @dataclass(frozen=True, eq=False)
 class TrendProfile:
@@ -83,7 +91,7 @@ class TrendProfile:
 
     @property
     def headline(self) -> str:
-        telling = (profile for profile in self.profiles if len(profile.differing) or profile.has_gradient(self.alpha))
+        telling = (profile for profile in self.profiles if profile.has_differences(self.alpha))
         return self.sentences(next(telling, self.profiles[0]))[0]
 
     @property
@@ -95,8 +103,7 @@ class TrendProfile:
     def method_line(self) -> str:
         return (
             "Each class's lead over the whole area is found on every date, so that shared weather cancels. "
-            "Trends are Sen's slopes (Sen 1968), with a Mann-Kendall test that allows for autocorrelation, and a false "
-            f"discovery rate of {self.alpha * 100:g}% over the classes (Benjamini and Hochberg 1995)."
+            f"Its trend is {trend_method(self.alpha)}."
         )
 
     def sentences(self, profile: Profile) -> list[str]:
@@ -192,9 +199,7 @@ def _rows(names: np.ndarray, classes: AreaMeans, whole: AreaMeans, alpha: float,
     differences = np.where(is_rest_seen, (1 - shares) * (classes.anomalies - rest.anomalies), np.nan)
     own, against = (pd.DataFrame(fit(values)) for values in (classes.values, differences))
     for trends in (own, against):
-        trends["significant"] = pd.Series(discoveries(trends.p.to_numpy(), alpha), dtype="Int64").where(
-            trends.p.notna()
-        )
+        trends["significant"] = significance(trends.p, alpha)
     against.columns = pd.Index(["difference", *(f"difference_{name}" for name in ("low", "high", "p", "significant"))])
     return pd.concat([pd.DataFrame({"class": names, "share": shares, "level": classes.levels}), own, against], axis=1)
 

@@ -61,6 +61,10 @@ def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 
 
+def significance_line(significant: int, tested: int, places: str = "cells", *, is_tested: bool = True) -> str:
+    return f"{significant:,} of {tested:,} {places} significant" if is_tested else "a forecast's trend, so not tested"
+
+
 @dataclass(frozen=True)
 class TrendSummary:
     variable: str
@@ -125,9 +129,7 @@ class TrendSummary:
 
     @property
     def significance_line(self) -> str:
-        if self.test == UNTESTED:
-            return "a forecast's trend, so not tested"
-        return f"{self.significant_cells:,} of {self.cells:,} {self.places} significant"
+        return significance_line(self.significant_cells, self.cells, self.places, is_tested=self.test != UNTESTED)
 
     @property
     def headline(self) -> str:

@@ -26,7 +26,7 @@ from ..zones.polygons import dissolve, polygons_only
 from .all_year import AllYearFitter
 from .caveats import warn_about_record
 from .change_point import StepFinder
-from .false_discovery import fdr_threshold
+from .tested_rows import significance
 from .trend import FEWEST_YEARS, TrendFitter, weakened
 from .trend_summary import BANDS, TEST_BANDS, UNTESTED, TrendSummary
 from .usable_steps import ComparedSlope, compare_slopes, usable_period
@@ -193,7 +193,7 @@ def _fit(
             table.loc[zone, ["z", "p", "tau"] if found else ["uncorrected"]] = found or 1.0
 
     tested = table.p.notna()
-    table["significant"] = (table.p <= fdr_threshold(lambda: [table.p.to_numpy()], alpha)).astype("Int64").where(tested)
+    table["significant"] = significance(table.p, alpha)
     table["n"] = np.isfinite(series.values).sum(axis=0)
     notes = np.select(
         [~tested, table.uncorrected == 1],

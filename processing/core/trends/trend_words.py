@@ -58,3 +58,11 @@ def in_doubt(trend: AreaTrend, units: str) -> str:
     if trend.slope_low > 0 or trend.slope_high < 0:
         return f"{estimate}, but the record is too short to rule out chance"
     return f"{estimate}, but anything from {signed(trend.slope_low)} to {signed(trend.slope_high)} fits the record"
+
+
+def trend_method(alpha: float) -> str:
+    """For the end of a sentence."""
+    return (
+        "Sen's slope (Sen 1968), with a Mann-Kendall test that allows for autocorrelation and a false discovery rate "
+        f"of {alpha * 100:g}% (Benjamini and Hochberg 1995)"
+    )
