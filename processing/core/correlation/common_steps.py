@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..align.regrid import regrid
+from ..align.near import stored_near
+from ..align.regrid import density, regrid
 from ..cube.cube import Cube, Raster, Subset
 from ..cube.grid import Window
 from ..cube.steps import MONTHS_IN, hours_in, month_index, month_start
@@ -14,12 +15,15 @@ from ..cube.timeline import Timeline, first_month
 from ..drift.curves import parse_curves
 from ..errors import InputError, listing
 from ..prepare.aggregate import Compositor
+from ..runtime.job import Job
 from ..summaries.climatology import Cycle
 from ..summaries.periods import plan_periods
 
 FEWEST_YEARS = 5
 # The share of a period's days that needs values. One clear week says much about a state, but little about a total.
 _LEAST_COVERAGE = {"mean": 0.2, "sum": 0.5}
+_COARSE = 0.5
+"""A driver's cells for each of the target's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +46,22 @@ class Layout:
 class CommonSteps(Raster):
     """Its bands are the target's and then each driver's, as they are. `series` turns them into periods."""
 
-    def __init__(self, cubes: Sequence[Cube], shortest_period: str, months: tuple[int, ...], max_lag: int) -> None:
+    def __init__(
+        self, cubes: Sequence[Cube], shortest_period: str, months: tuple[int, ...], max_lag: int, job: Job
+    ) -> None:
         longest = max(hours_in(step) for step in (shortest_period, *(cube.timeline.step for cube in cubes)))
         self.period = next((period for period in MONTHS_IN if hours_in(period) >= longest), "year")
         self.lags = max_lag // MONTHS_IN[self.period] + 1
         self.name, self.grid = cubes[0].name, cubes[0].grid
-        self.cubes = [regrid(cube, self.grid) for cube in _on_shared_dates(cubes, max_lag)]
-        self.chunk = tuple(np.max([cube.chunk for cube in self.cubes], axis=0).tolist())
+        self.cubes, chunks, shared = [], [], _on_shared_dates(cubes, max_lag)
+        for cube in shared:
+            # One chunk of a coarse driver spans many blocks. Copying that driver spares copying all the inputs.
+            is_coarse = density(cube.grid, self.grid) < _COARSE
+            with job.phase(0, 0):
+                source = stored_near(cube, shared[0], job) if is_coarse else cube
+            self.cubes.append(regrid(source, self.grid))
+            chunks += [] if is_coarse else [self.cubes[-1].chunk]
+        self.chunk = tuple(np.max(chunks, axis=0).tolist())
         self.weight = max(cube.weight for cube in self.cubes) + 1
         self.offsets = np.cumsum([0, *map(len, self.cubes)])
 

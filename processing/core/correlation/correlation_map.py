@@ -46,7 +46,8 @@ def map_correlations(
 ) -> Correlations:
     """`max_lag` is in months. The drivers may have any grid and time step."""
     require_between("The number of DRIVERS", len(drivers), 1, MOST_DRIVERS)
-    inputs = CommonSteps([_usable(item, job) for item in (cube, *drivers)], period, month_numbers(months), max_lag)
+    cubes = [_usable(item, job) for item in (cube, *drivers)]
+    inputs = CommonSteps(cubes, period, month_numbers(months), max_lag, job)
     min_years = max(years_needed(inputs.year_count, min_years), FEWEST_YEARS)
     require_between(f"MIN_YEARS for {cube.name} and its drivers", min_years, FEWEST_YEARS, inputs.year_count)
     _announce(inputs, max_lag, cube.timeline.year_count, job)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cube.grid import Window
+from ..cube.overview import Overview
 from ..cube.projection import cell_areas
 from ..parallel.runner import run_tasks
 from ..runtime.job import Job
@@ -88,17 +89,14 @@ def _traits(
 
 def _sample(survey: Survey, stride: int, job: Job) -> np.ndarray:
     """The variability, change, height, level and seasons' levels of evenly spaced cells of land."""
-    shape = [-(-size // stride) for size in survey.cube.grid.whole.shape]
-    samples = np.empty((4 + len(survey.seasons.names), *shape), np.float32)
+    samples = [Overview(survey.cube.grid, stride) for _ in range(4 + len(survey.seasons.names))]
     for window in survey.windows():
         job.check_cancelled()
         maps = survey.maps(window)
-        stack = np.where(
-            _is_land(maps), [maps.variability, maps.change, maps.height, maps.level, *maps.seasons], np.nan
-        )
-        thinned = stack[:, -window.row % stride :: stride, -window.column % stride :: stride]
-        samples[Window(-(-window.row // stride), -(-window.column // stride), *thinned.shape[1:]).of_bands] = thinned
-    return samples
+        layers, is_land = [maps.variability, maps.change, maps.height, maps.level, *maps.seasons], _is_land(maps)
+        for sample, layer in zip(samples, layers, strict=True):
+            sample.add(window, np.where(is_land, layer, np.nan))
+    return np.array([sample.values for sample in samples])
 
 
 def _limits_along(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..choices import ALL, SEASONS
-from ..cube.cube import Cube, DerivedCube
+from ..cube.cube import Cube
 from ..cube.grid import Window
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..parallel.blocks import Block, Shape
 from ..parallel.runner import map_blocks
 from ..parallel.scratch import Scratch
+from ..parallel.stored import StoredCube
 from ..runtime.job import Job
 from ..runtime.kernels import kernel, slabs
 from ..summaries.climatology import Cycle
@@ -122,7 +123,7 @@ def survey_cube(cube: Cube, ground: Ground, shape: Shape, job: Job) -> Survey:
         if given is not None and not is_known:
             raise InputError(f"{given.name} has no values where {cube.name} has. Check their coordinate systems.")
     cover_dates = None if shares is None else shares.timeline
-    return Survey(_Copy(cube, copy), shape, stored, seasons, cover_dates, heights is not None)
+    return Survey(StoredCube(cube, copy), shape, stored, seasons, cover_dates, heights is not None)
 
 
 def _measure(
@@ -176,12 +177,3 @@ def _describe(
     spread = time_squares - time_sum**2 / count
     change = np.where(spread > 1e-9, products / spread, np.nan)
     return change, np.where(count >= _FEWEST_FOR_VARIABILITY, jumps / count, np.nan), count
-
-
-class _Copy(DerivedCube):
-    def __init__(self, source: Cube, values: Scratch) -> None:
-        super().__init__(source)
-        self.values, self.chunk, self.weight = values, values.chunk, 1
-
-    def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
-        return self.values.read(window, bands, tally)

@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ..align.near import stored_near
 from ..correlation.correlation_map import map_correlations
 from ..correlation.result import Correlations
 from ..cube.cube import Cube, Subset
-from ..cube.steps import MONTHS_IN
+from ..cube.steps import DAY, MONTHS_IN
 from ..cube.titles import short_title
 from ..drift.period import TrendPeriod, trend_period
 from ..drift.state import CORRECTED, drifted_steps
@@ -24,6 +25,7 @@ from ..heat.heat_island import measure_heat_islands
 from ..heat.hot_spot_map import HotSpotMap
 from ..heat.hot_spots import map_hot_spots
 from ..heat.island_result import HeatIslands
+from ..parallel.stored import StoredCube
 from ..products.land_cover import land_classes
 from ..runtime.job import Job
 from ..summaries.time_mean import time_mean
@@ -38,7 +40,6 @@ from .files import StudyFiles
 from .inputs import Inputs
 from .outlook import Outlook, project
 from .record import Record, describe_record
-from .stored import StoredCube, stored_near
 from .words import ALPHA
 from .zones import NamedPolygons, ZoneResults, compare_zones
 
@@ -93,10 +94,11 @@ class _Part:
 def analyse(inputs: Inputs, zones: NamedPolygons | None, files: StudyFiles, job: Job) -> Analyses:
     """Each input is decoded once."""
     with job.phase(0, 0.15):
-        cube = StoredCube(inputs.temperature, job)
+        cube = StoredCube.of(inputs.temperature, job)
     cube.name = _RECORD
     with job.phase(0.15, 0.2):
-        factors = [stored_near(factor, cube, job) for factor in job.each(inputs.factors, [1] * len(inputs.factors))]
+        each = job.each(inputs.factors, [1] * len(inputs.factors))
+        factors = [stored_near(_around_the_dates(factor, cube), cube, job) for factor in each]
     drift = trend_period(cube.timeline, cube.quantity)
     if len(drift.kept) < len(cube) and cube.timeline[drift.kept].year_count < FEWEST_YEARS:
         # Too little is left for a trend, but the drifted years still have a mean.
@@ -110,6 +112,12 @@ def analyse(inputs: Inputs, zones: NamedPolygons | None, files: StudyFiles, job:
         for part in job.each(parts, [part.effort for part in parts]):
             _attempt(part, found, job)
     return found
+
+
+def _around_the_dates(factor: Cube, cube: Cube) -> Cube:
+    """It begins a year earlier, because a driver may act with a delay. Land cover keeps all its maps."""
+    steps = factor.timeline.between(cube.timeline.starts[0] - 400 * DAY, cube.timeline.ends[-1])
+    return Subset(factor, steps) if len(steps) > 1 and factor.quantity.kind != "class" else factor
 
 
 def _attempt(part: _Part, found: Analyses, job: Job) -> None:
