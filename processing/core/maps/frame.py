@@ -8,7 +8,6 @@ import shapely
 from ..cube.grid import WGS84, Grid
 from ..cube.projection import on_sphere, to_cells, transform
 
-RADIUS = 6371007.0
 _WORLD = "+proj=eqearth +lon_0={} +datum=WGS84 +units=m"
 _REGION = "+proj=laea +lat_0={} +lon_0={} +datum=WGS84 +units=m"
 _WIDEST_REGION = 65
@@ -40,7 +39,8 @@ class Frame:
         is_cap = span > 300 and (south > 0 or north < 0)
         centre = (0.0, float(np.copysign(90, north + south))) if is_cap else (meridian, float(south + north) / 2)
         centre = round(centre[0], 4), round(centre[1], 4)
-        cosines = on_sphere(WGS84, longitudes, latitudes) @ on_sphere(WGS84, *np.array(centre)) / RADIUS**2
+        middle = on_sphere(WGS84, *np.array(centre))
+        cosines = on_sphere(WGS84, longitudes, latitudes) @ middle / (middle @ middle)
         if is_world := bool(not is_cap and cosines.min() < np.cos(np.radians(_WIDEST_REGION))):
             centre = 0.0 if span > 300 else round(meridian), 0.0
         crs = _WORLD.format(centre[0]) if is_world else _REGION.format(*centre[::-1])

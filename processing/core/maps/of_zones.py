@@ -17,7 +17,7 @@ from ..runtime import geopackage
 from ..runtime.job import Job
 from ..zones.polygons import dissolve, polygons_only
 from .legends import season_panels
-from .results import Result, ZoneMap, panel_of, titled
+from .results import Result, ZoneMap, panel_of, shown_values, titled
 
 
 class Zones(NamedTuple):
@@ -92,10 +92,7 @@ def _zone_map(table: Table, panel: Panel, zones: Zones | None, job: Job) -> Zone
     values = table.stored_numbers(panel.band)[rows]
     is_tested = panel.significance in table.fields
     doubtful = (table.stored_numbers(panel.significance)[rows] == 0) if is_tested else np.zeros(len(rows), bool)
-    if panel.only_significant:
-        values = np.where(doubtful, np.nan, values)
-    else:
-        doubtful &= np.isfinite(values)
+    values, doubtful = shown_values(panel, values, doubtful)
     drawn = np.array([shape is not None for shape in shapes])
     return ZoneMap(panel, names[drawn], shapes[drawn], crs, values[drawn], doubtful[drawn])
 

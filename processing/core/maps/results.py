@@ -28,6 +28,24 @@ class Cells(NamedTuple):
     """True where a value is not significant."""
     grid: Grid
 
+    @classmethod
+    def of(cls, panel: Panel, grid: Grid, values: np.ndarray, significant: np.ndarray | None = None) -> "Cells":
+        """The bands cover `grid`, and may be thinned."""
+        doubtful = np.zeros(values.shape, bool) if significant is None else significant == 0
+        return cls(*shown_values(panel, values, doubtful), _with_shape(grid, *values.shape))
+
+
+def shown_values(panel: Panel, values: np.ndarray, doubtful: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values to colour, and the places to mark as not significant."""
+    if panel.only_significant:
+        return np.where(doubtful, np.nan, values), doubtful
+    return values, doubtful & np.isfinite(values)
+
+
+def _with_shape(grid: Grid, rows: int, columns: int) -> Grid:
+    sizes = grid.cell_width * grid.width / columns, grid.cell_height * grid.height / rows
+    return Grid(grid.crs, grid.west, grid.north, *sizes, rows, columns)
+
 
 @dataclass(frozen=True, eq=False)
 class RasterMap:
@@ -44,12 +62,7 @@ class RasterMap:
         rows, columns = (-(-size // stride) for size in grid.whole.shape)
         bands = [self.band, self.significance] if self.significance else [self.band]
         with opened(self.path, str(self.path)) as file:
-            values, *flags = file.read(bands, out_shape=(len(bands), rows, columns))
-        doubtful = (flags[0] == 0) & np.isfinite(values) if flags else np.zeros(values.shape, bool)
-        if flags and self.panel.only_significant:
-            values, doubtful = np.where(flags[0] == 0, np.nan, values), flags[0] == 0
-        sizes = grid.cell_width * grid.width / columns, grid.cell_height * grid.height / rows
-        return Cells(values, doubtful, Grid(grid.crs, grid.west, grid.north, *sizes, rows, columns))
+            return Cells.of(self.panel, grid, *file.read(bands, out_shape=(len(bands), rows, columns)))
 
     @cached_property
     def cells(self) -> Cells:
@@ -74,7 +87,7 @@ class RasterMap:
         # The edges of a few huge cells need points along them.
         parts = -(-_FEWEST_OUTLINE_POINTS // min(held.shape)) if max(held.shape) < 10 * _FEWEST_OUTLINE_POINTS else 1
         held = held.repeat(parts, axis=0).repeat(parts, axis=1)
-        grid = Grid(grid.crs, grid.west, grid.north, grid.cell_width / parts, grid.cell_height / parts, *held.shape)
+        grid = _with_shape(grid, *held.shape)
         rows, columns = (np.flatnonzero(held.any(axis=axis)) for axis in (1, 0))
         by_row, by_column = held[rows], held[:, columns]
         ends = [

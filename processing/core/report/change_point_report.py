@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from ..cube.colours import change_colours
 from ..runtime.job import Job
 from ..trends.change_point_result import LOCAL, CellShifts, ChangePoints
-from .figures import BLUE, GREY, ORANGE, add_legend, chart, literal
+from .figures import BLUE, GREY, ORANGE, add_legend, chart, label_whole_numbers, literal
 from .page import Page
 from .panel_maps import panel_maps
 
@@ -37,8 +36,7 @@ def write_change_point_report(found: ChangePoints, path: Path, job: Job) -> None
         "the strongest shift of a cell is found, and none in the first or last three years (a tenth of a long record). "
         f"The {found.own.cells:,} cells with enough years were tested."
     )
-    if found.drift.explanation and not found.drift.needs_care:
-        page.paragraph(found.drift.explanation)
+    page.explain_drift(found.drift)
     page.save(path, job)
 
 
@@ -59,7 +57,7 @@ def area_chart(found: ChangePoints) -> Figure:
     if area.significant:
         axes.axvline(area.year - 0.5, color=GREY, linestyle=":", linewidth=1)
     axes.set(ylabel=literal(found.units), xlim=(area.years[0] - 0.5, area.years[-1] + 0.5))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    label_whole_numbers(axes.xaxis)
     add_legend(figure, "lower", ncols=2)
     return figure
 
@@ -72,6 +70,6 @@ def years_chart(found: ChangePoints, shifts: CellShifts) -> Figure:
     axes.bar(shifts.years, shifts.falls, bottom=shifts.rises, color=colours[1], label="Shifted down")
     axes.set(ylabel="Cells", ylim=(0, 1.05 * (shifts.rises + shifts.falls).max()))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        label_whole_numbers(axis)
     add_legend(figure, "lower", ncols=2)
     return figure

@@ -1,7 +1,5 @@
 """A long report with a front page, as HTML and as a PDF from the same content."""
 
-import base64
-import io
 import json
 import re
 import unicodedata
@@ -10,15 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..runtime.job import Job, writing
+from .rendering import FOLDER, picture, write_html
 
-_FOLDER = Path(__file__).with_name("templates")
-_TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, trim_blocks=True)
 DPI = 190
 
 
@@ -87,9 +83,7 @@ class Document:
         self.cover = {"image": self._image(figure), "text": description}
 
     def _image(self, figure: Figure) -> str:
-        image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
-        self.images[name := f"{len(self.images) + 1}.png"] = image.getvalue()
+        self.images[name := f"{len(self.images) + 1}.png"] = picture(figure, DPI)
         return name
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str | Interval]], caption: str = "") -> None:
@@ -101,17 +95,14 @@ class Document:
 
     def save_html(self, path: Path, links: Mapping[str, str], job: Job) -> None:
         """`links` gives the path behind each text."""
-        images = {name: base64.b64encode(image).decode() for name, image in self.images.items()}
-        html = _TEMPLATES.get_template("document.html").render(page=self, images=images, links=links, **job.provenance)
-        with writing(path):
-            path.write_text(html, encoding="utf-8")
+        write_html("document.html", path, job, page=self, links=links)
 
     def save_pdf(self, path: Path, job: Job) -> None:
         import typst
 
         folder = job.scratch_folder()
         content = {name: value for name, value in vars(self).items() if name not in ("images", "maps")}
-        files = {"content.json": json.dumps(content).encode(), "main.typ": (_FOLDER / "document.typ").read_bytes()}
+        files = {"content.json": json.dumps(content).encode(), "main.typ": (FOLDER / "document.typ").read_bytes()}
         # matplotlib's font is the last resort on a machine that has none of the template's.
         fonts = str(Path(matplotlib.get_data_path(), "fonts", "ttf"))
         with writing(path):

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from ..choices import ALL
 from ..cube.numbers import (
@@ -17,7 +16,19 @@ from ..evaluation.evaluate import Evaluation
 from ..evaluation.pairs import Pairs
 from ..evaluation.tallies import KEYS, Tallies, whole_rows
 from ..runtime.job import Job
-from .figures import BLUE, GREY, ORANGE, SEASON_KEY, add_legend, chart, literal, panels, place_names, shortened
+from .figures import (
+    BLUE,
+    GREY,
+    ORANGE,
+    SEASON_KEY,
+    add_legend,
+    chart,
+    label_whole_numbers,
+    literal,
+    panels,
+    place_names,
+    shortened,
+)
 from .page import Page
 
 _MOST_ROWS, _MOST_PANELS, _MOST_DOTS = 60, 24, 3000
@@ -140,6 +151,6 @@ def _by_lead(rows: pd.DataFrame, units: str) -> Figure:
     axes.plot(leads, rows["bias"], color=ORANGE, marker=marker, label="Bias")
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.set(xlabel="Lead", ylabel=literal(units))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    label_whole_numbers(axes.xaxis)
     add_legend(figure, "upper", ncols=2)
     return figure

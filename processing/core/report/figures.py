@@ -6,15 +6,17 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ..cube.colours import DIVERGING as DIVERGING_RAMPS
 from ..cube.grid import Grid
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
-BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"
+BLUE, ORANGE, GREEN, PINK, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#777777"
 SEASON_KEY = "DJF is December to February, MAM March to May, JJA June to August, and SON September to November."
 
 
@@ -37,15 +39,17 @@ def place_names(kind: str, names: Sequence[object]) -> list[str]:
 
 def chart(height: float = 3.2) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(8, height), layout="constrained")
-    axes = figure.subplots()
+    return figure, open_frame(figure.subplots())
+
+
+def open_frame(axes: Axes) -> Axes:
     axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    return axes
 
 
 def small_chart(axes: Axes) -> Axes:
-    axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=8)
-    return axes
+    return open_frame(axes)
 
 
 def add_legend(figure: Figure, side: Literal["upper", "lower"], *entries: Any, **options: Any) -> None:
@@ -55,6 +59,11 @@ def add_legend(figure: Figure, side: Literal["upper", "lower"], *entries: Any, *
     )
     strip = (legend.get_window_extent().height + 0.1 * figure.dpi) / figure.bbox.height
     figure.set_layout_engine("constrained", rect=(0, strip if side == "lower" else 0, 1, 1 - strip))
+
+
+def label_whole_numbers(axis: Axis) -> None:
+    """For years, leads and counts."""
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
 def label_dates(axes: Axes) -> None:

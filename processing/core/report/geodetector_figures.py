@@ -7,7 +7,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .figures import BLUE, GREY, add_legend, chart, heat_map, panels, shortened
+from .figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    add_legend,
+    chart,
+    heat_map,
+    panels,
+    shortened,
+)
 
 TYPE_MARKS = {
     "nonlinear enhancement": "++",
@@ -17,14 +28,13 @@ TYPE_MARKS = {
     "nonlinear attenuation": "--",
 }
 _BLUES = matplotlib.colormaps["Blues"].with_extremes(bad="white")
-# Okabe and Ito's colours, each with a marker of its own.
-_LINES = dict(
-    zip(
-        ("equal", "quantile", "natural", "geometric", "sd"),
-        zip(("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"), "os^Dv", strict=True),
-        strict=True,
-    )
-)
+_LINES = {
+    "equal": (BLUE, "o"),
+    "quantile": (ORANGE, "s"),
+    "natural": (GREEN, "^"),
+    "geometric": (PINK, "D"),
+    "sd": ("#e69f00", "v"),
+}
 
 
 def bars(ranked: pd.DataFrame) -> Figure:

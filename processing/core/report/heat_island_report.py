@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from ..choices import ALL
 from ..cube.numbers import (
@@ -15,12 +14,23 @@ from ..errors import quoted
 from ..heat.distances import position_text
 from ..heat.island_result import HeatIslands
 from ..runtime.job import Job
-from .figures import BLUE, GREY, ORANGE, add_legend, chart, literal, shortened
+from .figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    add_legend,
+    chart,
+    label_whole_numbers,
+    literal,
+    shortened,
+)
 from .page import Page
 from .panel_maps import panel_maps
 
 _CITIES_MARKED, _CITIES_LISTED = 10, 100
-_COLOURS = {ALL: "black", "DJF": BLUE, "MAM": "#009e73", "JJA": ORANGE, "SON": "#cc79a7"}
+_COLOURS = {ALL: "black", "DJF": BLUE, "MAM": GREEN, "JJA": ORANGE, "SON": PINK}
 
 
 def write_heat_island_report(found: HeatIslands, path: Path, job: Job) -> None:
@@ -52,8 +62,7 @@ def write_heat_island_report(found: HeatIslands, path: Path, job: Job) -> None:
         "choice of the city's edge and its ring. A trend that is not significant may still be real: the record is too "
         "short or too noisy to tell."
     )
-    if found.drift.explanation and not found.drift.needs_care:
-        page.paragraph(found.drift.explanation)
+    page.explain_drift(found.drift)
     page.save(path, job)
 
 
@@ -107,7 +116,7 @@ def yearly_chart(found: HeatIslands, city: str) -> Figure:
             axes.plot(years, means.mean() + row.slope * (years - years.mean()) / 10, "--", color=colour, linewidth=1)
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.set_ylabel(literal(with_unit("Intensity", found.units)))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    label_whole_numbers(axes.xaxis)
     add_legend(figure, "lower", ncols=5, fontsize=8, columnspacing=1, handlelength=1.5)
     return figure
 
@@ -118,7 +127,7 @@ def profile_chart(found: HeatIslands, city: str) -> Figure:
     for season in found.trends.season[found.trends.zone == city]:
         rows, width = profile[profile.season == season], 2 if season == ALL else 1
         axes.plot(rows.distance_km, rows.excess, color=_COLOURS[season], linewidth=width, label=found.months_of(season))
-    axes.axvspan(facts.ring_from_km, min(facts.ring_to_km, profile.distance_km.max()), color="#009e73", alpha=0.1, lw=0)
+    axes.axvspan(facts.ring_from_km, min(facts.ring_to_km, profile.distance_km.max()), color=GREEN, alpha=0.1, lw=0)
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.axvline(0, color=GREY, linewidth=0.8, linestyle=":")
     axes.set_xlabel("Kilometres from the city's edge (negative inside the city)")

@@ -71,8 +71,7 @@ def write_hot_spots_report(found: HotSpotMap, path: Path, job: Job) -> None:
     page.paragraph(reference_text(found))
     counted = Panel("reference", "", scale="classes", classes=REFERENCE_CLASSES)
     page.figure(panel_maps([counted], found.maps, found.grid), legend.note)
-    if found.drift.explanation and not found.drift.needs_care:
-        page.paragraph(found.drift.explanation)
+    page.explain_drift(found.drift)
     page.save(path, job)
 
 

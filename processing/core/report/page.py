@@ -1,20 +1,15 @@
 """Builds a self-contained HTML report from text, tables and figures."""
 
-import base64
-import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from matplotlib.figure import Figure
 
-from ..runtime.job import Job, writing
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True, trim_blocks=True
-)
+from ..drift.period import TrendPeriod
+from ..runtime.job import Job
+from .rendering import picture, write_html
 
 
 class Page:
@@ -44,14 +39,15 @@ class Page:
         self.table(list(frame.columns), frame.to_numpy().tolist(), caption)
 
     def figure(self, figure: Figure, caption: str) -> None:
-        image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=130, pil_kwargs={"compress_level": 3})
-        self.items.append({"kind": "figure", "png": base64.b64encode(image.getvalue()).decode(), "text": caption})
+        self.items.append({"kind": "figure", "png": picture(figure, 130), "text": caption})
+
+    def explain_drift(self, period: TrendPeriod) -> None:
+        """An explanation that needs care stands at the top already, among the warnings."""
+        if period.explanation and not period.needs_care:
+            self.paragraph(period.explanation)
 
     def save(self, path: Path, job: Job) -> None:
-        html = _TEMPLATES.get_template("report.html").render(page=self, warnings=job.warnings, **job.provenance)
-        with writing(path):
-            path.write_text(html, encoding="utf-8")
+        write_html("report.html", path, job, page=self, warnings=job.warnings)
 
 
 def _p_text(value: object) -> str:

@@ -20,11 +20,7 @@ class _HeldMap(RasterMap):
     bands: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def read(self, most_across: int = PAGE_CELLS) -> Cells:
-        grid, values = self.grid, self.bands[self.panel.band]
-        doubtful = self.bands.get(self.panel.significance, np.ones(values.shape)) == 0
-        sizes = grid.cell_width * grid.width / values.shape[1], grid.cell_height * grid.height / len(values)
-        shown = np.where(doubtful & self.panel.only_significant, np.nan, values)
-        return Cells(shown, doubtful, Grid(grid.crs, grid.west, grid.north, *sizes, *values.shape))
+        return Cells.of(self.panel, self.grid, self.bands[self.panel.band], self.bands.get(self.panel.significance))
 
 
 def panel_maps(

@@ -13,7 +13,14 @@ from ..cube.titles import long_title
 from ..runtime.job import Job
 from ..trends.trend_profile import Profile, TrendProfile
 from ..trends.trend_words import area_headline
-from .figures import GREY, add_legend, literal, place_names, shortened
+from .figures import (
+    GREY,
+    add_legend,
+    literal,
+    open_frame,
+    place_names,
+    shortened,
+)
 from .page import Page
 from .trend_figures import draw_intervals, interval_keys
 
@@ -65,8 +72,7 @@ def profile_chart(found: TrendProfile, profile: Profile) -> Figure:
         (against, "Difference from the whole area", "difference", "difference_significant"),
     ):
         estimates = rows[[column, f"{column}_low", f"{column}_high"]].to_numpy(float)
-        draw_intervals(axes, estimates, rows[marks].fillna(0).to_numpy(bool), labels)
-        axes.spines[["top", "right"]].set_visible(False)
+        draw_intervals(open_frame(axes), estimates, rows[marks].fillna(0).to_numpy(bool), labels)
         axes.set_title(title, size=10)
         axes.set_xlabel(literal(found.rate_label), size=9)
         axes.tick_params(labelsize=9)

@@ -13,7 +13,7 @@ from ..trends.trend_profile import Profile
 from .change_point_report import area_chart
 from .document import Number
 from .heat_island_report import profile_chart
-from .study_page import BARS, StudyPage, changed, trend_cells
+from .study_page import BARS, StudyPage, restyled, trend_cells
 
 _MOST_CLASSES = 12
 _LEAST_SHARE_TO_MAP = 0.05
@@ -30,13 +30,13 @@ def add_hot_spots(study: StudyPage) -> None:
         "emerging one was not hot at first, but is warming faster. Cold spots are the reverse."
     )
     if np.nan_to_num(maps["class"].values).any():
-        study.draw("hot_spots", [changed(maps["class"], title="Hot and cold spots")], caption)
+        study.draw("hot_spots", [restyled(maps["class"], title="Hot and cold spots")], caption)
     study.page.paragraph(*spots.findings)
     caption = (
         "How much warmer each cell is than the land that it is compared with, and how that is changing. The "
         "comparison takes out the weather that they share, so it can find local changes that the trend map cannot."
     )
-    pair = [changed(maps["excess"], title="Excess"), maps["slope"]]
+    pair = [restyled(maps["excess"], title="Excess"), maps["slope"]]
     study.draw("hot_spot_excess", pair, caption)
 
 
@@ -70,7 +70,7 @@ def add_breaks(study: StudyPage) -> None:
         study.page.figure(area_chart(breaks), "The area's yearly means, as differences from the usual value.")
     if breaks.own.significant_cells or breaks.local.significant_cells:
         year, shift, *_ = study.files.maps_of("abrupt_shifts").values()
-        maps = [year, changed(shift, only_significant=True)]
+        maps = [year, restyled(shift, only_significant=True)]
         study.draw("abrupt_shifts", maps, "When each cell shifted, and by how much.")
 
 

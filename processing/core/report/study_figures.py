@@ -4,14 +4,24 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from ..choices import MONTHS
 from ..study.outlook import Outlook, trend_line
 from ..study.record import Record
 from ..study.words import ALPHA, CONFIDENCE
 from ..trends.trend_summary import AreaTrend
-from .figures import BLUE, GREY, ORANGE, add_legend, chart, literal, panels, small_chart
+from .figures import (
+    BLUE,
+    GREY,
+    ORANGE,
+    add_legend,
+    chart,
+    label_whole_numbers,
+    literal,
+    panels,
+    small_chart,
+)
 
 
 def yearly_chart(record: Record, trend: AreaTrend, outlook: Outlook | None = None) -> Figure:
@@ -29,7 +39,7 @@ def yearly_chart(record: Record, trend: AreaTrend, outlook: Outlook | None = Non
         if is_clear:
             axes.plot(ahead.index, ahead.level, ":", color=colour, label="Trend continued")
     axes.set_ylabel(literal(record.means.quantity.units_label), size=9)
-    _label_years(small_chart(axes))
+    label_whole_numbers(small_chart(axes).xaxis)
     add_legend(figure, "upper", ncols=4, fontsize=9)
     return figure
 
@@ -41,7 +51,7 @@ def coverage_chart(record: Record) -> Figure:
     by_year = len(years) > 1 or not by_month
     figure, charts = panels(by_year + by_month, by_year + by_month, 2.0)
     if by_year:
-        _label_years(_shares(next(charts), years, "By year"))
+        label_whole_numbers(_shares(next(charts), years, "By year").xaxis)
     if by_month:
         axes = _shares(next(charts), record.in_view.groupby(record.means.timeline.calendar_months).mean(), "By month")
         axes.set_xticks(range(12), [name[0].upper() for name in MONTHS])
@@ -54,7 +64,3 @@ def _shares(axes: Axes, shares: pd.Series, title: str) -> Axes:
     axes.set_ylim(0, 1)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return axes
-
-
-def _label_years(axes: Axes) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))

@@ -46,7 +46,8 @@ class StudyPage:
         self.page.figure(self.atlas.figure(maps, labels, note), caption, name)
 
 
-def changed(item: Map, **changes: Any) -> Map:
+def restyled(item: Map, **changes: Any) -> Map:
+    """The same map, with these fields of its panel changed."""
     return replace(item, panel=replace(item.panel, **changes))
 
 

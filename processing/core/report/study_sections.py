@@ -19,7 +19,7 @@ from ..trends.trend_words import month_words
 from .document import Number
 from .figures import literal
 from .study_figures import yearly_chart
-from .study_page import BARS, StudyPage, changed, trend_cells
+from .study_page import BARS, StudyPage, restyled, trend_cells
 
 _MOST_ZONES, _MOST_NAMED_ON_A_MAP = 40, 8
 _HATCHED = "Hatched cells have no significant trend."
@@ -29,9 +29,9 @@ def add_cover(study: StudyPage) -> None:
     maps: list[Map] = [study.files.maps_of("mean")["mean"]]
     trend, spots = study.found.trend, study.found.hot_spots
     if spots and spots.hot_share and not (trend and trend.summary.significant_cells):
-        maps.append(changed(study.files.maps_of("hot_spots")["class"], title="Hot and cold spots"))
+        maps.append(restyled(study.files.maps_of("hot_spots")["class"], title="Hot and cold spots"))
     elif trend:
-        maps.append(changed(study.files.maps_of("trend")["slope"], title="Trend", limits=None))
+        maps.append(restyled(study.files.maps_of("trend")["slope"], title="Trend", limits=None))
     study.page.cover_figure(study.atlas.figure(maps), f"Maps: {in_words(item.panel.title for item in maps).lower()}.")
 
 
@@ -42,7 +42,7 @@ def add_mean(study: StudyPage) -> None:
     if ground := study.found.inputs.land_cover or study.found.inputs.elevation:
         result = cube_result(ground, study.job)
         classes = _broad_classes(result.maps[0].panel.classes, ground.quantity)
-        maps.append(changed(result.maps[0], title=result.legend.name, classes=classes))
+        maps.append(restyled(result.maps[0], title=result.legend.name, classes=classes))
     study.draw("mean", maps, caption)
 
 
@@ -62,7 +62,7 @@ def add_trend(study: StudyPage) -> None:
         caption = f"The area's mean in each year that is complete, or nearly so. {extreme_years(study.found.record)}"
         study.page.figure(yearly_chart(study.found.record, summary.area), caption)
     caption = f"The trend of each cell. {_HATCHED * bool(slopes.doubtful.any())}"
-    study.draw("trend", [changed(slopes, title="Trend", limits=None)], caption)
+    study.draw("trend", [restyled(slopes, title="Trend", limits=None)], caption)
     low, high = np.nanpercentile(slopes.values, [5, 95])
     study.page.paragraph(
         summary.area_line,

@@ -6,13 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from ..trends.area_trend import trends_by_end_year
 from ..trends.trend import FEWEST_YEARS
 from ..trends.trend_map import MappedTrend
 from ..trends.trend_units import level_label
-from .figures import BLUE, GREY, ORANGE, chart, literal
+from .figures import BLUE, GREY, ORANGE, chart, label_whole_numbers, literal
 
 _MOST_END_YEARS = 30
 
@@ -30,7 +29,7 @@ def draw_yearly_means(axes: Axes, found: MappedTrend, *, is_significant: bool) -
     if np.isfinite(rise := found.summary.area.slope / 10 * (years - years.mean())).all():
         axes.plot(years, np.nanmedian(means[:, 0] - rise) + rise, "-" if is_significant else "--", color=ORANGE)
     axes.set_ylabel(literal(level_label(found.means.quantity, found.means.timeline.step)))
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    label_whole_numbers(axes.xaxis)
 
 
 def end_years(found: MappedTrend) -> Figure:
@@ -43,7 +42,7 @@ def end_years(found: MappedTrend) -> Figure:
     axes.plot(ends, slopes, "o-", color=BLUE, markersize=4)
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.set(xlabel="Last year of the record", ylabel=literal(summary.rate_label))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    label_whole_numbers(axes.xaxis)
     return figure
 
 
