@@ -36,8 +36,8 @@ from landtherm.processing.core.study.files import StudyFiles
 from landtherm.processing.core.study.findings import LABELS, findings_of
 from landtherm.processing.core.study.inputs import open_inputs
 from landtherm.processing.core.study.outlook import project
-from landtherm.processing.core.study.zones import NamedPolygons
 from landtherm.processing.core.trends.trend_summary import AreaTrend
+from landtherm.processing.core.zones.named_polygons import NamedPolygons
 from stand_ins import needs_qgis
 
 SIDE, CELL = 24, 0.02

@@ -17,6 +17,7 @@ from .survey import Survey
 from .typical import calm_limit
 
 MOSTLY, MOST_WATER = 0.5, 0.1
+"""Shares of a cell: what makes it built-up or a lake, and what a city's or a ring's cell may hold."""
 # A city's blocks of this size are this densely built, which keeps roads and farms from joining towns together.
 # Built-up land on both sides of a river or a park that is no wider than a block is one city.
 _BLOCK_KM, _LEAST_DENSITY = 1.0, 1 / 3

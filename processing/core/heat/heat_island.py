@@ -32,7 +32,7 @@ from ..write.sink import Header
 from ..write.tables import TableOutput
 from .cities import cities_in_land_cover, cities_in_polygons
 from .ground import Ground, is_in_degrees
-from .island_layout import CellZones, Layout, at_city_scale, require_memory
+from .island_layout import CellZones, IslandLayout, at_city_scale, require_memory
 from .island_map import BANDS, IslandMap
 from .island_result import HeatIslands
 from .survey import Survey, survey_cube
@@ -76,9 +76,10 @@ def measure_heat_islands(
         surveyed = survey_cube(cube, ground, blocks.series_shape(cube, job.settings, bytes_per_cell=256), job)
     with job.phase(0.6, 0.7):
         if urban is None:
-            layout = Layout(cities_in_land_cover(surveyed, min_area, job), surveyed, job)
+            towns = cities_in_land_cover(surveyed, min_area, job)
         else:
-            layout = Layout(cities_in_polygons(surveyed, urban, urban_field, job), surveyed, job)
+            towns = cities_in_polygons(surveyed, urban, urban_field, job)
+        layout = IslandLayout(towns, surveyed, job)
     with job.phase(0.7, 0.85):
         columns = _series(surveyed, layout, job)
     cities = layout.city_table()
@@ -121,7 +122,7 @@ def measure_heat_islands(
     return found
 
 
-def _series(surveyed: Survey, layout: Layout, job: Job) -> dict[str, np.ndarray]:
+def _series(surveyed: Survey, layout: IslandLayout, job: Job) -> dict[str, np.ndarray]:
     """Steps by cities. The countryside's values are moved to the city's height."""
     zones = CellZones([city.cells for city in layout.cities] + [land.cells for land in layout.countrysides])
     means = area_means(surveyed.cube, zones, job)

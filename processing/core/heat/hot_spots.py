@@ -22,13 +22,13 @@ from ..trends.caveats import warn_about_record, without_tests_of_a_forecast
 from ..trends.tested_bands import Bands, TestedBands
 from ..trends.usable_steps import usable_part
 from ..write.rasters import Output
-from ..zones.polygons import PolygonZones, dissolve
+from ..zones.named_polygons import NamedPolygons
 from .ground import Ground, is_in_degrees
 from .hot_classes import ClassRule
 from .hot_places import Census, find_patches
-from .hot_spot_map import BANDS, HotSpotMap, Reference
+from .hot_spot_result import BANDS, HotSpotMap, Reference
 from .neighbourhoods import Neighbourhoods
-from .reference_land import MOST_WATER, ReferenceLand
+from .reference_land import MOST_WATER_ON_LAND, ReferenceLand
 from .surroundings import Surroundings
 from .survey import survey_cube
 
@@ -58,8 +58,7 @@ def map_hot_spots(
     reference: Table | None = None,
     radius: float | None = None,
     threshold: float | None = None,
-    zones: Table | None = None,
-    zone_field: str | None = None,
+    zones: NamedPolygons | None = None,
     alpha: float = 0.05,
     min_years: int | None = None,
 ) -> HotSpotMap:
@@ -68,8 +67,8 @@ def map_hot_spots(
     fitter = AllYearFitter(cube.timeline, cube.quantity, cube.name, alpha=alpha, min_years=min_years)
     warn_about_record(cube.timeline, cube.quantity, fitter.test, job)
     neighbourhoods = _neighbourhoods(cube, reference, radius)
-    polygons = None if reference is None else _place(reference, np.full(len(reference), "the area", object), cube, job)
-    named = None if zones is None else _place(zones, zones.labels(zone_field, job, usual=("zone", "name")), cube, job)
+    polygons = None if reference is None else NamedPolygons.as_one(reference, job).on(cube)
+    named = None if zones is None else zones.on(cube)
 
     for_each_step = 12 + 96 / neighbourhoods.side**2
     shape = blocks.series_shape(cube, job.settings, bytes_per_cell=256 + for_each_step * len(cube))
@@ -130,18 +129,11 @@ def _neighbourhoods(cube: Cube, reference: Table | None, radius: float | None) -
     return found
 
 
-def _place(table: Table, labels: np.ndarray, cube: Cube, job: Job) -> PolygonZones:
-    zones = PolygonZones(*dissolve(table, labels, job), table.crs, cube.grid)
-    if zones.extent is None:
-        raise InputError(f"No polygon of {table.name} overlaps {cube.name}. Check their coordinate systems.")
-    return zones
-
-
 def _fit_block(surroundings: Surroundings, fitter: AllYearFitter, block: Block, values: np.ndarray) -> np.ndarray:
     window, cycle, survey = block.window, surroundings.cycle, surroundings.land.survey
     maps = survey.maps(window)
     differences = surroundings.differences(window, values, maps)
-    differences[:, maps.water.ravel() > MOST_WATER] = np.nan
+    differences[:, maps.water.ravel() > MOST_WATER_ON_LAND] = np.nan
     results = np.empty((len(_Fit._fields), window.cells), np.float32)
     fit = _Fit(*results)
     for cells in slabs(*differences.shape):

@@ -44,7 +44,7 @@ def require_memory(survey_cells: int, searched_cells: int, name: str, job: Job) 
         )
 
 
-class Layout:
+class IslandLayout:
     """Cities without a countryside are left out."""
 
     def __init__(self, cities: Sequence[City], survey: Survey, job: Job) -> None:

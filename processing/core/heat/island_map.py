@@ -20,7 +20,7 @@ from ..parallel.scratch import Scratch
 from ..runtime.job import Job
 from ..runtime.kernels import slabs
 from .countryside import search_window
-from .island_layout import Layout
+from .island_layout import IslandLayout
 from .survey import Seasons
 
 BANDS = ("role", "excess", "distance", "city")
@@ -30,7 +30,7 @@ _MOST_DISTANCES = 20
 class IslandMap(Raster):
     """`rural` is steps by cities. Cells are compared with it date by date, so that cloud does not bias them."""
 
-    def __init__(self, layout: Layout, rural: np.ndarray, job: Job) -> None:
+    def __init__(self, layout: IslandLayout, rural: np.ndarray, job: Job) -> None:
         self.name, self.grid, self.chunk = "the cities", layout.grid, (len(BANDS), TILE, TILE)
         self.layout, self.survey = layout, layout.survey
         self.seasons = [ALL, *self.survey.seasons.names]

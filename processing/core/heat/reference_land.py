@@ -15,7 +15,7 @@ from .neighbourhoods import Neighbourhoods
 from .survey import Maps, Survey
 from .typical import calm_limit, lapse_rates, typical_range
 
-MOST_WATER = 0.25
+MOST_WATER_ON_LAND = 0.25
 # In degrees. Cells that differ less from the median, in a season's level or in their change, are always typical.
 _LEAST_REACH, _LEAST_REACH_OF_CHANGE = 2.0, 0.5
 _SAMPLES_OF_A_SMALL_MAP, _SAMPLES_OF_A_LARGE_MAP, _SAMPLES_AT_ONCE = 40_000, 250_000, 2**17
@@ -77,7 +77,7 @@ class ReferenceLand:
 
 
 def _is_land(maps: Maps) -> np.ndarray:
-    return np.isfinite(maps.level) & ~(maps.water > MOST_WATER)
+    return np.isfinite(maps.level) & ~(maps.water > MOST_WATER_ON_LAND)
 
 
 def _traits(

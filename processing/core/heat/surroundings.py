@@ -1,4 +1,9 @@
-"""Each cell's difference from its surroundings on each date, such that cloud does not move the reference."""
+"""Each cell's difference from its surroundings on each date, such that cloud does not move the reference.
+
+It is not `area_means` for each cell's circle. There, a cell's usual values come from its own series, and hold the
+weather of its own clear days. That averages out over an area, but not in one cell's difference from its neighbours.
+So here the usual values and the weather are fitted by turns, and the sums are kept by tile, for circles that overlap.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial

@@ -15,7 +15,7 @@ from ..cube.numbers import (
 )
 from ..heat.distances import position_text
 from ..heat.hot_places import GETTING_HOTTER, HOT_PART
-from ..heat.hot_spot_map import REFERENCE_CLASSES, HotSpotMap
+from ..heat.hot_spot_result import REFERENCE_CLASSES, HotSpotMap
 from ..runtime.job import Job
 from ..trends.trend_summary import signed
 from .page import Page

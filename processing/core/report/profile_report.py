@@ -11,7 +11,7 @@ from ..cube.numbers import (
 )
 from ..cube.titles import long_title
 from ..runtime.job import Job
-from ..trends.trend_profile import Profile, TrendProfile
+from ..trends.profile_result import Profile, TrendProfile
 from ..trends.trend_words import area_headline
 from .figures import (
     GREY,

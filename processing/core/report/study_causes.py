@@ -9,7 +9,7 @@ from ..cube.numbers import (
 from ..errors import in_words
 from ..study.findings import ranked_factors
 from ..study.words import change, level
-from ..trends.trend_profile import Profile
+from ..trends.profile_result import Profile
 from .change_point_report import area_chart
 from .document import Number
 from .heat_island_report import profile_chart

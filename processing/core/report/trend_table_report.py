@@ -13,8 +13,8 @@ from ..cube.numbers import (
 )
 from ..runtime.job import Job
 from ..trends.false_discovery import discoveries
+from ..trends.table_result import ZoneTrends
 from ..trends.trend_summary import UNTESTED
-from ..trends.trend_table import ZoneTrends
 from .drift_section import add_drift_section
 from .figures import BLUE, ORANGE, SEASON_KEY, heat_map, literal, panels, place_names, ramp, shortened
 from .page import Page

@@ -22,7 +22,7 @@ from ..geodetector.strata import DiscretizationOptions
 from ..heat.cities import NoCityError
 from ..heat.ground import Ground
 from ..heat.heat_island import measure_heat_islands
-from ..heat.hot_spot_map import HotSpotMap
+from ..heat.hot_spot_result import HotSpotMap
 from ..heat.hot_spots import map_hot_spots
 from ..heat.island_result import HeatIslands
 from ..parallel.stored import StoredCube
@@ -31,17 +31,19 @@ from ..runtime.job import Job
 from ..summaries.time_mean import time_mean
 from ..trends.change_point_map import map_change_points
 from ..trends.change_point_result import ChangePoints
+from ..trends.profile_result import TrendProfile
 from ..trends.seasonal_trends import SeasonalTrends, map_seasonal_trends
 from ..trends.trend import FEWEST_YEARS
 from ..trends.trend_map import MappedTrend, map_trend
-from ..trends.trend_profile import TrendProfile, profile_trends
+from ..trends.trend_profile import profile_trends
 from ..trends.trend_summary import AreaTrend
+from ..zones.named_polygons import NamedPolygons
 from .files import StudyFiles
 from .inputs import Inputs
 from .outlook import Outlook, project
 from .record import Record, describe_record
 from .words import ALPHA
-from .zones import NamedPolygons, ZoneResults, compare_zones
+from .zones import ZoneResults, compare_zones
 
 logger = logging.getLogger("landtherm")
 _RECORD = "the temperature record"
@@ -188,10 +190,10 @@ class _Planner:
         self.found.zones = compare_zones(self.observed, mean_map, self.zones, self.job, with_trends=with_trends)
 
     def hot_spots(self) -> None:
-        table, field = (self.zones.table, self.zones.field) if self.zones and self.found.zones else (None, None)
+        zones = self.zones if self.found.zones else None
         with self.files.raster("hot_spots") as output:
             self.found.hot_spots = map_hot_spots(
-                self.cube, output, self.job, ground=self.ground, zones=table, zone_field=field, alpha=ALPHA
+                self.cube, output, self.job, ground=self.ground, zones=zones, alpha=ALPHA
             )
 
     def heat_islands(self) -> None:

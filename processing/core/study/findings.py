@@ -11,7 +11,7 @@ from ..cube.numbers import (
 )
 from ..errors import counted, in_words, quoted
 from ..geodetector.detection import Detection
-from ..heat.hot_spot_map import HotSpotMap
+from ..heat.hot_spot_result import HotSpotMap
 from ..maps.of_cubes import span_name
 from ..trends.caveats import YEARS_FOR_CLIMATE
 from ..trends.trend_map import MappedTrend

@@ -14,30 +14,16 @@ from ..cube.timeline import Timeline
 from ..cube.titles import period_name
 from ..errors import InputError
 from ..parallel.blocks import TILE
-from ..read.table_files.table import Table
 from ..runtime.job import Job
 from ..trends.area_means import area_means
 from ..trends.area_trend import area_trends
 from ..trends.tested_rows import significance
 from ..trends.trend_summary import AreaTrend, significance_line
 from ..trends.trend_units import rate_label
-from ..zones.polygons import PolygonZones, dissolve, polygons_only
+from ..zones.named_polygons import NamedPolygons
+from ..zones.polygons import PolygonZones
 from .record import levels, yearly_means
 from .words import ALPHA
-
-
-@dataclass(frozen=True, eq=False)
-class NamedPolygons:
-    table: Table
-    field: str | None
-    names: np.ndarray
-    geometry: np.ndarray
-
-    @classmethod
-    def of(cls, table: Table, field: str | None, job: Job) -> "NamedPolygons":
-        labels = table.labels(field, job, usual=("zone", "name"))
-        names, geometry = dissolve(table, labels, job)
-        return cls(table, field, names, polygons_only(geometry))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +56,8 @@ class ZoneResults:
 
 
 def compare_zones(cube: Cube, mean_map: Cube, polygons: NamedPolygons, job: Job, *, with_trends: bool) -> ZoneResults:
-    zones = PolygonZones(polygons.names, polygons.geometry, polygons.table.crs, cube.grid)
-    if not zones.extent or not (means := area_means(cube, zones, job)).sums.area.any():
+    zones = polygons.on(cube)
+    if not (means := area_means(cube, zones, job)).sums.area.any():
         raise InputError(f"No zone of {polygons.table.name} overlaps the values of {cube.name}.")
     table = pd.DataFrame(area_trends(means, alpha=ALPHA) if with_trends else [AreaTrend()] * len(zones.names))
     table["significant"] = significance(table.p, ALPHA)

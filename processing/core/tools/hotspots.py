@@ -24,6 +24,7 @@ _ZONE_FIELD_HELP = """Choose the field that names the zones. If this is empty, t
 _OUTPUT_HELP = """This GeoTIFF holds each cell's class, its excess, and the trend of that excess."""
 _REPORT_HELP = """The HTML report maps the classes, the excess and its trend. It lists the main hot areas, and those
     that are getting hotter."""
+ZONE_FIELD = p.field("ZONE_FIELD", "Zone name field", _ZONE_FIELD_HELP, "ZONES")
 
 
 class HotSpots(Tool):
@@ -53,7 +54,7 @@ class HotSpots(Tool):
         p.boolean("HEIGHT", "Allow for height", _HEIGHT_HELP, default=True),
         p.polygons("REFERENCE", "Reference area", _REFERENCE_HELP),
         p.polygons("ZONES", "Zones to rank", _ZONES_HELP),
-        p.field("ZONE_FIELD", "Zone name field", _ZONE_FIELD_HELP, "ZONES"),
+        ZONE_FIELD,
         p.number("RADIUS", "Radius of the surroundings (km)", _RADIUS_HELP, None, 0.001, 20000.0, advanced=True),
         p.number("THRESHOLD", "Minimum excess of a hot spot", _THRESHOLD_HELP, None, 0.000001, 1e6, advanced=True),
         *p.reading(),
@@ -65,11 +66,14 @@ class HotSpots(Tool):
     def run(self, values: Values, job: Job) -> Any:
         from ..heat.hot_spots import map_hot_spots
         from ..read.table_files.reader import read_table
+        from ..zones.named_polygons import NamedPolygons
 
         cube = read_cube(values, job)
-        settings = values.pick("MONTHS", "RADIUS", "THRESHOLD", "ZONE_FIELD", "ALPHA", "MIN_YEARS")
-        given = values.pick("REFERENCE", "ZONES")
-        settings |= {name: read_table(source, job) for name, source in given.items() if source is not None}
+        settings = values.pick("MONTHS", "RADIUS", "THRESHOLD", "ALPHA", "MIN_YEARS")
+        if values["REFERENCE"] is not None:
+            settings["reference"] = read_table(values["REFERENCE"], job)
+        if values["ZONES"] is not None:
+            settings["zones"] = NamedPolygons.of(read_table(values["ZONES"], job), values["ZONE_FIELD"], job)
         ground = read_ground(values, cube, job, with_heights=values["HEIGHT"])
         found = map_hot_spots(cube, values["OUTPUT"], job, ground=ground, **settings)
         if values["REPORT"]:

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..runtime.job import Job
+from .hotspots import ZONE_FIELD
 from .shared import parameters as p
 from .shared.definition import PRESENT, Result, Tool, Values
 
@@ -18,8 +19,6 @@ _AREA_HELP = """Choose polygons to leave out everything outside them, such as th
     include some countryside around it. If this is empty, the whole map is studied."""
 _ZONES_HELP = """Choose polygons, such as provinces or neighbourhoods, to have them compared and ranked. If this is
     empty, the report has no section on zones."""
-_ZONE_FIELD_HELP = """Choose the field that names the zones. If this is empty, the field called zone or name is used, or
-    else the polygons are numbered."""
 _TITLE_HELP = """Enter the report's title, such as the name of the place. If this is empty, the title names the
     variable and the period."""
 _FACTORS_HELP = """Choose rasters that must be treated as possible causes, even if they are temperatures themselves,
@@ -48,7 +47,7 @@ class Study(Tool):
         p.rasters("INPUT", "Temperature and other data", _INPUT_HELP),
         p.string("TITLE", "Title", _TITLE_HELP),
         p.polygons("ZONES", "Zones to compare", _ZONES_HELP),
-        p.field("ZONE_FIELD", "Zone name field", _ZONE_FIELD_HELP, "ZONES"),
+        ZONE_FIELD,
         p.polygons("AREA", "Study area", _AREA_HELP),
         replace(p.variable(), label="Temperature variable", help=_VARIABLE_HELP),
         *p.period(),
@@ -78,7 +77,7 @@ class Study(Tool):
         from ..study.inputs import open_inputs
         from ..study.results import StudyResults
         from ..study.tables import write_tables
-        from ..study.zones import NamedPolygons
+        from ..zones.named_polygons import NamedPolygons
 
         files = StudyFiles(values["OUTPUT"], job)
         inputs = open_inputs(values["INPUT"], values["FACTORS"] or [], values.gather(ReadOptions), job)

@@ -2,6 +2,9 @@
 
 Each cell's usual value is taken out, the anomalies of the cells in view are averaged, and the usual value of the whole
 area is added back. The usual values are fitted together with a trend, or a cloudy area would seem to warm more slowly.
+
+This serves every fixed area: a map, a zone, a class, a city and its ring. Two tools need another statistic. Hot spots
+gives each cell a circle of its own (`heat.surroundings`), and Abrupt shifts takes a median (`change_point_map`).
 """
 
 from dataclasses import dataclass, fields, replace

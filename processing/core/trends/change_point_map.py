@@ -117,7 +117,10 @@ class _BlockTester:
 
 
 def _area_anomalies(finder: StepFinder, sample: np.ndarray) -> np.ndarray:
-    """The median on each date, without cells that shifted on their own: the rest would seem to shift the other way."""
+    """The median on each date, without cells that shifted on their own: the rest would seem to shift the other way.
+
+    `area_means` cannot serve: a mean takes its share of every local shift, before it is known which cells those are.
+    """
 
     def median(cells: np.ndarray) -> np.ndarray:
         ordered = np.sort(np.ascontiguousarray(cells.T))

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,7 @@ import pandas as pd
 from scipy import special
 
 from ..choices import ALL, TESTS
-from ..cube.legend import Legend
-from ..cube.numbers import (
-    zones_by_sign,
-)
-from ..cube.result_titles import covered_season
-from ..cube.titles import short_period, short_title
+from ..cube.titles import short_title
 from ..errors import InputError, naming, quoted
 from ..read.series.series import Series, SeriesOptions, read_series
 from ..read.table_files.reader import read_table
@@ -26,10 +21,11 @@ from ..zones.polygons import dissolve, polygons_only
 from .all_year import AllYearFitter
 from .caveats import warn_about_record
 from .change_point import StepFinder
+from .table_result import ZoneTrends
 from .tested_rows import significance
 from .trend import FEWEST_YEARS, TrendFitter, weakened
-from .trend_summary import BANDS, TEST_BANDS, UNTESTED, TrendSummary
-from .usable_steps import ComparedSlope, compare_slopes, usable_period
+from .trend_summary import BANDS, TEST_BANDS, TrendSummary
+from .usable_steps import compare_slopes, usable_period
 
 _VARIANTS = {
     "yue-wang": "yue_wang_modification_test",
@@ -37,58 +33,6 @@ _VARIANTS = {
     "trend-free-pre-whitening": "trend_free_pre_whitening_modification_test",
     "correlated-seasonal": "correlated_multivariate_test",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class ZoneTrends:
-    table: pd.DataFrame
-    summary: TrendSummary
-    """Of the whole year."""
-    series: Series
-    """The series less their seasonal cycles, about their own levels."""
-    compared: list[ComparedSlope]
-    """Empty unless the record has orbit drift."""
-    geometry: np.ndarray | None = None
-    """Each row's polygon."""
-    crs: str = ""
-
-    @property
-    def whole_season(self) -> str:
-        """What the season "all" covers, such as "JJA". It is empty if that is the whole year."""
-        return covered_season(self.series.timeline)
-
-    def season_label(self, season: str) -> str:
-        if season != ALL:
-            return season
-        return self.whole_season or ("yearly values" if self.series.timeline.step == "year" else "whole year")
-
-    @property
-    def legend(self) -> Legend:
-        what = "Zone trends" + " of the forecast" * bool(self.series.quantity.origin)
-        # The summary's period also says what was done about orbit drift.
-        years, *remarks = short_period(self.summary.period).split(", ")
-        period = ", ".join(filter(None, dict.fromkeys([years, *self.whole_season.split(", "), *remarks])))
-        return Legend.of(what, self.series.quantity, period)
-
-    @property
-    def headline(self) -> str:
-        """It says which season each count is of."""
-        by_season = dict(list(self.table.groupby("season", sort=False)))
-        whole, summary = by_season.pop(ALL), self.summary
-        when = f"In {self.whole_season}" if self.whole_season else f"Over the {self.season_label(ALL)}"
-        median = f"median slope of all zones is {summary.median_slope:+.3g} {summary.rate_label}"
-        if summary.test == UNTESTED:
-            return f"{when}, the {median}. This is a forecast's trend, so it is not tested."
-        text = f"{when}, the trend is significant in {_count(whole)}. The {median}."
-        found = [f"{name} in {_count(rows)}" for name, rows in by_season.items() if rows.significant.any()]
-        if len(by_season) > 1 and not found:
-            return f"{text} No single season has a significant trend in any zone."
-        only = "only " * (len(found) < len(by_season))
-        return f"{text} By season, it is significant {only}for {'; for '.join(found)}." if len(by_season) > 1 else text
-
-
-def _count(rows: pd.DataFrame) -> str:
-    return zones_by_sign(rows.slope[rows.significant.fillna(0) == 1], rows.p.count(), "rising", "falling")
 
 
 def tabulate_trends(
