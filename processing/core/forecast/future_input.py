@@ -12,7 +12,7 @@ from ..cube.cube import Cube
 from ..cube.grid import Grid, Window
 from ..cube.quantity import CELSIUS, DEGREES
 from ..cube.tally import Tally
-from ..errors import InputError, listing, naming, quoted
+from ..errors import InputError, counted, in_words, naming, quoted
 from ..parallel import blocks
 from ..parallel.runner import map_blocks
 from ..products.units import TO_CELSIUS
@@ -55,7 +55,7 @@ def cubes_with_future(cubes: Sequence[Cube], plan: Plan, job: Job) -> Joined:
     if np.isnan(coming + usual).all():
         raise InputError(f"FUTURE ({days.name}) has no values where {cubes[air].name} has air temperatures.")
     if missed := np.count_nonzero(np.isnan(coming) & np.isfinite(usual)):
-        job.warn(f"FUTURE has no values for {missed:,} cells. They are forecast from the record alone.")
+        job.warn(f"FUTURE has no values for {counted(missed, 'cell')}. The forecast there uses the record alone.")
     _settle_unit(days, coming, usual, "Give it a unit with Build cube from downloads and UNITS.", job)
     job.info(backtest_note(plan.model.card))
     last = np.append(np.full(plan.axis.known - len(days), -1), days.bands)
@@ -140,22 +140,22 @@ def _daily_means(sources: Sequence[Cube], plan: Plan, job: Job) -> DailyMeans:
     axis, most, given = plan.axis, len(air_response(plan.model.card).errors), sources[0].timeline
     days = DailyMeans(sources, axis.timeline[axis.known - OVERLAP_DAYS : axis.known + most])
     origin, *labels = days.timeline.labels[OVERLAP_DAYS - 1 :]
-    coming, overlap = np.flatnonzero(days.is_covered[OVERLAP_DAYS:]), days.is_covered[:OVERLAP_DAYS].sum()
+    coming, overlap = np.flatnonzero(days.is_covered[OVERLAP_DAYS:]), int(days.is_covered[:OVERLAP_DAYS].sum())
     if not len(coming) or coming[0] >= _LATEST_START:
         is_early = given.ends[-1] <= days.timeline.starts[OVERLAP_DAYS]
         raise InputError(
             f"The forecast begins after {origin}, so FUTURE needs whole days in the week from {labels[0]}. "
-            f"{days.name} has {given.describe()}. "
+            f"It has {given.describe()}. "
             + ("Give a newer weather forecast, or set ORIGIN." if is_early else "Bring the record up to date.")
         )
     names = " and ".join(source.quantity.variable for source in sources)
     job.info(
         f"FUTURE: the daily mean of {names}, on {len(coming)} of the coming days, up to {labels[coming[-1]]}."
         + f" The model takes at most {most} days." * bool(given.starts[-1] >= days.timeline.ends[-1])
-        + f" Its difference from the record on the {overlap} days that both have is corrected." * bool(overlap)
+        + f" Its difference from the record on the {counted(overlap, 'day')} that both have is corrected." * bool(overlap)
     )
     if missing := [labels[day] for day in range(coming[-1]) if day not in coming]:
-        job.warn(f"FUTURE has no whole day on {listing(missing)}, so the forecast is less sure.")
+        job.warn(f"FUTURE has no whole day on {in_words(missing)}, so the forecast is less sure.")
     return days
 
 
@@ -188,7 +188,7 @@ def _settle_unit(days: DailyMeans, coming: np.ndarray, usual: np.ndarray, advice
     if errors[CELSIUS] < _IMPOSSIBLE or errors[best] > _ORDINARY:
         raise InputError(
             f"Read as °C, FUTURE ({days.name}) is {errors[CELSIUS]:,.0f} degrees from the record's air temperature at "
-            f"that time of year. Check its unit. {advice}"
+            f"that time of year. Check its values and its unit. {advice}"
         )
     days.scale, days.offset = TO_CELSIUS[best]
     job.info(f"FUTURE is read as {best}, because only in that unit does it agree with the record.")
