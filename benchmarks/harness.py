@@ -32,6 +32,7 @@ CUBE_PROFILE = {
     "blockysize": 128,
     "compress": "zstd",
     "zstd_level": 1,
+    "predictor": 2,
     "num_threads": "all_cpus",
     "bigtiff": "if_safer",
 }
@@ -74,9 +75,11 @@ def run_tool(tool: str, feedback: Any = None, **parameters: Any) -> dict[str, An
     import processing
 
     start_qgis()
-    return processing.run(
-        tool if ":" in tool else f"landtherm:{tool}", json.loads(json.dumps(parameters, default=str)), feedback=feedback
-    )
+    return processing.run(_algorithm(tool), json.loads(json.dumps(parameters, default=str)), feedback=feedback)
+
+
+def _algorithm(tool: str) -> str:
+    return tool if ":" in tool else f"landtherm:{tool}"
 
 
 def run_command(tool: str, environment: dict[str, str] | None = None, **parameters: Any) -> float:
@@ -85,7 +88,7 @@ def run_command(tool: str, environment: dict[str, str] | None = None, **paramete
     wrapper = "import resource,subprocess,sys;ran=subprocess.run(sys.argv[1:],capture_output=True,text=True);"
     wrapper += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss);"
     wrapper += "sys.exit(ran.returncode and ran.stderr[-2000:])"
-    command = ["python", "-c", wrapper, "qgis_process", "run", f"landtherm:{tool}", "-"]
+    command = ["python", "-c", wrapper, "qgis_process", "run", _algorithm(tool), "-"]
     request = json.dumps({"inputs": parameters}, default=str)
     return int(subprocess.check_output(command, input=request.encode(), env=os.environ | (environment or {}))) / 1024
 

@@ -50,6 +50,7 @@ def scale(folder: Path) -> None:
                 figures[name] = figures[column] / divisor
         return [figures.get(name, "") for name in columns]
 
+    _start_up(folder)
     for size in chosen("SIZES", SIDES):
         given = Workload(folder / size, SIDES[size])
         tools = os.environ.get("TOOLS", _AT_TENFOLD if size == "tenfold" else "").split(",")
@@ -73,6 +74,18 @@ def memory(folder: Path) -> None:
 
     rows = surviving(row, ("buildcube", "aggregate", "trend"))
     print_table(f"The usual size with a budget of {_SMALL_BUDGET} MB", ["tool", "qgis_process, s", "peak MB"], rows)
+
+
+def _start_up(folder: Path) -> None:
+    """The floor of `qgis_process`: one of QGIS's own algorithms, with next to nothing to do."""
+
+    def row(algorithm: str) -> list[float]:
+        runs = [_by_command(algorithm, {"PATH": folder}) for _ in range(2)]
+        return [min(figures[name] for figures in runs) for name in runs[0]]
+
+    print_table(
+        "Starting QGIS", ["algorithm", "qgis_process, s", "peak MB"], surviving(row, ["native:createdirectory"])
+    )
 
 
 def _measure(size: str, tool: str, parameters: dict[str, Any]) -> Figures:

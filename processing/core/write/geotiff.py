@@ -30,6 +30,8 @@ class GeoTiffSink(Sink):
             blockysize=TILE,
             compress="zstd",
             zstd_level=1,
+            # Differencing the bits packs real cubes as tightly as the floating-point predictor, and is quicker.
+            predictor=2,
             bigtiff="if_safer",
             num_threads=threads,
             # Otherwise closing after a cancel would first fill every unwritten tile.
