@@ -153,7 +153,11 @@ def short_period(period: str) -> str:
     return ", ".join(filter(None, [years.replace(" to ", "-"), season_name(months), *others]))
 
 
+def source_name(quantity: Quantity) -> str:
+    """Such as "MOD11A2, NASA LP DAAC"."""
+    return ", ".join(filter(None, [quantity.product, quantity.credit]))
+
+
 def credit_line(quantity: Quantity) -> str:
     """Such as "Data: MOD11A2, NASA LP DAAC." It is empty if the source is not known."""
-    source = ", ".join(filter(None, [quantity.product, quantity.credit]))
-    return f"Data: {source}." if source else ""
+    return f"Data: {source}." if (source := source_name(quantity)) else ""

@@ -14,6 +14,7 @@ from ..errors import quoted
 from ..heat.distances import position_text
 from ..heat.island_result import HeatIslands
 from ..runtime.job import Job
+from ..trends.area_trend import trend_line
 from .figures import (
     BLUE,
     GREEN,
@@ -113,7 +114,7 @@ def yearly_chart(found: HeatIslands, city: str) -> Figure:
         )
         if row.significant:
             years = means.dropna().index.to_numpy()
-            axes.plot(years, means.mean() + row.slope * (years - years.mean()) / 10, "--", color=colour, linewidth=1)
+            axes.plot(years, trend_line(means.dropna(), row.slope, years), "--", color=colour, linewidth=1)
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.set_ylabel(literal(with_unit("Intensity", found.units)))
     label_whole_numbers(axes.xaxis)

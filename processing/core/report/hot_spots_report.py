@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from ..cube.legend import Panel
 from ..cube.numbers import (
     decimals_for,
+    fine_percent,
     percent,
     with_unit,
 )
@@ -143,7 +144,7 @@ def class_table(found: HotSpotMap) -> pd.DataFrame:
         "Class": classes["class"],
         "Meaning": meanings,
         "Cells": classes.cells,
-        "Area": classes.share.map(percent),
+        "Area": classes.share.map(fine_percent),
     }
     return pd.DataFrame(columns | _means(found, classes))
 

@@ -7,9 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ..choices import MONTHS
-from ..study.outlook import Outlook, trend_line
+from ..study.outlook import Outlook
 from ..study.record import Record
 from ..study.words import ALPHA, CONFIDENCE
+from ..trends.area_trend import trend_line
 from ..trends.trend_summary import AreaTrend
 from .figures import (
     BLUE,
@@ -31,7 +32,7 @@ def yearly_chart(record: Record, trend: AreaTrend, outlook: Outlook | None = Non
     figure, axes = chart(2.7)
     axes.plot(years, yearly.reindex(years), "o-", color=BLUE, markersize=3.5, linewidth=0.9, label="Yearly mean")
     colour, label = (ORANGE, "Trend") if is_clear else (GREY, "Trend (not significant)")
-    axes.plot(years, trend_line(yearly, trend, years), "-" if is_clear else "--", color=colour, label=label)
+    axes.plot(years, trend_line(yearly, trend.slope, years), "-" if is_clear else "--", color=colour, label=label)
     if outlook:
         ahead = outlook.table
         label = f"{CONFIDENCE} prediction interval"

@@ -3,7 +3,7 @@
 from ..cube.cube import Cube
 from ..cube.grid import parse_crs
 from ..cube.numbers import length_text, percent
-from ..cube.titles import period_name, variable_title
+from ..cube.titles import period_name, source_name, variable_title
 from ..errors import counted
 from ..study.analyses import Analyses
 from ..study.words import ALPHA
@@ -38,8 +38,7 @@ def add_quality(page: Document, found: Analyses, given: list[Cube], warnings: li
     rows = [
         (
             variable_title(cube.quantity),
-            ", ".join(filter(None, [cube.quantity.product, cube.quantity.credit]))
-            or f"{cube.name}, {cube.quantity.variable}",
+            source_name(cube.quantity) or f"{cube.name}, {cube.quantity.variable}",
             period_name(cube.timeline),
             "one map" if len(cube) == 1 else cube.timeline.step,
             cell_size(cube),

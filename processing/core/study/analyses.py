@@ -163,16 +163,13 @@ class _Planner:
             (True, _Part("breaks", "Abrupt shifts", 3, self.breaks)),
             (inputs.factors, _Part("drivers", "The causes of the differences between places", 2, self.pattern)),
             (inputs.drivers, _Part("drivers", "The links through time", 3, self.correlations)),
-            *(
-                (
-                    True,
-                    _Part("drivers", f"The trend by {short_title(factor.quantity)}", 2, partial(self.profile, factor)),
-                )
-                for factor in filter(None, [inputs.land_cover, inputs.elevation])
-            ),
+            *((True, self.profile_part(factor)) for factor in (inputs.land_cover, inputs.elevation) if factor),
             (True, _Part("outlook", "The outlook", 0.1, self.outlook)),
         ]
         return [part for has_input, part in wanted if has_input]
+
+    def profile_part(self, factor: Cube) -> _Part:
+        return _Part("drivers", f"The trend by {short_title(factor.quantity)}", 2, partial(self.profile, factor))
 
     def trends(self) -> None:
         with self.files.raster("trend") as output:

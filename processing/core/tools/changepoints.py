@@ -6,8 +6,6 @@ from .shared import parameters as p
 from .shared.definition import ANALYSE, Tool, Values
 from .shared.steps import read_cube, write_report
 
-_ALPHA_HELP = """When many cells are tested, some look significant by chance. This is the share of the significant cells
-    that you accept to be false alarms: 0.05 means 5%."""
 _MIN_YEARS_HELP = """A cell gets a result only if it has values in at least this many years. If this is empty, it needs
     half of the record's years, and at least ten."""
 _OUTPUT_HELP = "This GeoTIFF holds the year and the size of each cell's shift, and whether it is significant."
@@ -35,7 +33,7 @@ class ChangePoints(Tool):
         p.cube(),
         p.months("Choose the months to analyse, such as jun,jul,aug for shifts in summer."),
         *p.reading(),
-        p.alpha("False discovery rate", _ALPHA_HELP),
+        p.false_discovery_rate("cells"),
         replace(p.min_years("cell"), help=_MIN_YEARS_HELP, bounds=(10, 1000)),
         p.raster_output("OUTPUT", "Abrupt shifts", _OUTPUT_HELP, "legend"),
         p.report(_REPORT_HELP),

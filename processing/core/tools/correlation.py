@@ -13,8 +13,6 @@ _VARIABLES_HELP = """If a driver's file holds several variables, pick those to u
 _LAG_HELP = """A driver may act with a delay, as rain does. Each delay from 0 to this many months is tried, and the
     clearest is kept. The p-value allows for that search, so a longer one needs stronger evidence."""
 _PERIOD_HELP = """All the inputs are brought to this time step. If one of them has longer steps, those are used."""
-_ALPHA_HELP = """When many cells are tested, some look significant by chance. This is the share of each driver's
-    significant cells that you accept to be false alarms: 0.05 means 5%."""
 _MIN_YEARS_HELP = """A cell gets a result only if it and the driver have values in at least this many years. If this is
     empty, it needs half of the shared years, and at least five."""
 _OUTPUT_HELP = "This GeoTIFF holds the dominant driver, and each driver's correlation and significance."
@@ -50,7 +48,7 @@ class Correlation(Tool):
             "PERIOD", "Time step of the analysis", _PERIOD_HELP, ("month", "season", "year"), "month", advanced=True
         ),
         *p.reading(),
-        p.alpha("False discovery rate", _ALPHA_HELP),
+        p.false_discovery_rate("cells", "It holds for each driver."),
         replace(p.min_years("cell"), help=_MIN_YEARS_HELP, bounds=(5, 1000)),
         p.raster_output("OUTPUT", "Correlation", _OUTPUT_HELP, "legend"),
         p.report(_REPORT_HELP),

@@ -15,8 +15,6 @@ _KIND_HELP = """"classes" makes each whole number a class. "continuous" cuts the
     cover, and other rasters of at most 32 whole numbers without a unit, for classes."""
 _WIDTH_HELP = """Enter the width of the bands in the factor's unit, such as 200 for bands of 200 m. If this is empty, a
     round width is chosen that gives up to about ten bands."""
-_ALPHA_HELP = """When many classes are tested, some look significant by chance. This is the share of the significant
-    classes that you accept to be false alarms: 0.05 means 5%. It also gives a 95% confidence interval."""
 _OUTPUT_HELP = """The table has a row for each band or class, and one for the whole area ("all")."""
 _REPORT_HELP = """The HTML report says which classes change faster or more slowly than the whole area, with charts."""
 
@@ -46,7 +44,7 @@ class TrendProfile(Tool):
         p.choice("FACTOR_KIND", "Kind of factor", _KIND_HELP, ("auto", "classes", "continuous"), "auto", advanced=True),
         p.months("Choose the months to analyse, such as jun,jul,aug."),
         *p.reading(),
-        p.alpha("False discovery rate", _ALPHA_HELP),
+        p.false_discovery_rate("classes", "It also gives a 95% confidence interval."),
         p.min_years("cell"),
         p.table_output("OUTPUT", "Trend profile", _OUTPUT_HELP),
         p.report(_REPORT_HELP),

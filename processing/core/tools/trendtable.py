@@ -28,7 +28,8 @@ class TrendTable(Tool):
 
     It needs a table of dated values that covers at least three years. The method is that of Warming trend, and the
     fields mean the same as its bands: "slope" is the change per decade, and "significant" is 1 if it is unlikely to be
-    chance. The false discovery rate is controlled over the zones within each season.
+    chance. The false discovery rate is controlled over the zones within each season. If a zone's months change at
+    clearly different rates, the default test takes the slope of its yearly means.
 
     With ten years or more, the test of Abrupt shifts also looks for a step that a steady trend cannot explain.
     "change_year" is the last year before the likeliest step, and "change_shift" is its size. "change_u" is the test

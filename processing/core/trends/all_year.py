@@ -1,7 +1,7 @@
 """The trend over the whole year of series whose months may change at very different rates.
 
 Sen's slope is a median, so it follows most months and hardly sees the rest. A heat island that grows by 4 °C a decade
-in summer alone grows by 1 over the year, but the median of its slopes is about 0.65. Weather hides this in a single
+in summer alone grows by 1 over the year, but the median of its slopes can be 0.3. Weather hides this in a single
 cell. It shows in an area's mean, and above all in a difference between places.
 """
 
@@ -15,7 +15,7 @@ from .trend import TrendFitter, Trends
 
 DEFAULT_TEST = "autocorrelated"
 # Months differ if chance gives such slopes this seldom, and if they spread by this share of their mean.
-_CHANCE, _LEAST_SPREAD = 0.001, 0.05
+_CHANCE, _LEAST_DIFFERENCE = 0.001, 0.05
 # A month needs this many years, and this share of the best month's information about a slope.
 _FEWEST_YEARS, _LEAST_INFORMATION = 4, 0.2
 
@@ -97,7 +97,7 @@ def _fill_uneven_years(series: np.ndarray, month_years: np.ndarray, critical_f: 
                 total, squares = total + weight * slope, squares + weight * slope * slope
         between = squares - total * total / information
         is_clear = between / (months - 1) > critical_f[months] * errors / months
-        if not (is_clear and between > _LEAST_SPREAD**2 * total * total / information):
+        if not (is_clear and between > _LEAST_DIFFERENCE**2 * total * total / information):
             continue
         for year in range(year_count):
             expected = residuals = count = 0.0

@@ -1,6 +1,7 @@
 """The trend of an area's mean, with a confidence interval and a test of its own."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from .area_means import AreaMeans
 from .caveats import without_tests_of_a_forecast
 from .trend import FEWEST_YEARS
 from .trend_summary import AreaTrend
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Inputs have 7 digits. Beyond these, sums differ with the order of the blocks.
 _DIGITS = 9
@@ -54,3 +58,8 @@ def trends_by_end_year(means: AreaMeans, ends: np.ndarray, *, test: str, alpha: 
     """The first zone's trend, had the record ended in each of these years."""
     shortened = np.where(means.timeline.years[:, None] <= ends, means.values[:, :1], np.nan)
     return series_trends(shortened, means, test=test, alpha=alpha, min_years=FEWEST_YEARS)
+
+
+def trend_line(yearly: "pd.Series", slope: float, years: np.ndarray) -> np.ndarray:
+    """At these years, the line that passes through the middle of some yearly means."""
+    return yearly.mean() + slope / 10 * (years - yearly.index.to_numpy().mean())

@@ -18,6 +18,7 @@ from ..parallel.runner import run_tasks
 from ..read.address import Address
 from ..read.cubes.reader import open_cube
 from ..runtime.job import Job, Silence
+from .all_year import DEFAULT_TEST
 from .trend import FEWEST_YEARS, TrendFitter
 from .trend_units import level_label, rate_label
 
@@ -85,7 +86,7 @@ def _with_trend(cube: Cube, values: np.ndarray) -> tuple[pd.DataFrame, str]:
     used = cube.timeline[period.kept]
     if used.year_count < FEWEST_YEARS:
         return rows, too_few
-    fitter = TrendFitter(used, cube.quantity, cube.name, test="autocorrelated", alpha=0.05)
+    fitter = TrendFitter(used, cube.quantity, cube.name, test=DEFAULT_TEST, alpha=0.05)
     found = fitter(values[period.kept, None])
     fields = {name: float(field[0]) for name, field in found.fields.items()}
     if np.isnan(fields["slope"]):

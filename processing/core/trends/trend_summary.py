@@ -9,6 +9,7 @@ from ..cube.numbers import (
     round_up,
 )
 from ..cube.quantity import Quantity
+from ..cube.titles import source_name
 from ..errors import InputError
 from .trend_units import rate_label
 
@@ -101,7 +102,7 @@ class TrendSummary:
 
         slopes = slopes if len(slopes) else [0.0]
         median, limit = float(np.median(slopes)), round_up(float(np.percentile(np.abs(slopes), 98)), _LIMITS)
-        source = ", ".join(filter(None, [quantity.product, quantity.credit]))
+        source = source_name(quantity)
         test = UNTESTED if quantity.origin else test
         labels = quantity.variable, rate_label(quantity, timeline.step), timeline.period_label
         return cls(*labels, test, alpha, *counts[:2], median, limit, source, places, counts[2])

@@ -133,11 +133,15 @@ def min_years(place: str) -> Parameter:
     return number("MIN_YEARS", "Minimum number of years", text, None, 3, 1000, advanced=True)
 
 
+def false_discovery_rate(places: str, more: str = "") -> Parameter:
+    text = f"""When many {places} are tested, some look significant by chance. This is the share of the significant
+    {places} that you accept to be false alarms: 0.05 means 5%. {more}"""
+    return alpha("False discovery rate", text.strip())
+
+
 def trend_limits(place: str) -> list[Parameter]:
-    text = f"""When many {place}s are tested, some look significant by chance. This is the share of the significant
-    {place}s that you accept to be false alarms: 0.05 means 5%. It also sets the slope's confidence interval: 0.05 gives
-    a 95% interval."""
-    return [alpha("False discovery rate", text), min_years(place)]
+    interval = "It also sets the slope's confidence interval: 0.05 gives a 95% interval."
+    return [false_discovery_rate(f"{place}s", interval), min_years(place)]
 
 
 def variables() -> Parameter:
