@@ -80,12 +80,10 @@ def _start_up(folder: Path) -> None:
     """The floor of `qgis_process`: one of QGIS's own algorithms, with next to nothing to do."""
 
     def row(algorithm: str) -> list[float]:
-        runs = [_by_command(algorithm, {"PATH": folder}) for _ in range(2)]
+        runs = [_by_command(algorithm, {"INPUT": "62,38", "OUTPUT": folder / "point.csv"}) for _ in range(2)]
         return [min(figures[name] for figures in runs) for name in runs[0]]
 
-    print_table(
-        "Starting QGIS", ["algorithm", "qgis_process, s", "peak MB"], surviving(row, ["native:createdirectory"])
-    )
+    print_table("Starting QGIS", ["algorithm", "qgis_process, s", "peak MB"], surviving(row, ["native:pointtolayer"]))
 
 
 def _measure(size: str, tool: str, parameters: dict[str, Any]) -> Figures:
