@@ -1,18 +1,19 @@
 """What past forecasts say of the next one: the weight of each method, the size of its error and its confidence."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy import special
 
-from .blend import BLENDED, CLIMATOLOGY, DAMPED, FEWEST_ORIGINS, ORIGINS, TREND, blend, only, weigh
+from .blend import BLENDED, DAMPED, FEWEST_ORIGINS, ORIGINS, blend, only, weigh
 from .hindcast import NETWORK, Hindcast
+from .squared_errors import Scorer, Squares, clear_gain, from_the_top
 
 SMALLEST_GAIN = 0.02
 TIERS = {"high": 0.25, "medium": SMALLEST_GAIN}
 """The least share of the usual value's squared error that a forecast must clearly remove."""
-_CRITICAL_Z, _FOLDS = 1.65, 5
+_FOLDS = 5
 
 
 def origin_count(level: float) -> int:
@@ -24,8 +25,9 @@ def origin_count(level: float) -> int:
 class Backtest:
     weights: np.ndarray
     """BLENDED by targets by leads by cells."""
-    errors: np.ndarray
-    """Targets by origins by leads by cells, of what is given."""
+    scorer: Scorer
+    squares: dict[str, Squares]
+    """Of each of BLENDED, and of the `forecast` that is given."""
     scaled_half_width: np.ndarray
     """Targets by leads by cells: half the prediction interval, in the month's spreads. NaN for a lead not reached."""
     scaled_rmse: np.ndarray
@@ -36,73 +38,59 @@ class Backtest:
     @classmethod
     def of(cls, past: Hindcast, level: float, share: float, *, fallback: bool) -> "Backtest":
         """`share` is the network's `even_share`. With a network and no `fallback`, the network alone is given."""
-        scaled = (past.predictions[: len(BLENDED)] - past.observed) / past.spread
-        valid = np.isfinite(scaled[NETWORK if share else DAMPED])
-        squares, counts = np.where(valid, scaled * scaled, 0), valid.sum(axis=1)
+        origins = past.observed.shape[1]
+        edges = np.linspace(0, origins, _FOLDS + 1).astype(int)
+        folds = np.repeat(np.arange(1, _FOLDS + 1), np.diff(edges))
+        # A high LEVEL has more origins, which must not change the forecast itself. They are fold 0.
+        folds[:-ORIGINS] = 0
+        scorer = Scorer(past.predictions[NETWORK if share else DAMPED], past.observed, past.spread, folds, _FOLDS + 1)
+        squares = dict(zip(BLENDED, map(scorer, past.predictions), strict=False))
         if share and not fallback:
-            weights, errors = only(NETWORK, counts.shape), past.predictions[NETWORK] - past.observed
+            weights, given = only(NETWORK, scorer.counts.shape), squares["network"]
         else:
-            weights, errors = _blended(past, squares, valid, share)
-        scores = np.abs(errors) / past.spread
-        given = np.where(valid, scores * scores, 0)
+            weights, given = _blended(past, scorer, list(squares.values()), edges, share)
         # The better of the two, so that neither the trend nor a wrong trend is taken for skill.
-        is_level = squares[CLIMATOLOGY].sum(axis=1, keepdims=True) < squares[TREND].sum(axis=1, keepdims=True)
-        usual = np.where(is_level, squares[CLIMATOLOGY], squares[TREND])
-        gain = clear_gain(given, usual, valid)
-        ratio = np.sqrt((given.sum(axis=1) + 1e-9) / (usual.sum(axis=1) + 1e-9))
-        rmse = np.where(counts >= FEWEST_ORIGINS, ratio, np.nan)
-        last_leads = [np.logical_and.accumulate(gain >= least, axis=1).sum(axis=1) for least in TIERS.values()]
-        return cls(weights, errors, _rising(_conformal_half_width(scores, level)), _rising(rmse), last_leads)
+        level_total, trend_total = squares["climatology"].total, squares["trend"].total
+        is_level = (level_total < trend_total).astype(np.float32)[:, None]
+        usual = squares["climatology"].scaled * is_level
+        usual += squares["trend"].scaled * (1 - is_level)
+        gain = clear_gain(given.scaled, usual, scorer.precision, scorer.counts)
+        ratio = np.sqrt((given.total + 1e-9) / (np.minimum(level_total, trend_total) + 1e-9))
+        rmse = np.where(scorer.counts >= FEWEST_ORIGINS, ratio, np.nan)
+        half_width = _conformal_half_width(given.scaled, scorer.counts, level)
+        last_leads = [_along_leads(np.logical_and, gain >= least).sum(axis=1) for least in TIERS.values()]
+        return cls(weights, scorer, squares | {"forecast": given}, _rising(half_width), _rising(rmse), last_leads)
 
 
-def _blended(past: Hindcast, squares: np.ndarray, valid: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """The weights, and the blend's errors. Each run of origins is scored with weights that the others gave."""
-    # A high LEVEL has more origins, which must not change the forecast itself.
-    origins = valid.shape[1]
-    first = max(origins - ORIGINS, 0)
-    losses, counts = squares[:, :, first:].sum(axis=2, dtype=float), valid[:, first:].sum(axis=1)
-    errors = -past.observed
-    for start, stop in pairwise(np.linspace(0, origins, _FOLDS + 1).astype(int)):
-        others = losses - squares[:, :, max(start, first) : stop].sum(axis=2, dtype=float)
-        weights = weigh(np.maximum(others, 0), counts, share)
-        errors[:, start:stop] += blend(past.predictions[:, :, start:stop], weights)
-    return weigh(losses, counts, share), errors
+def _blended(
+    past: Hindcast, scorer: Scorer, squares: list[Squares], edges: np.ndarray, share: float
+) -> tuple[np.ndarray, Squares]:
+    """The weights, and the blend's errors. Each fold of origins is scored with weights that the others gave."""
+    by_fold = np.stack([method.by_fold[:, 1:] for method in squares])
+    losses, counts = by_fold.sum(axis=2), scorer.counts - (scorer.precision[:, :-ORIGINS] > 0).sum(axis=1, dtype="f4")
+    given = np.empty_like(past.observed)
+    for fold, (start, stop) in enumerate(pairwise(edges)):
+        weights = weigh(losses - by_fold[:, :, fold], counts, share)
+        blend(past.predictions[:, :, start:stop], weights, out=given[:, start:stop])
+    return weigh(losses, counts, share), scorer(given)
 
 
-def clear_gain(squares: np.ndarray, others: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """The share of the squared errors `others` that is removed, or 0 where that may be chance.
-
-    A paired test over the origins, which are the second axis, allows for their autocorrelation. Both arrays are 0
-    where they are not `valid`.
-    """
-    count, left = valid.sum(axis=1, dtype=squares.dtype), squares.sum(axis=1)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        gain = 1 - left / others.sum(axis=1)
-        # Each origin's gain is bounded. Otherwise one long warm spell makes even a perfect forecast look like chance.
-        saved = (others - squares) / (others + squares + (4 * left / count)[:, None] + 1e-30)
-        mean = saved.sum(axis=1) / count
-        centred = (saved - mean[:, None]) * valid
-        total = (centred * centred).sum(axis=1)
-        autocorrelation = np.clip((centred[:, 1:] * centred[:, :-1]).sum(axis=1) / (total + 1e-30), 0, 0.9)
-        error = np.sqrt(total / (count - 1) / count * (1 + autocorrelation) / (1 - autocorrelation))
-        return np.where((count >= FEWEST_ORIGINS) & (mean * np.sign(gain) > _CRITICAL_Z * error), gain, 0)
+def _along_leads(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
+    """Several times faster than the ufunc's own `accumulate`."""
+    return np.stack(list(accumulate(values.swapaxes(0, 1), combine)), axis=1)
 
 
 def _rising(widths: np.ndarray) -> np.ndarray:
     """A later lead knows less, so a fall is chance. It is evened out between the leads on both sides of it."""
-    highest_before = np.fmax.accumulate(widths, axis=1)
-    lowest_after = np.fmin.accumulate(widths[:, ::-1], axis=1)[:, ::-1]
+    highest_before, lowest_after = _along_leads(np.fmax, widths), _along_leads(np.fmin, widths[:, ::-1])[:, ::-1]
     return np.where(np.isnan(widths), np.nan, (highest_before + lowest_after) / 2)
 
 
-def _conformal_half_width(scores: np.ndarray, level: float) -> np.ndarray:
-    ordered = np.sort(np.moveaxis(scores, 1, -1))
-    count = (ordered == ordered).sum(axis=-1)
-    if not ordered.shape[-1]:
-        return np.full(count.shape, np.nan, np.float32)
+def _conformal_half_width(squares: np.ndarray, counts: np.ndarray, level: float) -> np.ndarray:
+    count = np.arange(squares.shape[1] + 1)
     rank = np.ceil((count + 1) * level - 1e-9).astype(np.int64)
-    width = np.take_along_axis(ordered, np.clip(np.minimum(rank, count) - 1, 0, None)[..., None], -1)[..., 0]
-    if (beyond := (rank > count) & (count >= FEWEST_ORIGINS)).any():
-        # Too few errors for this level: the largest is stretched as a normal tail would be.
-        width[beyond] *= special.ndtri((1 + level) / 2) / special.ndtri((1 + count[beyond] / (count[beyond] + 1)) / 2)
-    return np.where(count >= FEWEST_ORIGINS, width, np.nan)
+    # With too few errors for this level, the largest is stretched as a normal tail would be.
+    reached = np.minimum(level, np.maximum(count, 1) / (count + 1.0))
+    stretch = np.where(count >= FEWEST_ORIGINS, special.ndtri((1 + level) / 2) / special.ndtri((1 + reached) / 2), np.nan)
+    found = counts.astype(np.intp)
+    return np.sqrt(from_the_top(squares, np.maximum(count - rank, 0)[found])) * stretch.astype(np.float32)[found]

@@ -39,15 +39,19 @@ def weigh(losses: np.ndarray, counts: np.ndarray, share: float) -> np.ndarray:
 
     `share` is the network's `even_share`.
     """
-    first, even = 0 if share else NETWORK + 1, np.append(share, (1 - share) * _SIMPLE_SHARES)
+    first, even = 0 if share else NETWORK + 1, np.append(share, (1 - share) * _SIMPLE_SHARES).astype(np.float32)
     excess = (losses[first:] + 1e-9) / (losses[first:].min(axis=0) + 1e-9) - 1
+    # Beyond this, a weight would be one of the denormal numbers, on which processors are very slow.
+    penalty = np.minimum(_RATE_PER_ORIGIN * counts * excess, 50)
     weights = np.zeros(losses.shape, np.float32)
-    weights[first:] = even[first:, None, None, None] * np.exp(-_RATE_PER_ORIGIN * counts * excess)
+    weights[first:] = even[first:, None, None, None] * np.exp(-penalty)
     weights /= weights.sum(axis=0)
     # A lead that the backtest does not reach follows the last one that it does.
-    reached = np.maximum.accumulate(np.where(counts >= FEWEST_ORIGINS, np.arange(counts.shape[1])[:, None], -1), axis=1)
-    untested = only(NETWORK if share else DAMPED, counts.shape)
-    return np.where(reached < 0, untested, np.take_along_axis(weights, reached[None], axis=2))
+    unreached = counts < FEWEST_ORIGINS
+    for lead in np.flatnonzero(unreached.any(axis=(0, 2))):
+        before = weights[:, :, lead - 1] if lead else only(NETWORK if share else DAMPED, (1, 1))
+        np.copyto(weights[:, :, lead], before, where=unreached[:, lead])
+    return weights
 
 
 def extended(weights: np.ndarray, leads: int, *, has_trend: bool) -> np.ndarray:
@@ -61,9 +65,7 @@ def extended(weights: np.ndarray, leads: int, *, has_trend: bool) -> np.ndarray:
     return weights
 
 
-def blend(predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """From a Hindcast's predictions. A method with no weight, and its gaps, plays no part."""
-    return sum(
-        (weight[:, None] * values for weight, values in zip(weights, predictions, strict=False) if weight.any()),
-        np.zeros_like(predictions[0]),
-    )
+def blend(predictions: np.ndarray, weights: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """From a Hindcast's predictions. A network with no weight, and its gaps, plays no part."""
+    used = slice(0 if weights[NETWORK].any() else NETWORK + 1, len(BLENDED))
+    return np.einsum("mtolc,mtlc->tolc", predictions[used], weights[used], out=out)

@@ -1,6 +1,7 @@
 """The forecast for a block of places, with its prediction intervals, its backtest and its warnings."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -11,6 +12,8 @@ from .blend import BLENDED, FEWEST_ORIGINS, blend, even_share, extended
 from .features import LARGEST_ANOMALY, steps_around
 from .forecasts import MAIN_TARGET, SCORED, Diagnostics, Forecasts, ForecastValues, Totals
 from .hindcast import METHODS, NETWORK, ORIGIN_AXIS, Forecaster, Hindcast, History
+from .squared_errors import Squares
+from .stand_in import StandIn
 from .thirds import Outlook, StatedNormal
 from .tiles import Tile, tiles
 
@@ -28,12 +31,14 @@ class BlockForecaster(Forecaster):
     line_errors: np.ndarray
     """By lead, the standard error that a drift correction or a join gives the first target's trend line."""
     normal: StatedNormal
+    stand_in: StandIn | None = None
+    """Set if the network was backtested on a sample of the places."""
 
     @property
     def future(self) -> Timeline:
         return self.axis.timeline[self.axis.known - 1 + self.leads]
 
-    @property
+    @cached_property
     def origins(self) -> np.ndarray:
         """The backtest's origins, then the forecast's."""
         last = self.axis.known - 1
@@ -69,13 +74,16 @@ class BlockForecaster(Forecaster):
     def __call__(self, variables: np.ndarray) -> Forecasts:
         """From variables by steps by rows by columns, with the model's halo around them."""
         result = self.empty(int(np.prod(np.subtract(variables.shape[2:], 2 * self.card.halo))))
-        for tile in tiles(self.model, variables):
+        for tile in tiles(self.card, variables, result.totals.counts.size):
             result.put(tile.places, self._forecast_tile(tile))
         return result
 
     def _forecast_tile(self, tile: Tile) -> Forecasts:
         history = History(self, tile.variables, tile.shape, self.origins)
-        past = history.hindcast(slice(-1), self.tested_leads).take(tile.inner)
+        if self.stand_in:
+            past = self.stand_in.hindcast(history, self.tested_leads)
+        else:
+            past = history.hindcast(slice(-1), self.tested_leads).take(tile.inner)
         ahead = history.hindcast(slice(-1, None), int(self.leads[-1])).take(tile.inner)
         backtest = Backtest.of(past, self.level, even_share(self.model), fallback=self.fallback)
 
@@ -89,18 +97,17 @@ class BlockForecaster(Forecaster):
             tile, forecast, self._half_widths(backtest.scaled_rmse, _ONE_RMSE, history, tile, spread)
         )
 
-        squares, valid = self._squares(past, backtest)
-        counts = valid.sum(ORIGIN_AXIS)
+        squares, counts = self._squares(past, backtest), backtest.scorer.counts
         with np.errstate(invalid="ignore", divide="ignore"):
-            rmse = np.where(counts >= FEWEST_ORIGINS, np.sqrt(squares.sum(ORIGIN_AXIS) / counts), np.nan)
+            rmse = np.where(counts >= FEWEST_ORIGINS, np.sqrt([one.by_place / counts for one in squares]), np.nan)
         given, outside = np.isfinite(forecast).any(axis=1), self._outside(history)[:, tile.inner]
         first = backtest.weights[:, :, 0]
         notes = first.argmax(axis=0), *backtest.last_leads, outside.any(axis=0), first[NETWORK]
         diagnostics = Diagnostics._make(np.where(given, array, np.nan) for array in notes)
         members = np.zeros_like(spread) if ahead.ensemble_spread is None else ahead.ensemble_spread.squeeze(ORIGIN_AXIS)
         totals = Totals(
-            squares=squares.sum(axis=-1, dtype=float),
-            counts=valid.sum(axis=-1),
+            squares=np.array([one.by_origin for one in squares]),
+            counts=backtest.scorer.counts_by_origin,
             weights=first[:, MAIN_TARGET, given[MAIN_TARGET]].sum(axis=1, dtype=float),
             outlooks=np.nansum(outlook[:, MAIN_TARGET], axis=-1, dtype=float),
             outlook_counts=np.isfinite(outlook[:, MAIN_TARGET]).sum(axis=-1),
@@ -121,14 +128,15 @@ class BlockForecaster(Forecaster):
         ]
         return np.swapaxes(outlooks, 0, 1)
 
-    def _squares(self, past: Hindcast, backtest: Backtest) -> tuple[np.ndarray, np.ndarray]:
-        """The squared errors of each of SCORED, and where they are known."""
-        normal = past.predictions[METHODS.index("trend" if self.card.sequencing.trend else "climatology")]
-        departure = past.predictions[NETWORK] - normal
-        squares = np.concatenate([past.predictions - past.observed, [backtest.errors, departure]])
-        valid = np.isfinite(backtest.errors)
-        np.copyto(squares, 0, where=~valid)
-        return np.square(squares, out=squares), valid
+    def _squares(self, past: Hindcast, backtest: Backtest) -> list[Squares]:
+        """For each of SCORED."""
+        by_method = dict(zip(METHODS, past.predictions, strict=True))
+        normal = by_method["trend" if self.card.sequencing.trend else "climatology"]
+        found = backtest.squares | {
+            "persistence": backtest.scorer(by_method["persistence"]),
+            "departure": backtest.scorer(by_method["network"], normal),
+        }
+        return [found[name] for name in SCORED]
 
     def _half_widths(
         self, tested: np.ndarray, level: float, history: History, tile: Tile, spread: np.ndarray

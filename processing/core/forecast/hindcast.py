@@ -1,6 +1,7 @@
 """Forecasts from any origins by the network and the baselines, each knowing only what came before."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..models.model import Model
 from ..models.runners import run_network
 from .axis import Axis
 from .features import Windows, steps_around
-from .normals import Design, Normals
+from .normals import Design, Normals, without_gaps
 
 METHODS = ("network", "climatology", "trend", "damped", "persistence")
 """`trend` is climatology plus trend, and `damped` the normal plus the last departure, fading by its autocorrelation."""
@@ -19,6 +20,8 @@ ORIGIN_AXIS = -3
 """In each array of a Hindcast."""
 # Features for this many values at once stay within a few megabytes.
 _VALUES_AT_ONCE = 2**20
+# Keeps a fading number away from the denormal ones, on which processors are very slow.
+_NEGLIGIBLE = 1e-25
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,8 @@ class Hindcast:
     ensemble_spread: np.ndarray | None = None
 
     def take(self, cells: np.ndarray | slice) -> "Hindcast":
-        return Hindcast(**{name: array[..., cells] for name, array in vars(self).items() if array is not None})
+        arrays = {name: array for name, array in vars(self).items() if array is not None}
+        return Hindcast(**{name: np.ascontiguousarray(array[..., cells]) for name, array in arrays.items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,10 @@ class Forecaster:
     @property
     def card(self) -> Card:
         return self.model.card
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.axis, self.card.sequencing)
 
     def backtest_origins(self, origin: int, count: int) -> np.ndarray:
         """The latest steps before `origin` that have a whole window in the record's months."""
@@ -67,7 +75,7 @@ class History:
         """`variables` by steps by cells, on a map of `shape`. The `origins` ascend."""
         self.forecaster, self.variables, self.shape, self.origins = forecaster, variables, shape, origins
         self.card, self.weights = forecaster.card, forecaster.channel_weights
-        design = Design(forecaster.axis, self.card.sequencing)
+        design = forecaster.design
         by_target = {target: design.fit(variables[target], origins) for target in self.weights.targets}
         self.target_normals = list(by_target.values())
         self.inputs = self.weights.inputs(variables)
@@ -81,26 +89,34 @@ class History:
         found = self.simple_hindcast(which, leads)
         return self._with_network(found, which, leads) if self.forecaster.model.has_network else found
 
+    def departures(self, target: int, which: slice, count: int) -> np.ndarray:
+        """A target's last `count` departures from normal at some origins, with 0 for a gap."""
+        steps, values = steps_around(self.origins[which], count, 0), self.variables[self.weights.targets[target]]
+        return without_gaps(values[steps] - self.target_normals[target].take(which).at(steps))
+
     def simple_hindcast(self, which: slice, leads: int) -> Hindcast:
         """Of every method but the network."""
         origins = self.origins[which]
         steps = steps_around(origins, 0, leads)
-        known = self.variables.shape[1]
         predictions = np.empty((len(METHODS), len(self.weights.targets), *steps.shape, self.variables.shape[2]), "f4")
         observed, spread = np.empty_like(predictions[NETWORK]), np.empty_like(predictions[NETWORK])
         predictions[NETWORK] = np.nan
         for index, target in enumerate(self.weights.targets):
             values, normals = self.variables[target], self.target_normals[index].take(which)
-            by_method = dict(zip(METHODS, predictions[:, index], strict=True))
-            by_method["climatology"][:] = normals.at(steps, trend=False)
-            by_method["trend"][:] = normals.at(steps, trend=True)
-            normal = by_method["trend" if self.card.sequencing.trend else "climatology"]
-            at_origin = values[origins][:, None]
-            by_method["damped"][:] = normal + _fading(normals, leads) * _last_departure(values, normals, origins)
-            by_method["persistence"][:] = np.where(np.isnan(at_origin + normal), normal, at_origin)
-            np.maximum(predictions[:, index], self.weights.lowest[index], out=predictions[:, index])
-            observed[index] = np.where((steps < known)[:, :, None], values[np.minimum(steps, known - 1)], np.nan)
-            spread[index] = normals.spread_at(steps)
+            _, climatology, trend, damped, persistence = predictions[:, index]
+            normals.at(steps, trend=False, out=climatology)
+            normals.at(steps, trend=True, out=trend)
+            normal, last = trend if self.card.sequencing.trend else climatology, values[origins][:, None]
+            _faded(self.departures(index, which, 1), normals, damped)
+            damped += normal
+            # The normal stands in for a gap, and where there is no normal there is no forecast.
+            np.multiply(normal, np.isnan(last).astype(np.float32), out=persistence)
+            persistence += without_gaps(last)
+            if (lowest := self.weights.lowest[index]) > -np.inf:
+                np.maximum(predictions[:, index], lowest, out=predictions[:, index])
+            values.take(steps, axis=0, out=observed[index], mode="clip")
+            observed[index, steps >= len(values)] = np.nan
+            normals.spread_at(steps, out=spread[index])
         return Hindcast(predictions, observed, spread)
 
     def _with_network(self, simple: Hindcast, which: slice, leads: int) -> Hindcast:
@@ -112,9 +128,9 @@ class History:
                 departure = departures[outward.argmax()]
             else:
                 # What the network's depths cannot explain of this one fades by its autocorrelation.
-                explained, explained_at_origin = (mix(outward, np.nan_to_num(part)) for part in (departures, latest))
-                last = _last_departure(self.variables[target], normals, origins)
-                departure = explained + _fading(normals, leads) * (last - explained_at_origin)
+                explained, explained_at_origin = (mix(outward, without_gaps(part)) for part in (departures, latest))
+                last = self.departures(index, which, 1)
+                departure = explained + _faded(last - explained_at_origin, normals, np.empty_like(explained))
             predicted = normals.at(steps_around(origins, 0, leads)) + departure
             np.maximum(predicted, self.weights.lowest[index], out=simple.predictions[NETWORK, index])
         return replace(simple, ensemble_spread=ensemble_spread)
@@ -173,10 +189,9 @@ class History:
         return np.stack([path[index, :, span] - windows.expected[index][:, span] for index in card.targets])
 
 
-def _last_departure(values: np.ndarray, normals: Normals, origins: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(values[origins][:, None] - normals.at(origins[:, None]))
-
-
-def _fading(normals: Normals, leads: int) -> np.ndarray:
-    """How much of the last departure is left at each lead."""
-    return np.cumprod(np.clip(normals.autocorrelation, 0, 0.999)[:, None].repeat(leads, axis=1), axis=1)
+def _faded(departure: np.ndarray, normals: Normals, by_lead: np.ndarray) -> np.ndarray:
+    """Fills `by_lead` with what is left of a departure at the origins."""
+    kept, left = np.clip(normals.autocorrelation, 0, 0.999), departure[:, 0]
+    for lead in range(by_lead.shape[1]):
+        left = by_lead[:, lead] = left * kept + _NEGLIGIBLE
+    return by_lead

@@ -16,6 +16,11 @@ _AUTOCORRELATION_STEPS = {"day": 730, "week": 520, "month": 240, "year": 60}
 _DAILY_HARMONICS = 3
 
 
+def without_gaps(values: np.ndarray) -> np.ndarray:
+    """0 for NaN, several times faster than nan_to_num."""
+    return np.fmax(values, 0) + np.fmin(values, 0)
+
+
 class Design:
     """The regression behind a normal: a mean for each month or harmonics of the year, then a straight line."""
 
@@ -34,21 +39,30 @@ class Design:
         """For each month, the coefficients that its terms multiply."""
         if by_month:
             self.columns = np.column_stack([np.arange(12), np.full(12, 12)])
+        self.coupled = np.zeros((self.columns.max() + 1,) * 2, bool)
+        """Which pairs of coefficients share a step."""
+        self.coupled[self.columns[:, :, None], self.columns[:, None]] = True
+        self.regression = self.terms.astype(np.float32), self.columns, self.months
+        """What the kernels need to work out a normal from its coefficients."""
 
-    def fit(self, values: np.ndarray, origins: np.ndarray, *, with_autocorrelation: bool = True) -> "Normals":
-        """From steps by cells. Each of the ascending `origins` sees its own step and those before it, no more."""
-        fitted = normals_kernel.fit_at_origins(
-            np.ascontiguousarray(values, np.float32),
-            self.terms,
-            self.columns,
-            self.months,
-            origins if self.last_fitted is None else np.minimum(origins, self.last_fitted),
-            self.about_trend,
-            self.trend_years,
-            self.fewest,
-            self.lookback * with_autocorrelation,
+    def fit(
+        self, values: np.ndarray, origins: np.ndarray, *, first: int = 0, with_autocorrelation: bool = True
+    ) -> "Normals":
+        """From steps by cells. Each of the ascending `origins` sees the steps from `first` to its own, no more."""
+        values, size = np.ascontiguousarray(values, np.float32), len(self.coupled)
+        origins = np.minimum(origins, len(values) if self.last_fitted is None else self.last_fitted)
+        shapes = (size,), (size,), (12,), (), ()
+        fitted = tuple(np.empty((len(origins), *shape, values.shape[1]), np.float32) for shape in shapes)
+        limits = self.about_trend, self.trend_years, float(self.fewest)
+        normals_kernel.fit_at_origins(
+            values, self.terms, self.columns, self.coupled, self.months, first, origins, *limits, fitted
         )
-        return Normals(self, *fitted)
+        climatology, trend, spreads, mean, slope_error = fitted
+        products, squares = sums = np.zeros((2, *mean.shape), np.float32)
+        if with_autocorrelation:
+            normal, work = trend if self.about_trend else climatology, np.empty((2, values.shape[1]), np.float32)
+            normals_kernel.sum_lag_products(values, *self.regression, normal, origins, self.lookback, sums, work)
+        return Normals(self, climatology, trend, spreads, mean, 2 * products / (squares + 1e-12), slope_error)
 
 
 def _daily_cycle(axis: Axis) -> list[np.ndarray]:
@@ -86,11 +100,14 @@ class Normals:
 
         return Normals(self.design, *map(part, list(vars(self).values())[1:]))
 
-    def at(self, steps: np.ndarray, *, trend: bool | None = None) -> np.ndarray:
+    def at(self, steps: np.ndarray, *, trend: bool | None = None, out: np.ndarray | None = None) -> np.ndarray:
         """The expected values at `steps` (origins by any number), as origins by steps by cells."""
-        design = self.design
-        coefficients = self.trend if (design.about_trend if trend is None else trend) else self.climatology
-        return normals_kernel.expected(coefficients, self.spreads, design.terms, design.columns, design.months, steps)
+        coefficients = self.trend if (self.design.about_trend if trend is None else trend) else self.climatology
+        out = np.empty((*steps.shape, self.mean.shape[1]), np.float32) if out is None else out
+        steps = np.ascontiguousarray(steps)
+        normals_kernel.fill_expected(coefficients, self.spreads, *self.design.regression, steps, out)
+        return out
 
-    def spread_at(self, steps: np.ndarray) -> np.ndarray:
-        return self.spreads[np.arange(len(steps))[:, None], self.design.months[steps]]
+    def spread_at(self, steps: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        rows = 12 * np.arange(len(steps))[:, None] + self.design.months[steps]
+        return self.spreads.reshape(-1, self.spreads.shape[2]).take(rows, axis=0, out=out, mode="clip")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..cube.cube import Cube
+from ..cube.cube import Cube, Raster
 from ..cube.overview import Overview
 from ..cube.titles import short_title
 from ..errors import listing
@@ -22,6 +22,7 @@ from ..runtime.job import File, Job
 from ..write.rasters import Output, map_series
 from ..write.sink import Header
 from .block_forecaster import BlockForecaster
+from .even_sample import MOST_EXACT, even_sample
 from .examples import Example, history_steps
 from .forecasts import MAIN_TARGET, SKILL_FIELDS, ForecastValues, skill_fields
 from .map_watcher import BlockSummary, MapWatcher
@@ -29,11 +30,12 @@ from .outlook_maps import likeliest, probability_bands, probability_legend, skil
 from .planning import ForecastOptions, plan_forecast
 from .skill_summary import SkillSummary
 from .stack import stack_cubes
+from .stand_in import StandIn
 
 SKILL_BANDS = (*SKILL_FIELDS, "method", "high_until", "medium_until", "outside", "n", "network_share")
 _AT_FIRST_LEAD = MAIN_TARGET, 0
-# A backtest takes far longer than the input takes to read.
-_EFFORT = 200
+# For the progress bar, in multiples of the time that reading takes: a cell's forecast, and the network's backtest.
+_EFFORT, _NETWORK_EFFORT = 15, 450
 
 
 @dataclass(frozen=True)
@@ -101,16 +103,38 @@ def forecast_map(
         (Header(cube.grid, probability_bands(future.labels), chances), to.probability),
     ]
 
-    watcher = MapWatcher(forecaster, cube.grid)
-    compute = partial(_forecast_block, forecaster, len(cube_outputs))
-    stack = stack_cubes(cubes, plan.axis)
-    map_series(job, stack, compute, outputs, watcher, card.halo, effort=_EFFORT, whole=card.kind == "grid")
+    forecaster, watcher = _forecast_cells(forecaster, stack_cubes(cubes, plan.axis), outputs, len(cube_outputs), job)
     summary = SkillSummary(forecaster, watcher.totals, targets, "cells")
     summary.announce(cube.name, job)
     job.info(f"The forecast of {short_title(targets[0])} has {future.describe()}.")
     if other_names and not others:
         job.info(f"Set OTHERS to a folder to keep the forecasts of {listing(other_names)} too.")
     return ForecastMap(summary, others, [watcher.example] if watcher.example else [], watcher.maps)
+
+
+def _forecast_cells(
+    forecaster: BlockForecaster, stack: Raster, outputs: list[tuple[Header, Output | None]], written: int, job: Job
+) -> tuple[BlockForecaster, MapWatcher]:
+    """Writes the outputs. The forecaster that is returned says how the network was backtested."""
+    card, sample, done = forecaster.card, None, 0.0
+    effort = _NETWORK_EFFORT * forecaster.model.has_network + _EFFORT
+    if forecaster.model.has_network and card.kind == "series" and stack.grid.whole.cells > MOST_EXACT:
+        done = 1 / (2 + _EFFORT)
+        with job.phase(0, done):
+            sample = even_sample(stack, forecaster.axis.known, forecaster.design.fewest, job)
+    if sample:
+        variables, effort = sample.values.reshape(-1, forecaster.axis.known, len(sample.rows)), _EFFORT
+        fitting = len(sample.rows) * _NETWORK_EFFORT
+        start, done = done, done + (1 - done) * fitting / (fitting + stack.grid.whole.cells * _EFFORT)
+        with job.phase(start, done):
+            stand_in = StandIn.fit(forecaster, variables, forecaster.origins, forecaster.tested_leads, job)
+        forecaster = replace(forecaster, stand_in=stand_in)
+    watcher, compute = MapWatcher(forecaster, stack.grid), partial(_forecast_block, forecaster, written)
+    with job.phase(done, 1):
+        map_series(job, stack, compute, outputs, watcher, card.halo, effort=effort, whole=card.kind == "grid")
+    if sample:
+        watcher.take_example_from(sample, forecaster)
+    return forecaster, watcher
 
 
 def _other_outputs(variable: str, to: Destinations, job: Job) -> list[Output]:

@@ -11,11 +11,12 @@ from ..cube.quantity import Quantity
 from ..cube.result_titles import covered_season
 from ..errors import InputError, listing
 from ..runtime.job import Job
-from .backtest import SMALLEST_GAIN, clear_gain
+from .backtest import SMALLEST_GAIN
 from .blend import BLENDED, FEWEST_ORIGINS
 from .block_forecaster import BlockForecaster
 from .forecasts import MAIN_TARGET, SCORED, Totals
 from .hindcast import METHODS, NETWORK
+from .squared_errors import clear_gain
 from .thirds import Outlook
 
 BETTER, SAME, WORSE = "better", "no clear difference", "worse"
@@ -138,6 +139,15 @@ class SkillSummary:
         return f"{_ahead([1], self.forecaster.axis.step_noun).capitalize()}, the forecast is made of: {parts}."
 
     @property
+    def sample_line(self) -> str:
+        if not (stand_in := self.forecaster.stand_in):
+            return ""
+        return (
+            f"The network was backtested on {stand_in.cells:,} evenly spread cells, and the simple methods on every "
+            "cell. The network's errors at each cell are estimated from these."
+        )
+
+    @property
     def ensemble_line(self) -> str:
         table, members = self.table(), self.forecaster.members
         if not self.totals.ensemble.any() or table.empty:
@@ -157,9 +167,8 @@ class SkillSummary:
                 f"{name} has too many gaps: the model {card.name} needs about {card.sequencing.history} years of "
                 f"values up to the origin, and none of its {self.places} has them."
             )
-        for line in filter(
-            None, (self.outlook_line, self.headline, self.reach_line, self.blend_line, self.ensemble_line)
-        ):
+        lines = self.outlook_line, self.headline, self.reach_line, self.blend_line, self.sample_line, self.ensemble_line
+        for line in filter(None, lines):
             job.info(line)
         outside = zip(card.inputs, self.totals.outside, strict=True)
         if flagged := [f"{channel.title} in {count:,.0f}" for channel, count in outside if count]:
@@ -171,7 +180,8 @@ class SkillSummary:
 
 def _compare(squares: np.ndarray, others: np.ndarray) -> str:
     """From the sums of squares at each origin."""
-    [gain] = clear_gain(squares[None], others[None], np.ones((1, len(squares)), bool))
+    one, other, known = np.array([squares, others, np.ones(len(squares))], np.float32)[:, None, :, None, None]
+    gain = clear_gain(one, other, known, known.sum(axis=1)).item()
     return BETTER if gain > SMALLEST_GAIN else WORSE if gain < -SMALLEST_GAIN else SAME
 
 

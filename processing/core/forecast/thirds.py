@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..models.card import Sequencing
 from .axis import Axis
-from .normals import Design
+from .normals import Design, without_gaps
 
 NORMAL_YEARS = 30
 """As in the World Meteorological Organization's normals."""
@@ -60,20 +60,18 @@ class StatedNormal:
 
         The errors are given the shape of the place's own anomalies, so that a skewed variable gets fair chances.
         """
-        values, steps = record[: self.steps.stop].copy(), np.arange(self.steps.start, self.steps.stop)[None]
-        values[: self.steps.start] = np.nan
-        fitted = self.design.fit(values, steps[:, -1], with_autocorrelation=False)
-        values = values[self.steps]
+        values, steps = record[self.steps], np.arange(self.steps.start, self.steps.stop)[None]
+        fitted = self.design.fit(record, steps[:, -1], first=self.steps.start, with_autocorrelation=False)
         scores = (values - fitted.at(steps)[0]) / fitted.spread_at(steps)[0]
         normal, spread = fitted.at(future[None])[0], fitted.spread_at(future[None])[0]
-        counts = np.isfinite(scores).sum(axis=0)
+        counts, known = np.isfinite(scores).sum(axis=0, dtype=np.int32), without_gaps(scores)
         with np.errstate(invalid="ignore", divide="ignore"):
-            deviation = np.sqrt(np.nansum(scores * scores, axis=0) / counts)
+            deviation = np.sqrt(np.einsum("sc,sc->c", known, known) / counts.astype(np.float32))
             quantiles = _quantiles(scores, counts) / deviation
             bounds = normal + quantiles[_THIRDS, None] * spread
             below, not_above = _share_below((bounds - forecast) / rmse, quantiles)
         # There are no thirds where the values never vary, or where over a third of them are dry.
-        has_thirds = (deviation > 0.1) & (bounds[0] > lowest) & ((values <= lowest).sum(axis=0) <= counts / 3)
+        has_thirds = (deviation > 0.1) & (bounds[0] > lowest) & ((values <= lowest).sum(axis=0, dtype=np.int32) <= counts / 3)
         chances = (np.where(has_thirds, chance, np.nan) for chance in (below, not_above - below, 1 - not_above))
         return Outlook(forecast - normal, *chances)
 
@@ -82,12 +80,12 @@ def _quantiles(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """_LEVELS by cells, at the ranks that a further value is expected to have. nanquantile loops over the cells."""
     ordered = np.sort(scores.T)
     ranks = np.clip(_LEVELS[:, None] * (counts + 1) - 1, 0, np.maximum(counts - 1, 0))
-    low, high = (ordered[np.arange(len(counts)), side(ranks).astype(int)] for side in (np.floor, np.ceil))
-    return (low + (high - low) * (ranks % 1)).astype(np.float32)
+    starts, below = np.arange(len(counts)) * len(scores), np.floor(ranks)
+    low, high = (ordered.take(starts + side.astype(int)) for side in (below, np.ceil(ranks)))
+    return low + (high - low) * (ranks - below).astype(np.float32)
 
 
 def _share_below(scores: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
-    share = np.full_like(scores, _LEVELS[0])
-    for part, low, high in zip(np.diff(_LEVELS), quantiles, quantiles[1:], strict=False):
-        share += part * np.clip((scores - low) / (high - low + 1e-9), 0, 1)
-    return share
+    low, high = quantiles[:-1, None, None], quantiles[1:, None, None]
+    passed = np.clip((scores - low) / (high - low + 1e-9), 0, 1)
+    return _LEVELS[0] + np.einsum("l,l...->...", np.diff(_LEVELS), passed)

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cube.grid import Window
-from ..models.model import Model
+from ..models.card import Card
 from ..runtime.cancellation import checkpoint
 
 _FIELD_SIDE = 32
+# Larger arrays leave the processor's cache, and smaller ones leave most of the time to Python.
+_VALUES, _CELLS_STEP, _MOST_STEPS = 2**18, 64, 8
 
 
 class Tile(NamedTuple):
@@ -22,12 +24,12 @@ class Tile(NamedTuple):
     """Where those lie among the block's cells, without its halo."""
 
 
-def tiles(model: Model, variables: np.ndarray, main: int = 0) -> Iterator[Tile]:
-    """`variables` by steps by rows by columns, with the model's halo around them."""
-    halo, flat = model.card.halo, variables.reshape(*variables.shape[:2], -1)
+def tiles(card: Card, variables: np.ndarray, hindcasts: int, main: int = 0) -> Iterator[Tile]:
+    """`variables` by steps by rows by columns, with the model's halo around them, and `hindcasts` values a cell."""
+    halo, flat = card.halo, variables.reshape(*variables.shape[:2], -1)
     has_data = np.isfinite(variables[main]).any(axis=0)
-    if model.card.kind == "series":
-        cells, size = np.flatnonzero(has_data), model.batch // 2
+    if card.kind == "series":
+        cells, size = np.flatnonzero(has_data), _CELLS_STEP * int(np.clip(_VALUES // (_CELLS_STEP * hindcasts + 1), 1, _MOST_STEPS))
         for start in range(0, len(cells), size):
             checkpoint()
             batch = cells[start : start + size]
@@ -35,7 +37,7 @@ def tiles(model: Model, variables: np.ndarray, main: int = 0) -> Iterator[Tile]:
         return
     inside = Window(halo, halo, *(side - 2 * halo for side in has_data.shape))
     numbers = np.arange(inside.cells).reshape(inside.shape)
-    for window in inside.split(*((_FIELD_SIDE, _FIELD_SIDE) if model.card.kind == "field" else inside.shape)):
+    for window in inside.split(*((_FIELD_SIDE, _FIELD_SIDE) if card.kind == "field" else inside.shape)):
         checkpoint()
         if (wanted := has_data[window.slices]).any():
             outer = window.grown(halo)

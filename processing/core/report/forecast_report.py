@@ -64,7 +64,8 @@ def write_forecast_report(
     page.heading("Backtest on this record")
     page.paragraph(
         f"The forecast was repeated from {len(forecaster.origins) - 1} earlier dates. "
-        f"Each time, it used only the data up to that date. {summary.blend_line} {summary.ensemble_line}"
+        f"Each time, it used only the data up to that date. {summary.sample_line} {summary.blend_line} "
+        f"{summary.ensemble_line}"
     )
     titles = distinct_titles({quantity.variable: quantity for quantity in summary.quantities})
     for target, quantity in enumerate(summary.quantities):
@@ -128,7 +129,7 @@ def _series_caption(summary: SkillSummary, examples: Sequence[Example]) -> str:
     if len(summary.forecaster.origins) > 1:
         text += " Each point of the backtest was forecast from the data before it."
     if summary.places == "cells":
-        return f"{text} This is the cell nearest the middle of the map."
+        return f"{text} This is a cell near the middle of the map."
     return text + f" These are the first {len(examples)} of {summary.count:,} zones." * (len(examples) < summary.count)
 
 
