@@ -68,7 +68,9 @@ def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, j
 
     values = np.where(tested, record.values, np.nan) if card.kind == "series" else record.values
     padded = np.pad(values, [(0, 0)] * 2 + [(card.halo, card.halo)] * 2, constant_values=np.nan)
-    run_tasks(job, work, list(tiles(card, padded, len(card.targets) * len(every) * int(leads[-1]), card.targets[0])), take)
+    run_tasks(
+        job, work, list(tiles(card, padded, len(card.targets) * len(every) * int(leads[-1]), card.targets[0])), take
+    )
     for name, baseline in scoring.baselines.items():
         predicted = baselines.predict(baseline, card, record, origins, leads)
         arrays[name] = np.maximum(predicted, np.reshape(lowest, (-1, 1, 1, 1)))

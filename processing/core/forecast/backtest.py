@@ -91,6 +91,8 @@ def _conformal_half_width(squares: np.ndarray, counts: np.ndarray, level: float)
     rank = np.ceil((count + 1) * level - 1e-9).astype(np.int64)
     # With too few errors for this level, the largest is stretched as a normal tail would be.
     reached = np.minimum(level, np.maximum(count, 1) / (count + 1.0))
-    stretch = np.where(count >= FEWEST_ORIGINS, special.ndtri((1 + level) / 2) / special.ndtri((1 + reached) / 2), np.nan)
+    stretch = np.where(
+        count >= FEWEST_ORIGINS, special.ndtri((1 + level) / 2) / special.ndtri((1 + reached) / 2), np.nan
+    )
     found = counts.astype(np.intp)
     return np.sqrt(from_the_top(squares, np.maximum(count - rank, 0)[found])) * stretch.astype(np.float32)[found]

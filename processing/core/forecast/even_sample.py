@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 
 
 def even_sample(raster: Raster, steps: int, fewest: float, job: Job) -> Sample | None:
-    """Of the cells with at least `fewest` values in the first `steps` bands. None if they are few enough to take all."""
+    """Of the cells with at least `fewest` values in the first `steps` bands. None if all can be taken."""
     parts, total = list[Sample](), 0
 
     def take(_: Block, found: tuple[Sample, int]) -> None:
@@ -45,7 +45,9 @@ def even_sample(raster: Raster, steps: int, fewest: float, job: Job) -> Sample |
 def _in_block(steps: int, fewest: float, block: Block, values: np.ndarray) -> tuple[Sample, int]:
     rows, columns = np.nonzero(np.isfinite(values[:steps]).sum(axis=0, dtype=np.int32) >= fewest)
     first = _first(rows + block.window.row, columns + block.window.column, _MOST)
-    found = Sample(rows[first] + block.window.row, columns[first] + block.window.column, values[:, rows[first], columns[first]])
+    found = Sample(
+        rows[first] + block.window.row, columns[first] + block.window.column, values[:, rows[first], columns[first]]
+    )
     return found, len(rows)
 
 

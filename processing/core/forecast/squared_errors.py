@@ -35,7 +35,12 @@ class Scorer:
     ) -> None:
         """`folds` gives each origin's."""
         targets, origins, leads, cells = observed.shape
-        self.observed, self.folds, self.fold_count, self.precision = observed, folds, fold_count, np.empty_like(observed)
+        self.observed, self.folds, self.fold_count, self.precision = (
+            observed,
+            folds,
+            fold_count,
+            np.empty_like(observed),
+        )
         self.counts, self.counts_by_origin = _zeros(targets, leads, cells), _zeros(targets, origins, leads)
         for arrays in zip(predicted, observed, spread, self.precision, self.counts, self.counts_by_origin, strict=True):
             backtest_kernel.fill_precision(*arrays)

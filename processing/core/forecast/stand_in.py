@@ -58,7 +58,7 @@ class StandIn:
 
 
 def _regressors(history: History, past: Hindcast) -> Iterator[np.ndarray]:
-    """Each broadcasts to targets by origins by leads by cells, and lasts until the next. Damped persistence is first."""
+    """Each broadcasts to targets by origins by leads by cells, until the next. Damped persistence is first."""
     errors = np.empty_like(past.observed)
     for method in (DAMPED, TREND, CLIMATOLOGY):
         yield np.subtract(past.predictions[method], past.observed, out=errors)

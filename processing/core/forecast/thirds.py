@@ -71,7 +71,9 @@ class StatedNormal:
             bounds = normal + quantiles[_THIRDS, None] * spread
             below, not_above = _share_below((bounds - forecast) / rmse, quantiles)
         # There are no thirds where the values never vary, or where over a third of them are dry.
-        has_thirds = (deviation > 0.1) & (bounds[0] > lowest) & ((values <= lowest).sum(axis=0, dtype=np.int32) <= counts / 3)
+        has_thirds = (
+            (deviation > 0.1) & (bounds[0] > lowest) & ((values <= lowest).sum(axis=0, dtype=np.int32) <= counts / 3)
+        )
         chances = (np.where(has_thirds, chance, np.nan) for chance in (below, not_above - below, 1 - not_above))
         return Outlook(forecast - normal, *chances)
 

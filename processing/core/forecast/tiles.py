@@ -29,7 +29,10 @@ def tiles(card: Card, variables: np.ndarray, hindcasts: int, main: int = 0) -> I
     halo, flat = card.halo, variables.reshape(*variables.shape[:2], -1)
     has_data = np.isfinite(variables[main]).any(axis=0)
     if card.kind == "series":
-        cells, size = np.flatnonzero(has_data), _CELLS_STEP * int(np.clip(_VALUES // (_CELLS_STEP * hindcasts + 1), 1, _MOST_STEPS))
+        cells, size = (
+            np.flatnonzero(has_data),
+            _CELLS_STEP * int(np.clip(_VALUES // (_CELLS_STEP * hindcasts + 1), 1, _MOST_STEPS)),
+        )
         for start in range(0, len(cells), size):
             checkpoint()
             batch = cells[start : start + size]
