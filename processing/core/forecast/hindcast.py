@@ -11,6 +11,7 @@ from ..models.model import Model
 from ..models.runners import run_network
 from .axis import Axis
 from .features import Windows, steps_around
+from .future import response_to_future
 from .normals import Design, Normals, without_gaps
 
 METHODS = ("network", "climatology", "trend", "damped", "persistence")
@@ -48,6 +49,8 @@ class Forecaster:
     seed: int = 0
     first_unseen: int = 0
     """The network was trained on this record up to here, so earlier errors would flatter it."""
+    has_future: bool = False
+    """Whether a weather forecast follows the variables, as future.py lays it out."""
 
     @property
     def card(self) -> Card:
@@ -94,6 +97,12 @@ class History:
         steps, values = steps_around(self.origins[which], count, 0), self.variables[self.weights.targets[target]]
         return without_gaps(values[steps] - self.target_normals[target].take(which).at(steps))
 
+    def future_response(self, which: slice, leads: int) -> np.ndarray:
+        """What the weather forecast adds to the network's answer, as targets by origins by leads by cells."""
+        normals = [fitted.take(which) for fitted in self.input_normals]
+        added = response_to_future(self.card, self.inputs, normals, self.origins[which], self.variables[-1], leads)
+        return np.stack([mix(outward, added) for outward in self.weights.outward]).astype(np.float32)
+
     def simple_hindcast(self, which: slice, leads: int) -> Hindcast:
         """Of every method but the network."""
         origins = self.origins[which]
@@ -122,6 +131,7 @@ class History:
     def _with_network(self, simple: Hindcast, which: slice, leads: int) -> Hindcast:
         origins = self.origins[which]
         departures, latest, ensemble_spread = self._network_departures(which, leads)
+        added = self.future_response(which, leads) if self.forecaster.has_future else None
         for index, target in enumerate(self.weights.targets):
             normals, outward = self.target_normals[index].take(which), self.weights.outward[index]
             if outward.max() == 1 and self.weights.source(self.card.targets[outward.argmax()]) == target:
@@ -132,6 +142,8 @@ class History:
                 last = self.departures(index, which, 1)
                 departure = explained + _faded(last - explained_at_origin, normals, np.empty_like(explained))
             predicted = normals.at(steps_around(origins, 0, leads)) + departure
+            if added is not None:
+                predicted += added[index]
             np.maximum(predicted, self.weights.lowest[index], out=simple.predictions[NETWORK, index])
         return replace(simple, ensemble_spread=ensemble_spread)
 

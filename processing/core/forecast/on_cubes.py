@@ -25,11 +25,11 @@ from .block_forecaster import BlockForecaster
 from .even_sample import MOST_EXACT, even_sample
 from .examples import Example, history_steps
 from .forecasts import MAIN_TARGET, SKILL_FIELDS, ForecastValues, skill_fields
+from .future_input import cubes_with_future
 from .map_watcher import BlockSummary, MapWatcher
 from .outlook_maps import likeliest, probability_bands, probability_legend, skill_legend
 from .planning import ForecastOptions, plan_forecast
 from .skill_summary import SkillSummary
-from .stack import stack_cubes
 from .stand_in import StandIn
 
 SKILL_BANDS = (*SKILL_FIELDS, "method", "high_until", "medium_until", "outside", "n", "network_share")
@@ -103,7 +103,8 @@ def forecast_map(
         (Header(cube.grid, probability_bands(future.labels), chances), to.probability),
     ]
 
-    forecaster, watcher = _forecast_cells(forecaster, stack_cubes(cubes, plan.axis), outputs, len(cube_outputs), job)
+    stack = cubes_with_future(cubes, plan, job)
+    forecaster, watcher = _forecast_cells(forecaster, stack, outputs, len(cube_outputs), job)
     summary = SkillSummary(forecaster, watcher.totals, targets, "cells")
     summary.announce(cube.name, job)
     job.info(f"The forecast of {short_title(targets[0])} has {future.describe()}.")

@@ -63,6 +63,8 @@ def _regressors(history: History, past: Hindcast) -> Iterator[np.ndarray]:
     for method in (DAMPED, TREND, CLIMATOLOGY):
         yield np.subtract(past.predictions[method], past.observed, out=errors)
     yield past.spread
+    if history.forecaster.has_future:
+        yield history.future_response(slice(-1), past.observed.shape[2])
     for target in range(len(past.observed)):
         departures = history.departures(target, slice(-1), history.card.sequencing.window)
         yield from (departures[:, -1:], departures.mean(axis=1, keepdims=True))

@@ -13,6 +13,7 @@ from ..cube.overview import Overview
 from ..cube.result_titles import distinct_titles
 from ..cube.titles import long_title
 from ..forecast.examples import Example
+from ..forecast.future import backtest_note
 from ..forecast.model_choice import what_training_adds
 from ..forecast.skill_summary import SkillSummary
 from ..models.card import Card
@@ -67,6 +68,8 @@ def write_forecast_report(
         f"Each time, it used only the data up to that date. {summary.sample_line} {summary.blend_line} "
         f"{summary.ensemble_line}"
     )
+    if forecaster.has_future:
+        page.paragraph(backtest_note(card))
     titles = distinct_titles({quantity.variable: quantity for quantity in summary.quantities})
     for target, quantity in enumerate(summary.quantities):
         if len(table := summary.table(target).dropna(axis=1)):

@@ -23,7 +23,6 @@ class Package(NamedTuple):
 # A test holds this equal to pyproject.toml, which the plugin's zip does not have.
 NEEDED = (
     Package("affine", "affine", "2.4.0"),
-    Package("arch", "arch", "6.3.0"),
     Package("cftime", "cftime", "1.6.2"),
     Package("charset-normalizer", "charset_normalizer", "3.3.2"),
     Package("cloudpickle", "cloudpickle", "3.0.0"),
