@@ -10,6 +10,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -212,14 +213,18 @@ def chosen(variable: str, known: Iterable[str]) -> list[str]:
 
 
 def read_through(path: Path) -> None:
-    """The floor for reading a file that need not fit in memory. GDAL's threads speed tiles up, and slow strips down."""
+    """The floor for reading a file that need not fit in memory: each core decodes its share, in the stored order."""
     with rasterio.open(path) as file:
-        threads = "ALL_CPUS" if file.profile["tiled"] else "1"
-    with rasterio.Env(GDAL_NUM_THREADS=threads, GDAL_CACHEMAX=256 * 2**20), rasterio.open(path) as file:
+        together = max(2**22 // (file.width * file.height), 1)
+        pieces = [{"indexes": file.indexes[first : first + together]} for first in range(0, file.count, together)]
         if file.count > 1 and file.profile["interleave"] == "pixel":
-            for _, window in file.block_windows():
-                file.read(window=window)
-        else:
-            together = max(2**22 // (file.width * file.height), 1)
-            for first in range(0, file.count, together):
-                file.read(file.indexes[first : first + together])
+            pieces = [{"window": window} for _, window in file.block_windows()]
+    cores = min(len(os.sched_getaffinity(0)), len(pieces))
+
+    def read_share(core: int) -> None:
+        with rasterio.open(path) as own:
+            for piece in pieces[core::cores]:
+                own.read(**piece)
+
+    with rasterio.Env(GDAL_CACHEMAX=16 * 2**20), ThreadPoolExecutor(cores) as threads:
+        list(threads.map(read_share, range(cores)))
