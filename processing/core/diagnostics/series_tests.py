@@ -161,7 +161,7 @@ def _skewness_and_kurtosis(values: np.ndarray) -> tuple[float, float]:
     """Both are 0 for a normal distribution."""
     scores = (values - values.mean()) / values.std()
     squares = scores**2
-    return squares @ scores / len(values), squares @ squares / len(values) - 3
+    return float(squares @ scores) / len(values), float(squares @ squares) / len(values) - 3
 
 
 def _jarque_bera(values: np.ndarray) -> tuple[float, float]:
