@@ -75,17 +75,17 @@ def _forecaster(record: Timeline, job: Job) -> BlockForecaster:
 def _replay(record: Timeline, values: np.ndarray, origins: np.ndarray, job: Job) -> dict[str, np.ndarray]:
     """The tool's own forecast from each origin, knowing nothing later, as arrays of origins by leads by cells."""
     every = np.arange(max(origins[0] - 60, 11), origins[-1] + 1)
-    history = History(_forecaster(record, job), values[None], (1, values.shape[1]), every)
-    departures, latest, _ = history._network_departures(slice(None), _LEADS)
+    history = History.of(_forecaster(record, job), values[None], (1, values.shape[1]), every)
+    departures, latest, _ = history._network_departures(_LEADS)
 
-    def remembered(self: History, which: slice, _: int) -> tuple[np.ndarray, np.ndarray, None]:
+    def remembered(self: History, _: int) -> tuple[np.ndarray, np.ndarray, None]:
         """Each backtest would repeat the network's runs of the one before."""
-        rows = self.origins[which] - every[0]
+        rows = self.origins - every[0]
         return departures[:, rows], latest[:, rows], None
 
     found: dict[str, list[np.ndarray]] = {}
     with patch.object(History, "_network_departures", remembered):
-        predictions = history.hindcast(slice(-len(origins), None), _LEADS).predictions[:, 0]
+        predictions = history.at(slice(-len(origins), None)).hindcast(_LEADS).predictions[:, 0]
         for origin in origins:
             forecaster = _forecaster(record[: origin + 1], job)
             made, steps = forecaster(values[None, : origin + 1, None]), forecaster.normal.steps

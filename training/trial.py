@@ -50,8 +50,8 @@ def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, j
 
     def work(tile: Tile) -> dict[object, np.ndarray]:
         past = (
-            History(forecaster, tile.variables, tile.shape, every)
-            .hindcast(slice(None), int(leads[-1]))
+            History.of(forecaster, tile.variables, tile.shape, every)
+            .hindcast(int(leads[-1]))
             .take(tile.inner)
         )
         found: dict[object, np.ndarray] = dict(zip(METHODS, past.predictions[:, :, now], strict=True))

@@ -55,7 +55,7 @@ class Axis:
     @property
     def months(self) -> np.ndarray:
         """Each step's calendar month, from 0. Yearly steps all have 0."""
-        return steps.month_index(self.timeline.middles) % 12 * (self.step != "year")
+        return self.timeline.calendar_months * (self.step != "year")
 
     @property
     def in_season(self) -> np.ndarray:

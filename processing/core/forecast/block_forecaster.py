@@ -79,12 +79,13 @@ class BlockForecaster(Forecaster):
         return result
 
     def _forecast_tile(self, tile: Tile) -> Forecasts:
-        history = History(self, tile.variables, tile.shape, self.origins)
+        history = History.of(self, tile.variables, tile.shape, self.origins)
+        earlier, history = history.at(slice(-1)), history.at(slice(-1, None))
         if self.stand_in:
-            past = self.stand_in.hindcast(history, self.tested_leads)
+            past = self.stand_in.hindcast(earlier, self.tested_leads)
         else:
-            past = history.hindcast(slice(-1), self.tested_leads).take(tile.inner)
-        ahead = history.hindcast(slice(-1, None), int(self.leads[-1])).take(tile.inner)
+            past = earlier.hindcast(self.tested_leads).take(tile.inner)
+        ahead = history.hindcast(int(self.leads[-1])).take(tile.inner)
         backtest = Backtest.of(past, self.level, even_share(self.model), fallback=self.fallback)
 
         weights = extended(backtest.weights, int(self.leads[-1]), has_trend=self.card.sequencing.trend)
@@ -178,10 +179,9 @@ class BlockForecaster(Forecaster):
         for channel, values, normals, comparable in zip(
             self.card.inputs, history.inputs, history.input_normals, self.comparable, strict=True
         ):
-            window, last = values[steps[0]], normals.take(slice(-1, None))
-            margin = 1e-4 * (channel.high - channel.low)
+            window, margin = values[steps[0]], 1e-4 * (channel.high - channel.low)
             if comparable:
                 flags.append((window < channel.low - margin) | (window > channel.high + margin))
             else:
-                flags.append(np.abs(window - last.at(steps)[0]) > LARGEST_ANOMALY * last.spread_at(steps)[0])
+                flags.append(np.abs(window - normals.at(steps)[0]) > LARGEST_ANOMALY * normals.spread_at(steps)[0])
         return np.any(flags, axis=1)

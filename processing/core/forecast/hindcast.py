@@ -69,54 +69,79 @@ class Forecaster:
         ][-count:]
 
 
+@dataclass(frozen=True, eq=False)
 class History:
     """Some places' record, with their normals at each origin."""
 
-    def __init__(
-        self, forecaster: Forecaster, variables: np.ndarray, shape: tuple[int, int], origins: np.ndarray
-    ) -> None:
-        """`variables` by steps by cells, on a map of `shape`. The `origins` ascend."""
-        self.forecaster, self.variables, self.shape, self.origins = forecaster, variables, shape, origins
-        self.card, self.weights = forecaster.card, forecaster.channel_weights
-        design = forecaster.design
-        by_target = {target: design.fit(variables[target], origins) for target in self.weights.targets}
-        self.target_normals = list(by_target.values())
-        self.inputs = self.weights.inputs(variables)
-        self.input_normals = [
+    forecaster: Forecaster
+    variables: np.ndarray
+    """Variables by steps by cells, on a map of `shape`."""
+    shape: tuple[int, int]
+    origins: np.ndarray
+    """They ascend."""
+    target_normals: list[Normals]
+
+    @classmethod
+    def of(
+        cls, forecaster: Forecaster, variables: np.ndarray, shape: tuple[int, int], origins: np.ndarray
+    ) -> "History":
+        normals = [forecaster.design.fit(variables[target], origins) for target in forecaster.channel_weights.targets]
+        return cls(forecaster, variables, shape, origins, normals)
+
+    def at(self, which: slice) -> "History":
+        """With only some of the origins."""
+        normals = [fitted.take(which) for fitted in self.target_normals]
+        return replace(self, origins=self.origins[which], target_normals=normals)
+
+    @property
+    def card(self) -> Card:
+        return self.forecaster.card
+
+    @property
+    def weights(self) -> ChannelWeights:
+        return self.forecaster.channel_weights
+
+    @cached_property
+    def inputs(self) -> list[np.ndarray]:
+        return self.weights.inputs(self.variables)
+
+    @cached_property
+    def input_normals(self) -> list[Normals]:
+        by_target = dict(zip(self.weights.targets, self.target_normals, strict=True))
+        return [
             by_target.get(self.weights.source(index))  # type: ignore[arg-type]
-            or design.fit(values, origins, with_autocorrelation="memory" in channel.extras)
+            or self.forecaster.design.fit(values, self.origins, with_autocorrelation="memory" in channel.extras)
             for index, (channel, values) in enumerate(zip(self.card.inputs, self.inputs, strict=True))
         ]
 
-    def hindcast(self, which: slice, leads: int) -> Hindcast:
-        found = self.simple_hindcast(which, leads)
-        return self._with_network(found, which, leads) if self.forecaster.model.has_network else found
+    def hindcast(self, leads: int) -> Hindcast:
+        found = self.simple_hindcast(leads)
+        return self._with_network(found, leads) if self.forecaster.model.has_network else found
 
-    def departures(self, target: int, which: slice, count: int) -> np.ndarray:
-        """A target's last `count` departures from normal at some origins, with 0 for a gap."""
-        steps, values = steps_around(self.origins[which], count, 0), self.variables[self.weights.targets[target]]
-        return without_gaps(values[steps] - self.target_normals[target].take(which).at(steps))
+    def departures(self, target: int, count: int) -> np.ndarray:
+        """A target's last `count` departures from normal at each origin, with 0 for a gap."""
+        steps, values = steps_around(self.origins, count, 0), self.variables[self.weights.targets[target]]
+        return without_gaps(values[steps] - self.target_normals[target].at(steps))
 
-    def future_response(self, which: slice, leads: int) -> np.ndarray:
+    def future_response(self, leads: int) -> np.ndarray:
         """What the weather forecast adds to the network's answer, as targets by origins by leads by cells."""
-        normals = [fitted.take(which) for fitted in self.input_normals]
-        added = response_to_future(self.card, self.inputs, normals, self.origins[which], self.variables[-1], leads)
+        added = response_to_future(self.card, self.inputs, self.input_normals, self.origins, self.variables[-1], leads)
         return np.stack([mix(outward, added) for outward in self.weights.outward]).astype(np.float32)
 
-    def simple_hindcast(self, which: slice, leads: int) -> Hindcast:
+    def simple_hindcast(self, leads: int) -> Hindcast:
         """Of every method but the network."""
-        origins = self.origins[which]
+        origins = self.origins
         steps = steps_around(origins, 0, leads)
         predictions = np.empty((len(METHODS), len(self.weights.targets), *steps.shape, self.variables.shape[2]), "f4")
         observed, spread = np.empty_like(predictions[NETWORK]), np.empty_like(predictions[NETWORK])
         predictions[NETWORK] = np.nan
         for index, target in enumerate(self.weights.targets):
-            values, normals = self.variables[target], self.target_normals[index].take(which)
+            values, normals = self.variables[target], self.target_normals[index]
             _, climatology, trend, damped, persistence = predictions[:, index]
             normals.at(steps, trend=False, out=climatology)
             normals.at(steps, trend=True, out=trend)
             normal, last = trend if self.card.sequencing.trend else climatology, values[origins][:, None]
-            _faded(self.departures(index, which, 1), normals, damped)
+            _faded(self.departures(index, 1), normals, damped)
             damped += normal
             # The normal stands in for a gap, and where there is no normal there is no forecast.
             np.multiply(normal, np.isnan(last).astype(np.float32), out=persistence)
@@ -128,18 +153,18 @@ class History:
             normals.spread_at(steps, out=spread[index])
         return Hindcast(predictions, observed, spread)
 
-    def _with_network(self, simple: Hindcast, which: slice, leads: int) -> Hindcast:
-        origins = self.origins[which]
-        departures, latest, ensemble_spread = self._network_departures(which, leads)
-        added = self.future_response(which, leads) if self.forecaster.has_future else None
+    def _with_network(self, simple: Hindcast, leads: int) -> Hindcast:
+        origins = self.origins
+        departures, latest, ensemble_spread = self._network_departures(leads)
+        added = self.future_response(leads) if self.forecaster.has_future else None
         for index, target in enumerate(self.weights.targets):
-            normals, outward = self.target_normals[index].take(which), self.weights.outward[index]
+            normals, outward = self.target_normals[index], self.weights.outward[index]
             if outward.max() == 1 and self.weights.source(self.card.targets[outward.argmax()]) == target:
                 departure = departures[outward.argmax()]
             else:
                 # What the network's depths cannot explain of this one fades by its autocorrelation.
                 explained, explained_at_origin = (mix(outward, without_gaps(part)) for part in (departures, latest))
-                last = self.departures(index, which, 1)
+                last = self.departures(index, 1)
                 departure = explained + _faded(last - explained_at_origin, normals, np.empty_like(explained))
             predicted = normals.at(steps_around(origins, 0, leads)) + departure
             if added is not None:
@@ -147,11 +172,11 @@ class History:
             np.maximum(predicted, self.weights.lowest[index], out=simple.predictions[NETWORK, index])
         return replace(simple, ensemble_spread=ensemble_spread)
 
-    def _network_departures(self, which: slice, leads: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    def _network_departures(self, leads: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Of the network's targets from their normals: forecast, at the origins, and the ensemble's spread."""
         time, cells = self.card.sequencing, self.variables.shape[2]
         size = (time.window + time.horizon) * len(self.card.features) * cells
-        numbers = np.arange(len(self.origins))[which]
+        numbers = np.arange(len(self.origins))
         at_once = max(_VALUES_AT_ONCE * self.forecaster.model.batch // 256 // size, 1)
         members = self.forecaster.members if self.card.noise else 1
         # Each member is a further origin, so an ensemble runs as one batch.

@@ -87,9 +87,13 @@ def fit_at_origins(
 def _take_in(row: np.ndarray, terms: np.ndarray, month: int, sums: Sums, span: np.ndarray, work: np.ndarray) -> None:
     """`span` has the years of each cell's first and last value."""
     (xx, xy, yy), seen, value, first, last, year = sums, work[0], work[1], span[0], span[1], terms[-1]
+    is_empty = True
     for cell in range(len(row)):
         is_seen = abs(row[cell]) < np.inf
         seen[cell], value[cell] = 1.0 if is_seen else 0.0, row[cell] if is_seen else 0.0
+        is_empty &= not is_seen
+    if is_empty:
+        return
     for cell in range(len(row)):
         first[cell] = min(first[cell], year if seen[cell] else np.inf)
         last[cell] = max(last[cell], year * seen[cell])

@@ -11,7 +11,7 @@ import numpy as np
 from ..cube.cube import Cube, Raster
 from ..cube.overview import Overview
 from ..cube.titles import short_title
-from ..errors import listing
+from ..errors import in_words
 from ..models.candidates import as_candidate, beside_in_file, described
 from ..models.model_area import check_area
 from ..models.suitability import check_grid, check_units
@@ -109,7 +109,7 @@ def forecast_map(
     summary.announce(cube.name, job)
     job.info(f"The forecast of {short_title(targets[0])} has {future.describe()}.")
     if other_names and not others:
-        job.info(f"Set OTHERS to a folder to keep the forecasts of {listing(other_names)} too.")
+        job.info(f"Set OTHERS to a folder to keep the forecasts of {in_words(other_names)} too.")
     return ForecastMap(summary, others, [watcher.example] if watcher.example else [], watcher.maps)
 
 
@@ -128,7 +128,7 @@ def _forecast_cells(
         fitting = len(sample.rows) * _NETWORK_EFFORT
         start, done = done, done + (1 - done) * fitting / (fitting + stack.grid.whole.cells * _EFFORT)
         with job.phase(start, done):
-            stand_in = StandIn.fit(forecaster, variables, forecaster.origins, forecaster.tested_leads, job)
+            stand_in = StandIn.fit(forecaster, variables, forecaster.origins[:-1], forecaster.tested_leads, job)
         forecaster = replace(forecaster, stand_in=stand_in)
     watcher, compute = MapWatcher(forecaster, stack.grid), partial(_forecast_block, forecaster, written)
     with job.phase(done, 1):

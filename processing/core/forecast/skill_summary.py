@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..cube.quantity import Quantity
 from ..cube.result_titles import covered_season
-from ..errors import InputError, listing
+from ..errors import InputError, in_words
 from ..runtime.job import Job
 from .backtest import SMALLEST_GAIN
 from .blend import BLENDED, FEWEST_ORIGINS
@@ -173,7 +173,7 @@ class SkillSummary:
         outside = zip(card.inputs, self.totals.outside, strict=True)
         if flagged := [f"{channel.title} in {count:,.0f}" for channel, count in outside if count]:
             job.warn(
-                f"Some recent values are outside the model's training range: {listing(flagged)} of {self.count:,} "
+                f"Some recent values are outside the model's training range: {in_words(flagged)} of {self.count:,} "
                 f"{self.places}. SKILL marks them as outside."
             )
 
@@ -189,7 +189,7 @@ def _ahead(leads: Any, step: str) -> str:
     """Such as "1 month ahead" or "2 to 9 and 12 months ahead"."""
     runs = np.split(np.asarray(leads), np.flatnonzero(np.diff(leads) > 1) + 1)
     spans = [f"{run[0]}" if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
-    listed = f"{', '.join(spans[:-1])} and {spans[-1]}" if len(spans) > 1 else spans[0]
+    listed = in_words(spans)
     if len(spans) > _MOST_SPANS:
         return f"at {len(leads)} of the leads from {leads[0]} to {leads[-1]} {step}s ahead"
     return f"one {step} ahead" if listed == "1" else f"{listed} {step}s ahead"

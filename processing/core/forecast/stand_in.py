@@ -33,7 +33,7 @@ class StandIn:
 
     @classmethod
     def fit(cls, forecaster: Forecaster, sample: np.ndarray, origins: np.ndarray, leads: int, job: Job) -> "StandIn":
-        """`sample` is variables by steps by cells. The last of the `origins` is the forecast's own."""
+        """`sample` is variables by steps by cells."""
         starts, found = range(0, sample.shape[2], _CELLS_AT_ONCE), dict[int, np.ndarray]()
         distribute(job, partial(_products, forecaster, sample, origins, leads), starts, found.__setitem__)
         # In the sample's order, so that the rounding does not depend on the workers.
@@ -49,7 +49,7 @@ class StandIn:
 
     def hindcast(self, history: History, leads: int) -> Hindcast:
         """The backtest's, in which only the network's errors have a meaning, and not its forecasts one by one."""
-        past = history.simple_hindcast(slice(-1), leads)
+        past = history.simple_hindcast(leads)
         network, term = past.predictions[NETWORK], np.empty_like(past.observed)
         network[:] = past.observed
         for coefficients, regressor in zip(self.coefficients, _regressors(history, past), strict=True):
@@ -64,17 +64,17 @@ def _regressors(history: History, past: Hindcast) -> Iterator[np.ndarray]:
         yield np.subtract(past.predictions[method], past.observed, out=errors)
     yield past.spread
     if history.forecaster.has_future:
-        yield history.future_response(slice(-1), past.observed.shape[2])
+        yield history.future_response(past.observed.shape[2])
     for target in range(len(past.observed)):
-        departures = history.departures(target, slice(-1), history.card.sequencing.window)
+        departures = history.departures(target, history.card.sequencing.window)
         yield from (departures[:, -1:], departures.mean(axis=1, keepdims=True))
 
 
 def _products(forecaster: Forecaster, sample: np.ndarray, origins: np.ndarray, leads: int, start: int) -> np.ndarray:
     """Over some cells, the sums of the products of 1, the network's error and the regressors, two at a time."""
     variables = np.ascontiguousarray(sample[:, :, start : start + _CELLS_AT_ONCE])
-    history = History(forecaster, variables, (1, variables.shape[2]), origins)
-    past = history.hindcast(slice(-1), leads)
+    history = History.of(forecaster, variables, (1, variables.shape[2]), origins)
+    past = history.hindcast(leads)
     errors = past.predictions[NETWORK] - past.observed
     # Quiet and noisy cells count alike, and one faulty value cannot decide the fit.
     scale = np.maximum(past.spread, np.abs(errors) / LARGEST_ANOMALY)
