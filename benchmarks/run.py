@@ -37,6 +37,7 @@ OTHERS = {
     "drift": "drift",
     "air": "air",
     "skill": "skill",
+    "sampling": "sampling",
     "skill_validation": "skill",
     "change_rates": "changes",
     "heat_truths": "heat",

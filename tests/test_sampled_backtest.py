@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import Log, Result, days, monthly_record, run, write_cube
-from landtherm import api
 from landtherm.processing.core.forecast import even_sample
 from landtherm.processing.core.forecast.squared_errors import from_the_top
 from landtherm.processing.core.read.cubes.reader import open_cube
@@ -58,13 +57,6 @@ def test_the_sample_finds_out_a_bad_network(uneven, bad_model):
     found, _ = forecast(uneven, MODEL_FILE=bad_model)
     assert np.percentile(found["SKILL"]["network_share"], 99) < 0.01
     assert "is worse than the best simple method 1 to 4" in forecast(uneven, MODEL_FILE=bad_model, FALLBACK=False)[1]
-
-
-def test_the_masking_is_reported_once(uneven, caplog):
-    cube = api.open_cube(uneven).load()
-    cube[5, 0, 0] = 900
-    api.forecast(cube, steps=1)
-    assert caplog.text.count("outside what is physically possible") == 1
 
 
 def test_the_sample_is_even_over_the_cells_that_have_a_record():

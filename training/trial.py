@@ -49,11 +49,7 @@ def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, j
     now = np.searchsorted(every, origins)
 
     def work(tile: Tile) -> dict[object, np.ndarray]:
-        past = (
-            History.of(forecaster, tile.variables, tile.shape, every)
-            .hindcast(int(leads[-1]))
-            .take(tile.inner)
-        )
+        past = History.of(forecaster, tile.variables, tile.shape, every).hindcast(int(leads[-1])).take(tile.inner)
         found: dict[object, np.ndarray] = dict(zip(METHODS, past.predictions[:, :, now], strict=True))
         found["observed"] = past.observed[:, now]
         if past.ensemble_spread is not None:

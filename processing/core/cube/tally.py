@@ -19,4 +19,4 @@ def report_masking(tally: Tally, job: Job) -> None:
         if kept < observed / 5:
             job.warn(f"{message} Little remains: consider a looser QUALITY.")
         else:
-            job.info(message)
+            job.info(message, once=True)  # A tool may read its input twice.

@@ -31,12 +31,14 @@ class Sample(NamedTuple):
 
 def even_sample(raster: Raster, steps: int, fewest: float, job: Job) -> Sample | None:
     """Of the cells with at least `fewest` values in the first `steps` bands. None if all can be taken."""
+    if raster.grid.whole.cells <= MOST_EXACT:
+        return None
     parts, total = list[Sample](), 0
 
     def take(_: Block, found: tuple[Sample, int]) -> None:
         nonlocal total
         joined = Sample._make(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, found[0], strict=True))
-        parts[:], total = [joined.take(_first(joined.rows, joined.columns, _MOST))], total + found[1]
+        parts[:], total = [joined.take(_first(joined.rows, joined.columns))], total + found[1]
 
     map_blocks(job, raster, series_shape(raster, job.settings, 0), partial(_in_block, steps, fewest), take)
     return parts[0].take(np.arange(np.clip(total // _ONE_IN, _FEWEST, _MOST))) if total > MOST_EXACT else None
@@ -44,12 +46,10 @@ def even_sample(raster: Raster, steps: int, fewest: float, job: Job) -> Sample |
 
 def _in_block(steps: int, fewest: float, block: Block, values: np.ndarray) -> tuple[Sample, int]:
     rows, columns = np.nonzero(np.isfinite(values[:steps]).sum(axis=0, dtype=np.int32) >= fewest)
-    first = _first(rows + block.window.row, columns + block.window.column, _MOST)
-    found = Sample(
-        rows[first] + block.window.row, columns[first] + block.window.column, values[:, rows[first], columns[first]]
-    )
+    first, window = _first(rows + block.window.row, columns + block.window.column), block.window
+    found = Sample(rows[first] + window.row, columns[first] + window.column, values[:, rows[first], columns[first]])
     return found, len(rows)
 
 
-def _first(rows: np.ndarray, columns: np.ndarray, count: int) -> np.ndarray:
-    return np.argsort((rows * _ROW_STEP + columns * _COLUMN_STEP) % 1)[:count]
+def _first(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return np.argsort((rows * _ROW_STEP + columns * _COLUMN_STEP) % 1)[:_MOST]

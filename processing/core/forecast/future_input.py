@@ -152,7 +152,8 @@ def _daily_means(sources: Sequence[Cube], plan: Plan, job: Job) -> DailyMeans:
     job.info(
         f"FUTURE: the daily mean of {names}, on {len(coming)} of the coming days, up to {labels[coming[-1]]}."
         + f" The model takes at most {most} days." * bool(given.starts[-1] >= days.timeline.ends[-1])
-        + f" Its difference from the record on the {counted(overlap, 'day')} that both have is corrected." * bool(overlap)
+        + f" Its difference from the record on the {counted(overlap, 'day')} that both have is corrected."
+        * bool(overlap)
     )
     if missing := [labels[day] for day in range(coming[-1]) if day not in coming]:
         job.warn(f"FUTURE has no whole day on {in_words(missing)}, so the forecast is less sure.")

@@ -22,7 +22,7 @@ from ..runtime.job import File, Job
 from ..write.rasters import Output, map_series
 from ..write.sink import Header
 from .block_forecaster import BlockForecaster
-from .even_sample import MOST_EXACT, even_sample
+from .even_sample import even_sample
 from .examples import Example, history_steps
 from .forecasts import MAIN_TARGET, SKILL_FIELDS, ForecastValues, skill_fields
 from .future_input import cubes_with_future
@@ -36,6 +36,7 @@ SKILL_BANDS = (*SKILL_FIELDS, "method", "high_until", "medium_until", "outside",
 _AT_FIRST_LEAD = MAIN_TARGET, 0
 # For the progress bar, in multiples of the time that reading takes: a cell's forecast, and the network's backtest.
 _EFFORT, _NETWORK_EFFORT = 15, 450
+_READING = 1 / (2 + _EFFORT)
 
 
 @dataclass(frozen=True)
@@ -119,15 +120,14 @@ def _forecast_cells(
     """Writes the outputs. The forecaster that is returned says how the network was backtested."""
     card, sample, done = forecaster.card, None, 0.0
     effort = _NETWORK_EFFORT * forecaster.model.has_network + _EFFORT
-    if forecaster.model.has_network and card.kind == "series" and stack.grid.whole.cells > MOST_EXACT:
-        done = 1 / (2 + _EFFORT)
-        with job.phase(0, done):
+    if forecaster.model.has_network and card.kind == "series":
+        with job.phase(0, _READING):
             sample = even_sample(stack, forecaster.axis.known, forecaster.design.fewest, job)
     if sample:
         variables, effort = sample.values.reshape(-1, forecaster.axis.known, len(sample.rows)), _EFFORT
         fitting = len(sample.rows) * _NETWORK_EFFORT
-        start, done = done, done + (1 - done) * fitting / (fitting + stack.grid.whole.cells * _EFFORT)
-        with job.phase(start, done):
+        done = _READING + (1 - _READING) * fitting / (fitting + stack.grid.whole.cells * _EFFORT)
+        with job.phase(_READING, done):
             stand_in = StandIn.fit(forecaster, variables, forecaster.origins[:-1], forecaster.tested_leads, job)
         forecaster = replace(forecaster, stand_in=stand_in)
     watcher, compute = MapWatcher(forecaster, stack.grid), partial(_forecast_block, forecaster, written)

@@ -16,6 +16,8 @@ _SHADES = 0.4, 0.5, 0.6, 0.7
 _SHADE_WORDS = "40-50%", "50-60%", "60-70%", "over 70%"
 _MIDDLE, _MIDDLE_COLOUR = 5, "#8c8c8c"
 _MOST_PANELS = 6
+_SKILL_UNITS = "Share of the usual value's squared error that is removed"
+SKILL_PANEL = Panel("skill", "Skill", _SKILL_UNITS, colours=DIVERGING["heat"][::-1], limits=(-0.5, 0.5))
 
 
 def probability_bands(dates: Sequence[str]) -> list[str]:
@@ -54,7 +56,5 @@ def probability_legend(forecaster: BlockForecaster, quantity: Quantity) -> Legen
 
 
 def skill_legend(model: str) -> Legend:
-    units = "Share of the usual value's squared error that is removed"
-    panel = Panel("skill", "Skill", units, colours=DIVERGING["heat"][::-1], limits=(-0.5, 0.5))
     lead = "Blue is where the forecast does better than the usual value with its trend, one step ahead."
-    return Legend("Skill of the forecast", (panel,), lead=lead, note=f"Backtest of the model {model}.")
+    return Legend("Skill of the forecast", (SKILL_PANEL,), lead=lead, note=f"Backtest of the model {model}.")

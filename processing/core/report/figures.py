@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..cube.colours import DIVERGING as DIVERGING_RAMPS
-from ..cube.grid import Grid
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#777777"
@@ -76,25 +75,6 @@ def panels(count: int, columns: int, height: float) -> tuple[Figure, Iterator[Ax
     rows = -(-count // columns)
     figure = Figure(figsize=(8, rows * height), layout="constrained")
     return figure, (small_chart(figure.add_subplot(rows, columns, index + 1)) for index in range(count))
-
-
-def map_figure(
-    values: np.ndarray, grid: Grid, colours: Colormap, limit: float, label: str | None
-) -> tuple[Figure, Axes]:
-    """A map whose colours run from minus `limit` to `limit`. Without a `label` it has no colour bar."""
-    west, south, east, north = grid.bounds
-    stretch = 1 / np.cos(np.radians(min(abs(south + north) / 2, 70))) if grid.is_geographic else 1.0
-    figure, axes = chart(float(np.clip(6.6 * stretch * (north - south) / (east - west) + 0.7, 2.6, 6)))
-    extent = west, east, south, north
-    image = axes.imshow(
-        values, colours, vmin=-limit, vmax=limit, extent=extent, aspect=stretch, interpolation="nearest"
-    )
-    if label is not None:
-        figure.colorbar(image, label=literal(label), shrink=0.8, extend="both")
-    if not grid.is_geographic:
-        axes.set(xticks=[], yticks=[])
-    axes.spines[:].set_visible(True)
-    return figure, axes
 
 
 def shortened(names: Sequence[object], most: int = 28) -> list[str]:

@@ -1,12 +1,12 @@
 """The report of a forecast."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from ..choices import ALL
 from ..cube.overview import Overview
@@ -15,24 +15,24 @@ from ..cube.titles import long_title
 from ..forecast.examples import Example
 from ..forecast.future import backtest_note
 from ..forecast.model_choice import what_training_adds
+from ..forecast.outlook_maps import SKILL_PANEL
 from ..forecast.skill_summary import SkillSummary
 from ..models.card import Card
 from ..runtime.job import Job
 from .figures import (
     BLUE,
-    DIVERGING,
     GREY,
     ORANGE,
     add_legend,
     chart,
     label_dates,
+    label_whole_numbers,
     literal,
-    map_figure,
     panels,
     place_names,
     shortened,
 )
-from .outlook_section import add_outlook
+from .outlook_section import add_map, add_outlook
 from .page import Page
 
 _LINES = {
@@ -87,13 +87,8 @@ def write_forecast_report(
         + " The departure is how far the network lies from the usual value."
         * forecaster.model.has_network
     )
-    if (skill := maps.get("skill")) and np.isfinite(skill.values).any():
-        limit = max(float(np.nanpercentile(np.abs(skill.values), 98)), 0.05)
-        label = f"Skill one {axis.step_noun} ahead"
-        figure, _ = map_figure(skill.values, skill.grid, DIVERGING.reversed(), limit, label)
-        page.figure(
-            figure, "The share of the usual value's squared error that is removed, beyond the trend. Blue is better."
-        )
+    caption = f"The skill one {axis.step_noun} ahead, beyond the trend. Blue is better than the usual value."
+    add_map(page, maps, replace(SKILL_PANEL, limits=None), caption)
     page.heading(f"The model: {card.name}")
     if forecaster.model.has_network:
         _describe_network(page, card)
@@ -146,7 +141,7 @@ def _errors(table: pd.DataFrame, units: str, step: str) -> Figure:
     # From 0, so that a small gain looks small.
     top = 1.1 * table[drawn].max(axis=None) or 1
     axes.set(xlabel=f"Lead: {step}s ahead", ylabel=literal(f"RMSE {units}".strip()), ylim=(0, top))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    label_whole_numbers(axes.xaxis)
     add_legend(figure, "upper", ncols=5, fontsize=9)
     return figure
 

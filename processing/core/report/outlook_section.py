@@ -4,20 +4,21 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from ..cube.colours import change_colours
+from ..cube.legend import Panel
+from ..cube.numbers import with_unit
 from ..cube.overview import Overview
 from ..cube.quantity import Quantity
 from ..forecast.examples import Example
 from ..forecast.outlook_maps import likeliest_classes
 from ..forecast.skill_summary import SkillSummary
 from ..forecast.thirds import CHANCES
-from .figures import GREY, add_legend, literal, map_figure, panels, place_names, ramp
+from .figures import GREY, add_legend, literal, panels, place_names
 from .page import Page
+from .panel_maps import panel_maps
 
 _THIRDS = ("Lower third", "Middle third", "Upper third")
 _MOST_STEPS = 36
@@ -26,14 +27,20 @@ _MOST_STEPS = 36
 def add_outlook(page: Page, summary: SkillSummary, maps: Mapping[str, Overview], examples: Sequence[Example]) -> None:
     forecaster, quantity, outlook = summary.forecaster, summary.quantities[0], summary.outlook
     [first], normal = forecaster.axis.step_names(forecaster.future[:1]), forecaster.normal.label
-    label = f"Anomaly, {quantity.units_label}".rstrip(", ")
+    label = with_unit("Anomaly", quantity.units_label)
     page.heading(f"Against the normal of {normal}")
-    if (anomaly := maps.get("anomaly")) and np.isfinite(anomaly.values).any():
-        limit = float(np.nanpercentile(np.abs(anomaly.values), 98)) or 1
-        figure, _ = map_figure(anomaly.values, anomaly.grid, ramp(change_colours(quantity)), limit, label)
-        page.figure(figure, f"The forecast for {first}, less the mean of {normal} for that time of year.")
-    if (likeliest := maps.get("likeliest")) and np.isfinite(likeliest.values).any():
-        page.figure(_likeliest_map(likeliest, quantity), f"The likeliest third in {first}, and its chance.")
+    add_map(
+        page,
+        maps,
+        Panel("anomaly", f"Anomaly in {first}", quantity.units_label, colours=change_colours(quantity)),
+        f"The forecast for {first}, less the mean of {normal} for that time of year.",
+    )
+    add_map(
+        page,
+        maps,
+        Panel("likeliest", f"Outlook for {first}", scale="classes", classes=likeliest_classes(quantity)),
+        f"The likeliest third in {first}, and its chance.",
+    )
     if not maps and len(examples) > 1:
         names = place_names("zone", [example.name for example in examples])
         firsts = ([array[0] for array in example.outlook] for example in examples)
@@ -54,19 +61,13 @@ def add_outlook(page: Page, summary: SkillSummary, maps: Mapping[str, Overview],
     )
 
 
+def add_map(page: Page, maps: Mapping[str, Overview], panel: Panel, caption: str) -> None:
+    if (found := maps.get(panel.band)) and np.isfinite(found.values).any():
+        page.figure(panel_maps([panel], {panel.band: found.values}, found.grid), caption)
+
+
 def _text(value: float, style: str) -> str:
     return "" if np.isnan(value) else format(value, style)
-
-
-def _likeliest_map(codes: Overview, quantity: Quantity) -> Figure:
-    classes = likeliest_classes(quantity)
-    limit = max(abs(item.value) for item in classes)
-    by_code = {item.value: item.colour for item in classes}
-    colours = ListedColormap([by_code.get(code, "none") for code in range(-limit, limit + 1)])
-    figure, axes = map_figure(codes.values, codes.grid, colours.with_extremes(bad="#d9d9d9"), limit + 0.5, None)
-    keys = [Patch(facecolor=item.colour, edgecolor=GREY, linewidth=0.3, label=item.label) for item in classes]
-    axes.legend(handles=keys, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=8)
-    return figure
 
 
 def _by_step(outlook: pd.DataFrame, quantity: Quantity, label: str) -> Figure:

@@ -79,6 +79,7 @@ class Job:
         self.feedback = feedback or Feedback()
         self.settings = settings or Settings.resolve()
         self.warnings: list[str] = []
+        self._said: set[str] = set()
         self.left_out: set[Path] = set()
         """The outputs whose `accessory` failed."""
         self._open_files = open_files or drafts.OpenFiles()
@@ -99,8 +100,10 @@ class Job:
                 self.check_cancelled()
                 self._publish()
 
-    def info(self, message: str) -> None:
-        self.feedback.info(message)
+    def info(self, message: str, *, once: bool = False) -> None:
+        if not (once and message in self._said):
+            self._said.add(message)
+            self.feedback.info(message)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
