@@ -68,6 +68,36 @@ def test_short_and_long_series_with_huge_ties(kind, steps):
         assert_equals_theilslopes(np.where(random.random(steps) < 0.1, np.nan, values))
 
 
+@pytest.mark.parametrize(("steps", "count"), [(9, 70), (36, 70), (37, 70), (64, 35), (129, 35), (1100, 6)])
+def test_unlike_series_that_are_fitted_together_each_get_their_own_answer(steps, count):
+    random, t = np.random.default_rng(steps), np.arange(steps)[:, None]
+    values = ar1(random, steps, count, 0.9) ** random.choice([1, 3], count) + t * random.standard_cauchy(count) / steps
+    grain = 10.0 ** random.integers(-6, 1, count)
+    values = (np.round(values / grain) * grain + random.choice([0, 300], count)) * 10.0 ** random.integers(-9, 9, count)
+    values[(random.random(values.shape) < random.choice([0, 0.1, 0.6], count)) & (t % (steps // 5) > 0)] = np.nan
+    values[:, 2] = np.nan
+    found = fit(values, test="autocorrelated")
+    assert np.isnan([field[2] for field in found.values()]).all()
+    for cell in set(range(count)) - {2}:
+        times = np.flatnonzero(np.isfinite(values[:, cell]))
+        y, (first, second) = values[times, cell], np.triu_indices(len(times), 1)
+        y = y - y.mean()
+        slopes, size = (y[second] - y[first]) / (times[second] - times[first]), np.abs(values[times, cell]).max()
+        level = values[times, cell].mean() + np.median(y - np.median(slopes) * (times - (steps - 1) / 2))
+        ours = [found["slope"][cell] / 10, found["level"][cell]]
+        assert ours == pytest.approx([np.median(slopes), level], rel=0, abs=1e-12 * size)
+        assert found["tau"][cell] == pytest.approx(np.sign(slopes).mean(), abs=1e-12)
+        alone = fit(values[:, cell], test="autocorrelated")
+        assert all(found[name][cell] == alone[name][0] for name in found)
+
+
+@pytest.mark.parametrize("steps", [20, 200])
+def test_the_largest_float_is_a_gap(steps):
+    values = np.arange(steps, dtype=float)
+    values[[0, 7]] = np.finfo(float).min, np.finfo(float).max
+    assert fit(values)["slope"][0] == 10
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
     ("test", "step", "steps", "oracle"),

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cube.steps import IRREGULAR, MONTHS_IN, hours_in
 from ..cube.timeline import Timeline
-from ..runtime.kernels import by_cell, kernel
+from ..runtime.kernels import by_cell, inner_kernel, lean_kernel
 from .climatology import bridge_unobserved
 
 # Gaps may cost this share of the degrees of freedom before neighbouring times of year are pooled.
@@ -80,32 +80,46 @@ class SeasonalCycle:
         series with many gaps, neighbouring times of year share a straight line, and a value that is still alone
         becomes a gap.
         """
-        found = CycleFit(*_remove(series, self.slots, self.times, self.phases, always_pool))
-        bridge_unobserved(found.usual)
-        return found
+        usual, per_series = np.empty((len(self.phases), len(series))), np.empty((3, len(series)))
+        room = np.empty((3, len(self.phases)))
+        _remove(series, self.slots.astype(np.uint64), self.times, self.phases, always_pool, usual, *per_series, *room)
+        bridge_unobserved(usual)
+        return CycleFit(usual, *per_series)
 
 
-@kernel
+@lean_kernel
 def _remove(
-    series: np.ndarray, slots: np.ndarray, times: np.ndarray, phases: np.ndarray, always_pool: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    series: np.ndarray,
+    slots: np.ndarray,
+    times: np.ndarray,
+    phases: np.ndarray,
+    always_pool: bool,
+    cycle: np.ndarray,
+    mean_times: np.ndarray,
+    slopes: np.ndarray,
+    inflation: np.ndarray,
+    counts: np.ndarray,
+    usual: np.ndarray,
+    usual_times: np.ndarray,
+) -> None:
     slot_count, year_count = len(phases), np.ceil(times[-1] - times[0] + 1e-9)
-    cycle, inflation = np.empty((slot_count, len(series))), np.empty(len(series))
-    mean_times, slopes = np.empty(len(series)), np.empty(len(series))
-    counts, usual, usual_times = np.empty(slot_count), np.empty(slot_count), np.empty(slot_count)
     for cell in range(len(series)):
         values = series[cell]
-        counts[:], usual[:], usual_times[:] = 0, 0, 0
-        products = squares = 0.0
+        for index in range(slot_count):
+            counts[index] = usual[index] = usual_times[index] = 0
+        products = squares = seen_slots = seen = 0.0
         for step in range(len(values)):
             valid = values[step] == values[step]
-            value, time, slot = values[step] if valid else 0.0, times[step] * valid, np.uint64(slots[step])
+            value, time, slot = values[step] if valid else 0.0, times[step] * valid, slots[step]
             counts[slot] += valid
             usual[slot] += value
             usual_times[slot] += time
             products += value * time
             squares += time * time
-        is_sparse = np.count_nonzero(counts) / counts.sum() > 1 / year_count + TOLERATED_LOSS
+        for index in range(slot_count):
+            seen_slots += counts[index] > 0
+            seen += counts[index]
+        is_sparse = seen_slots / seen > 1 / year_count + TOLERATED_LOSS
         cycle_products, cycle_squares = _fit_pools(
             counts, usual, usual_times, phases, _VALUES_IN_A_POOL if is_sparse or always_pool else 1
         )
@@ -128,12 +142,11 @@ def _remove(
             cycle[index, cell] = usual[index] - slope * (usual_times[index] - mean_time)
             usual[index] = cycle[index, cell] if counts[index] > 0 else np.nan
         for step in range(len(values)):
-            anomaly = values[step] - usual[np.uint64(slots[step])]
+            anomaly = values[step] - usual[slots[step]]
             values[step] = 0.0 if abs(anomaly) < _ROUNDING * size else anomaly
-    return cycle, mean_times, slopes, inflation
 
 
-@kernel
+@inner_kernel
 def _fit_pools(
     counts: np.ndarray, values: np.ndarray, times: np.ndarray, phases: np.ndarray, enough: int
 ) -> tuple[float, float]:

@@ -4,13 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from ..cube.cube import Cube, DerivedCube, Subset
-from ..cube.grid import Window
-from ..cube.tally import Tally
+from ..cube.cube import Cube, Subset
 from ..parallel import blocks
 from ..parallel.blocks import Block
 from ..parallel.runner import map_blocks
 from ..parallel.scratch import Scratch
+from ..parallel.stored import StoredCube
 from ..runtime.job import Job
 from ..runtime.kernels import slabs
 from .climatology import Cycle
@@ -37,7 +36,7 @@ def cell_means(cube: Cube, job: Job) -> Cube:
         partial(_means, cycle),
         lambda block, values: means.write(Block(block.window, means.bands), values),
     )
-    return _Stored(cube, means)
+    return StoredCube(cube, means)
 
 
 def _means(cycle: Cycle, block: Block, values: np.ndarray) -> np.ndarray:
@@ -46,12 +45,3 @@ def _means(cycle: Cycle, block: Block, values: np.ndarray) -> np.ndarray:
         (weights[:, None] * cycle.means(values[:, cells], bridge=True)).sum(axis=0) for cells in slabs(*values.shape)
     ]
     return np.concatenate(means).reshape(1, *block.window.shape)
-
-
-class _Stored(DerivedCube):
-    def __init__(self, source: Cube, values: Scratch) -> None:
-        super().__init__(source)
-        self.values, self.timeline, self.chunk, self.weight = values, source.timeline[:1], values.chunk, 1
-
-    def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
-        return self.values.read(window, bands, tally)

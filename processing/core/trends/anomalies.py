@@ -6,7 +6,7 @@ import numpy as np
 
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
-from ..runtime.kernels import by_cell, kernel
+from ..runtime.kernels import by_cell, lean_kernel
 from ..summaries.climatology import FEWEST_YEARS
 from ..summaries.seasonal_cycle import CycleFit, SeasonalCycle
 from .trend_units import is_amount
@@ -33,7 +33,7 @@ class Deseasonaliser:
     def __init__(self, timeline: Timeline, quantity: Quantity, min_years: int | None) -> None:
         self.cycle, self.years = SeasonalCycle.of(timeline), timeline.years
         self.is_amount = is_amount(quantity)
-        year_count = len(np.unique(self.years))
+        year_count = timeline.year_count
         self.min_years, self.is_too_short = years_needed(year_count, min_years), year_count < FEWEST_YEARS
 
     def __call__(self, values: np.ndarray) -> Anomalies:
@@ -45,7 +45,7 @@ class Deseasonaliser:
             usual = np.zeros((len(self.cycle.phases), len(series)))
             return Anomalies(series, np.where(counts > 0, 0.0, np.nan), usual, by_year)
         fit = self.cycle.remove(series)
-        has_enough = (_count_years(series, self.years) >= self.min_years) & np.isfinite(fit.inflation)
+        has_enough = (count_years(series, self.years) >= self.min_years) & np.isfinite(fit.inflation)
         return at_mid_period(self.cycle, fit, series, np.where(has_enough, 0.0, np.nan), by_year)
 
 
@@ -57,29 +57,39 @@ def at_mid_period(
     return Anomalies(series, offsets - rise, fit.usual + rise, by_year)
 
 
-@kernel
 def count_values(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each series' number of values, and whether it often rests on a floor of 0, as snow and unlabelled rain do."""
-    counts, is_often_zero = np.empty(len(series)), np.empty(len(series), np.bool_)
+    counts, zeros, negatives = np.empty((3, len(series)))
+    _count_values(series, counts, zeros, negatives)
+    return counts, (negatives == 0) & (zeros > _LEAST_SHARE_OF_ZEROS * counts)
+
+
+def count_years(series: np.ndarray, years: np.ndarray) -> np.ndarray:
+    """In how many years each series has a value."""
+    counts, edges = np.empty(len(series), np.int64), np.flatnonzero(np.diff(years, prepend=-np.inf, append=np.inf))
+    _count_years(series, edges.astype(np.uint64), counts)
+    return counts
+
+
+@lean_kernel
+def _count_values(series: np.ndarray, counts: np.ndarray, zeros: np.ndarray, negatives: np.ndarray) -> None:
     for cell in range(len(series)):
         values = series[cell]
-        valid = zeros = negatives = 0
+        valid = zero = negative = 0
         for step in range(len(values)):
             valid += values[step] == values[step]
-            zeros += values[step] == 0
-            negatives += values[step] < 0
-        counts[cell], is_often_zero[cell] = valid, not negatives and zeros > _LEAST_SHARE_OF_ZEROS * valid
-    return counts, is_often_zero
+            zero += values[step] == 0
+            negative += values[step] < 0
+        counts[cell], zeros[cell], negatives[cell] = valid, zero, negative
 
 
-@kernel
-def _count_years(series: np.ndarray, years: np.ndarray) -> np.ndarray:
-    starts = np.append(np.searchsorted(years, np.unique(years)), len(years))
-    counts = np.zeros(len(series), np.int64)
+@lean_kernel
+def _count_years(series: np.ndarray, edges: np.ndarray, counts: np.ndarray) -> None:
     for cell in range(len(series)):
-        for year in range(len(starts) - 1):
-            for step in range(starts[year], starts[year + 1]):
-                if series[cell, step] == series[cell, step]:
-                    counts[cell] += 1
-                    break
-    return counts
+        values, count = series[cell], 0
+        for year in range(len(edges) - 1):
+            step, last = edges[year], edges[year + 1] - np.uint64(1)
+            while step < last and values[step] != values[step]:
+                step += np.uint64(1)
+            count += values[step] == values[step]
+        counts[cell] = count

@@ -194,7 +194,7 @@ def _season_parts(cube: Cube, by: str, year: TrendFitter, min_years: int | None,
         steps = cube.timeline.in_months(months)
         period = trend_period(cube.in_months(months).timeline, cube.quantity) if len(steps) else None
         timeline = cube.in_months(months).timeline[period.kept] if period else cube.timeline[:0]
-        if not period or len(set(timeline.years)) < (min_years or FEWEST_YEARS):
+        if not period or timeline.year_count < (min_years or FEWEST_YEARS):
             job.warn(f"{name} has too few years for a trend, and is left out.")
             continue
         fitter = TrendFitter(timeline, cube.quantity, cube.name, test=year.test, alpha=year.alpha, min_years=min_years)

@@ -47,24 +47,33 @@ class TestedBands(Raster):
 
     def control_false_discoveries(self, alpha: float, job: Job) -> None:
         for marks, p in self.tests.items():
-            self.thresholds[marks] = fdr_threshold(partial(self._batches, p, job), alpha)
+            self.thresholds[marks] = fdr_threshold(partial(self.pieces, p, job), alpha)
 
     def windows(self, job: Job) -> Iterator[Window]:
         for window in self.grid.whole.split(_SIDE, _SIDE):
             job.check_cancelled()
             yield window
 
-    def by_name(self, window: Window) -> Bands:
-        bands = dict(zip(self.stored, self.scratch.read(window, self.scratch.bands, Tally()), strict=True))
+    def pieces(self, name: str, job: Job) -> Iterator[np.ndarray]:
+        """A stored band, window by window."""
+        return (self.scratch.read(window, np.array([self.stored.index(name)]), Tally()) for window in self.windows(job))
+
+    def by_name(self, window: Window, only: Iterable[str] = ()) -> Bands:
+        """All the bands, or `only` these and what they follow from."""
+        needed = {self.tests.get(name, name) for name in only} if only and not self.derive else self.stored
+        indexes = np.flatnonzero([name in needed for name in self.stored])
+        found = self.scratch.read(window, indexes, Tally())
+        bands = {self.stored[index]: values for index, values in zip(indexes, found, strict=True)}
         for marks, p in self.tests.items():
-            bands[marks] = np.where(np.isnan(bands[p]), np.nan, bands[p] <= self.thresholds[marks])
+            if p in bands:
+                bands[marks] = np.where(np.isnan(bands[p]), np.nan, bands[p] <= self.thresholds[marks])
         return bands | self.derive(bands) if self.derive else bands
 
     def overviews(self, names: Iterable[str], job: Job, count: Callable[[Window, Bands], None] | None = None) -> Bands:
         """These bands, thinned evenly to at most a million cells. `count` is shown every cell on the way."""
         overviews = {name: Overview(self.grid) for name in names}
         for window in self.windows(job):
-            bands = self.by_name(window)
+            bands = self.by_name(window, () if count else overviews)
             for name, overview in overviews.items():
                 overview.add(window, bands[name])
             if count:
@@ -76,8 +85,6 @@ class TestedBands(Raster):
             map_bands(job, self, write)
 
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
-        found = self.by_name(window)
-        return np.array([found[self.names[band]] for band in bands], np.float32)
-
-    def _batches(self, name: str, job: Job) -> Iterator[np.ndarray]:
-        return (self.scratch.read(window, np.array([self.stored.index(name)]), Tally()) for window in self.windows(job))
+        names = [self.names[band] for band in bands]
+        found = self.by_name(window, names)
+        return np.array([found[name] for name in names], np.float32)

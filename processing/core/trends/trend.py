@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ..choices import TESTS, require_between
+from ..choices import require_between
 from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..drift.curves import parse_curves, slope_errors
@@ -13,15 +13,17 @@ from ..errors import InputError
 from ..runtime.kernels import by_cell
 from ..summaries.climatology import Cycle
 from ..summaries.seasonal_cycle import CycleFit, SeasonalCycle
-from . import sen_kernel
-from .anomalies import Anomalies, at_mid_period, count_values, years_needed
+from .anomalies import Anomalies, at_mid_period, count_values, count_years, years_needed
 from .filled_values import filling_inflation
+from .mann_kendall import are_years, sen_and_mann_kendall
 from .trend_units import is_amount
 from .yearly_means import YearlyMeans
 
 FEWEST_YEARS = 3
 EFFORT = 5
 """A fit takes about this many times longer than reading its values."""
+SLAB_VALUES = 2**19
+"""A fit makes about a hundred calls to numpy, so it is given this many values at once."""
 # With fewer, even the lowest and highest of the pairwise slopes give no 95% confidence interval.
 _FEWEST_YEARS_FOR_RANKS = 5
 
@@ -59,7 +61,7 @@ class TrendFitter:
     ) -> None:
         self.test, self.alpha = test, alpha
         self.years = timeline.years - timeline.years[0]
-        self.year_count = len(np.unique(self.years))
+        self.year_count = timeline.year_count
         self.min_years = years_needed(self.year_count, min_years)
         if self.year_count < FEWEST_YEARS:
             raise InputError(
@@ -171,13 +173,23 @@ class TrendFitter:
         inflation: np.ndarray,
     ) -> dict[str, np.ndarray]:
         """A series whose variance `inflation` is not finite is skipped."""
-        is_yearly = not slots.any() and bool(np.diff(years).all())
-        uses_student = self._uses_student(is_yearly)
-        critical, test = self.student if uses_student else self.normal, TESTS.index(self.test)
-        rows = sen_kernel.fit_trends(
-            series, t, t_middle, years, slots, is_yearly, inflation, test, self.min_years, critical
+        uses_student, year_counts = self._uses_student(are_years(years, slots)), count_years(series, years)
+        fitted = (year_counts >= self.min_years) & np.isfinite(inflation)
+        cells = slice(None) if fitted.all() else fitted
+        found = sen_and_mann_kendall(
+            series[cells],
+            t,
+            t_middle,
+            years,
+            slots,
+            self.test,
+            year_counts=year_counts[cells],
+            inflation=inflation[cells],
+            critical=(self.student if uses_student else self.normal)[year_counts[cells]],
         )
-        fields = dict(zip(sen_kernel.ROWS, rows, strict=True))
+        fields = dict(zip(found, np.full((len(found), len(series)), np.nan), strict=True))
+        for name, values in found.items():
+            fields[name][cells] = values
         for name in ("slope", "slope_low", "slope_high"):
             fields[name] *= 10
         fields["p"] = self._p(fields, uses_student)

@@ -1,6 +1,6 @@
 """The trend of every cell of a cube, and of its whole area."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,10 +9,8 @@ import numpy as np
 from ..choices import month_numbers
 from ..cube.colours import change_colours
 from ..cube.cube import Cube
-from ..cube.grid import Grid, Window
+from ..cube.grid import Grid
 from ..cube.legend import Panel
-from ..cube.overview import Overview
-from ..cube.tally import Tally
 from ..errors import InputError
 from ..parallel.sampled_cells import sample_cells, sample_windows
 from ..runtime.job import Job
@@ -124,20 +122,15 @@ def map_parts(cube: Cube, parts: list[TrendPart], job: Job) -> tuple[TestedBands
 
 def _summarise(cube: Cube, part: TrendPart, sums: PartSums, results: TestedBands, job: Job) -> MappedTrend:
     fitter, threshold = part.fitter, results.thresholds[f"{part.prefix}significant"]
-    significant = sum(int(np.count_nonzero(p <= threshold)) for _, p in _pieces(results, f"{part.prefix}p", job))
-    slopes, counts = _overview(results, f"{part.prefix}slope", job), (sums.cells, significant, sums.by_year)
+    significant = sum(int(np.count_nonzero(p <= threshold)) for p in results.pieces(f"{part.prefix}p", job))
+    [slopes] = results.overviews([f"{part.prefix}slope"], job).values()
+    counts = sums.cells, significant, sums.by_year
     summary = TrendSummary.of(cube.quantity, part.timeline, fitter.test, fitter.alpha, slopes[slopes == slopes], counts)
     means = AreaMeans(part.timeline, cube.quantity, sums.area, fitter.cycle)
     [area] = area_trends(means, test=fitter.test, alpha=fitter.alpha, min_years=fitter.min_years)
     summary = replace(summary.with_drift(part.period, part.timeline), area=area)
-    draw = partial(_maps, results, part.prefix, job)
+    draw = partial(results.overviews, [f"{part.prefix}slope", f"{part.prefix}significant"], job)
     return MappedTrend(summary, means, cube.grid, part.prefix, draw, partial(_compare_drift, cube, part, job))
-
-
-def _maps(results: TestedBands, prefix: str, job: Job) -> Bands:
-    slopes, p = (_overview(results, prefix + name, job) for name in ("slope", "p"))
-    significant = np.where(np.isnan(p), np.nan, p <= results.thresholds[f"{prefix}significant"])
-    return {f"{prefix}slope": slopes, f"{prefix}significant": significant}
 
 
 def _compare_drift(cube: Cube, part: TrendPart, job: Job) -> list[ComparedSlope]:
@@ -145,15 +138,3 @@ def _compare_drift(cube: Cube, part: TrendPart, job: Job) -> list[ComparedSlope]
         return []
     sample = sample_cells(cube, sample_windows(cube, part.record), part.record, job)
     return compare_slopes(sample, cube.timeline[part.record].only(part.timeline.months), cube.quantity, part.period)
-
-
-def _pieces(results: TestedBands, name: str, job: Job) -> Iterator[tuple[Window, np.ndarray]]:
-    band = np.array([results.stored.index(name)])
-    return ((window, results.scratch.read(window, band, Tally())[0]) for window in results.windows(job))
-
-
-def _overview(results: TestedBands, name: str, job: Job) -> np.ndarray:
-    overview = Overview(results.grid)
-    for window, values in _pieces(results, name, job):
-        overview.add(window, values)
-    return overview.values

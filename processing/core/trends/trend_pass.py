@@ -9,6 +9,7 @@ import numpy as np
 from ..cube.cube import Cube, Subset
 from ..cube.grid import Grid
 from ..cube.projection import cell_areas
+from ..cube.quantity import Quantity
 from ..cube.timeline import Timeline
 from ..drift.period import TrendPeriod
 from ..parallel import blocks
@@ -17,9 +18,9 @@ from ..parallel.runner import map_blocks
 from ..runtime.job import Job
 from ..runtime.kernels import slabs
 from .area_means import AreaSums, Members
+from .caveats import without_tests_of_a_forecast
 from .tested_bands import TestedBands
-from .trend import EFFORT, TrendFitter
-from .trend_summary import TEST_BANDS
+from .trend import EFFORT, SLAB_VALUES, TrendFitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +73,8 @@ def fit_parts(cube: Cube, parts: Sequence[TrendPart], job: Job) -> tuple[TestedB
     stored = [part.prefix + band for part in parts for band in part.stored]
     tests = {f"{part.prefix}significant": f"{part.prefix}p" for part in parts}
     results, totals = TestedBands(cube.grid, names, stored, tests, job), [PartSums.zero(part) for part in parts]
-    is_a_test = np.array([band in TEST_BANDS for part in parts for band in part.stored])
 
     def take(block: Block, outcome: tuple[np.ndarray, list[PartSums]]) -> None:
-        if cube.quantity.origin:
-            outcome[0][is_a_test] = np.nan
         results.write(block, outcome[0])
         for total, sums in zip(totals, outcome[1], strict=True):
             total.add(sums)
@@ -84,13 +82,13 @@ def fit_parts(cube: Cube, parts: Sequence[TrendPart], job: Job) -> tuple[TestedB
     steps = np.unique(np.concatenate([part.steps for part in parts]))
     used = cube if len(steps) == len(cube) else Subset(cube, steps)
     shape = blocks.series_shape(used, job.settings, bytes_per_cell=12 * len(results))
-    map_blocks(job, used, shape, partial(_fit_block, parts, steps, cube.grid), take, effort=EFFORT)
+    map_blocks(job, used, shape, partial(_fit_block, parts, steps, cube.grid, cube.quantity), take, effort=EFFORT)
     results.control_false_discoveries(parts[0].fitter.alpha, job)
     return results, totals
 
 
 def _fit_block(
-    parts: Sequence[TrendPart], steps: np.ndarray, grid: Grid, block: Block, values: np.ndarray
+    parts: Sequence[TrendPart], steps: np.ndarray, grid: Grid, quantity: Quantity, block: Block, values: np.ndarray
 ) -> tuple[np.ndarray, list[PartSums]]:
     values = values.reshape(len(values), -1)
     areas = cell_areas(grid, block.window).flatten()
@@ -98,9 +96,11 @@ def _fit_block(
     all_sums = [PartSums.zero(part) for part in parts]
     for part, bands, sums in zip(parts, results, all_sums, strict=True):
         rows = slice(None) if len(part.steps) == len(steps) else np.searchsorted(steps, part.steps)
-        for cells in slabs(len(part.steps), block.window.cells):
+        for cells in slabs(len(part.steps), block.window.cells, SLAB_VALUES):
             trends = part.fitter(values[rows, cells])
-            bands[:, cells] = [trends.fields[name] for name in part.stored]
+            fields = without_tests_of_a_forecast(trends.fields, quantity)
+            for band, name in zip(bands, part.stored, strict=True):
+                band[cells] = fields[name]
             each = np.arange(len(trends.by_year))
             sums.area.add_cells(trends.anomalies, Members(each, np.zeros_like(each), areas[cells]))
             sums.cells += int(np.count_nonzero(trends.fields["n"] > 0))

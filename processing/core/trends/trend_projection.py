@@ -13,7 +13,7 @@ from ..runtime.kernels import slabs
 from ..write.rasters import Output, map_series
 from ..write.sink import Header
 from .caveats import warn_about_record
-from .trend import EFFORT, TrendFitter
+from .trend import EFFORT, SLAB_VALUES, TrendFitter
 from .trend_units import level_label
 from .usable_steps import usable_part
 
@@ -65,7 +65,7 @@ def project_trend(
 def _project(fitter: TrendFitter, decades: float, values: np.ndarray) -> list[np.ndarray]:
     values = values.reshape(len(values), -1)
     bands = np.empty((len(BANDS), values.shape[1]), np.float32)
-    for cells in slabs(*values.shape):
+    for cells in slabs(len(values), values.shape[1], SLAB_VALUES):
         fields = fitter(values[:, cells]).fields
         bounds = ["slope_low", "slope_high"][:: 1 if decades >= 0 else -1]
         changes = np.stack([fields[name] for name in ("slope", *bounds)]) * decades

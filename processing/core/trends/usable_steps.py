@@ -49,10 +49,9 @@ def compare_slopes(
     variants.append(("Stable years only", values, stable, not uses_drifted))
     rows = []
     for label, series, steps, is_used in variants:
-        if len(set(timeline.years[steps])) >= FEWEST_YEARS:
-            slopes = TrendFitter(timeline[steps], quantity, "", test="original", alpha=0.05)(series[steps]).fields[
-                "slope"
-            ]
+        if timeline[steps].year_count >= FEWEST_YEARS:
+            fitter = TrendFitter(timeline[steps], quantity, "", test="original", alpha=0.05)
+            slopes = fitter(series[steps]).fields["slope"]
             mean = float(np.nanmean(slopes)) if np.isfinite(slopes).any() else np.nan
             rows.append(ComparedSlope(label, timeline[steps].period_label, mean, is_used))
     return rows
