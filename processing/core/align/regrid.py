@@ -98,8 +98,10 @@ def density(source: Grid, target: Grid) -> float:
 @lru_cache(maxsize=3)
 def make_plan(source: Grid, target: Grid, window: Window, method: str) -> Plan | None:
     """None where the window misses the source."""
-    weigh = _point_weights if method in ("bilinear", "nearest") else _area_weights
-    starts, rows, columns, weights, sizes = weigh(source, target, window, method)
+    if method in ("bilinear", "nearest"):
+        starts, rows, columns, weights, sizes = _point_weights(source, target, window, method)
+    else:
+        starts, rows, columns, weights, sizes = _area_weights(source, target, window)
     if not len(rows):
         return None
     top, left = int(rows.min()), int(columns.min())
@@ -110,8 +112,7 @@ def make_plan(source: Grid, target: Grid, window: Window, method: str) -> Plan |
 
 def _point_weights(source: Grid, target: Grid, window: Window, method: str) -> tuple[np.ndarray, ...]:
     """The cell under each target cell's centre and, to interpolate, its three neighbours on that side."""
-    rows, columns = window.slices
-    x, y = (axis.ravel() for axis in to_cells(source, target.crs, *np.meshgrid(target.x[columns], target.y[rows])))
+    x, y = to_cells(source, target.crs, *target.centres(window))
     inside = (x >= 0) & (x < source.width) & (y >= 0) & (y < source.height)
     count = 2 if method == "bilinear" else 1
     sides = []
@@ -136,7 +137,7 @@ def _point_weights(source: Grid, target: Grid, window: Window, method: str) -> t
     )
 
 
-def _area_weights(source: Grid, target: Grid, window: Window, method: str) -> tuple[np.ndarray, ...]:
+def _area_weights(source: Grid, target: Grid, window: Window) -> tuple[np.ndarray, ...]:
     """The share of each source cell that each target cell's outline covers."""
     x = target.west + (window.column + np.arange(window.width + 1)) * target.cell_width
     y = target.north - (window.row + np.arange(window.height + 1)) * target.cell_height

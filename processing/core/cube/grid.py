@@ -107,6 +107,11 @@ class Grid:
     def circles_the_globe(self) -> bool:
         return self.is_geographic and abs(self.width * self.cell_width - 360) < self.cell_width / 2
 
+    def centres(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """The x and the y of each cell of a window, row after row."""
+        rows, columns = window.slices
+        return np.tile(self.x[columns], window.height), np.repeat(self.y[rows], window.width)
+
     def position(self, row: int, column: int) -> str:
         """A cell's centre, for a label."""
         x, y = self.x[column], self.y[row]

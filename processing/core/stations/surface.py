@@ -52,8 +52,7 @@ class SplineCube(DerivedCube):
 
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
         heights = self.source.read(window, np.arange(1), tally).ravel()
-        rows, columns = window.slices
-        points = self._flatten(*(axis.ravel() for axis in np.meshgrid(self.grid.x[columns], self.grid.y[rows])))
+        points = self._flatten(*self.grid.centres(window))
         values, coefficients = np.empty((len(bands), window.cells), np.float32), self.coefficients[bands]
         for cells in slabs(len(self.knots), window.cells):
             terms = np.hstack([basis(points[cells], self.knots), linear_terms(points[cells], heights[cells])])

@@ -141,5 +141,4 @@ class RasterSurroundings:
 
 
 def _positions(grid: Grid, window: Window) -> tuple[np.ndarray, np.ndarray]:
-    x, y = np.meshgrid(grid.x[window.slices[1]], grid.y[window.slices[0]])
-    return transform(grid.crs, WGS84, x.ravel(), y.ravel())
+    return transform(grid.crs, WGS84, *grid.centres(window))
