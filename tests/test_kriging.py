@@ -5,11 +5,17 @@ import pandas as pd
 import pytest
 from affine import Affine
 from scipy import ndimage, optimize
+from scipy.spatial.distance import cdist
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from helpers import days, write_cube, write_tif
 from landtherm import api
+from landtherm.processing.core.cube.tally import Tally
+from landtherm.processing.core.read.series.series import SeriesOptions
+from landtherm.processing.core.runtime.job import Job
 from landtherm.processing.core.stations import kriging
+from landtherm.processing.core.stations.interpolation import InterpolationOptions, interpolate_stations
+from landtherm.processing.core.stations.kriged_surface import on_date
 
 GRID = {"transform": Affine(2000, 0, 500000, 0, -2000, 5000000), "crs": "EPSG:32633"}
 
@@ -19,13 +25,40 @@ def test_predictions_and_their_variances_equal_scikit_learns():
     points, values = random.random((40, 2)), random.normal(size=30)
     covariance = kriging.Covariance(0.4, 0.1, np.zeros(0))
     system = kriging.KrigingSystem(covariance, kriging.Sites(points[:30], np.zeros((30, 0))))
-    spatial = covariance.spatial(np.linalg.norm(points[:30, None] - points[30:], axis=-1))
+    distances = cdist(points[:30], points[30:])
+    spatial = covariance.spatial(distances)
     kernel = 0.4 * kernels.Matern(0.4, nu=0.5) + kernels.ConstantKernel(100) + kernels.WhiteKernel(0.1)
     means, deviations = (
         GaussianProcessRegressor(kernel, optimizer=None).fit(points[:30], values).predict(points[30:], True)
     )
     np.testing.assert_allclose(values @ system.inverse @ (spatial + covariance.constant), means, atol=1e-6)
-    np.testing.assert_allclose(system.relative_variances(spatial, np.zeros((10, 0))), deviations**2, atol=1e-6)
+    weights, variances = system.weights_and_variances(distances)
+    np.testing.assert_allclose([values @ weights, variances], [means, deviations**2], atol=1e-6)
+
+
+@pytest.mark.parametrize("share_missing", [0, 0.1, 0.6])
+def test_the_map_and_its_error_equal_each_dates_whole_system(share_missing):
+    country = Country(dates=6, stations=50)
+    table = country.table[np.random.default_rng(0).random(len(country.table)) >= share_missing]
+    with Job("test") as job:
+        options = InterpolationOptions(table, country.elevation, covariates=[country.lst], reach=8)
+        kriged, error, _ = interpolate_stations(options, SeriesOptions(units="degC"), job)
+        mapped, errors = (cube.load().reshape(6, -1) for cube in (kriged, error))
+        points, terms = kriged.cells(kriged.grid.whole, kriged.bands, Tally())
+    covariance, cells = kriged.covariance, np.isfinite(terms[0][0])
+    assert (np.isfinite([mapped, errors]) == cells).all()
+    assert 0.3 < cells.mean() < 1
+    for step, date in enumerate(country.dates):
+        known = kriged.stations(step).take(kriged.present[step])
+        places, values = np.vstack([known.points, points[cells]]), np.vstack([known.terms, on_date(terms, step)[cells]])
+        whole = covariance.spatial(cdist(places, places)) + covariance.linear(values, values)
+        whole, count = whole + np.diag(covariance.noise(values)), len(known.points)
+        weights = np.linalg.solve(whole[:count, :count], whole[:count, count:])
+        variances = whole.diagonal()[count:] - (weights * whole[:count, count:]).sum(axis=0)
+        np.testing.assert_allclose(errors[step, cells] ** 2, variances * kriged.variances[step], rtol=1e-4)
+        order = table["station"].unique()
+        air = table[table["date"] == date].set_index("station")["air"].reindex(order).dropna().to_numpy()
+        np.testing.assert_allclose(mapped[step, cells], (air - air.mean()) @ weights + air.mean(), atol=1e-3)
 
 
 def test_the_likelihoods_gradient_equals_finite_differences():
@@ -76,6 +109,14 @@ def test_lst_cuts_the_error_under_cloud_too_and_the_intervals_hold():
     is_inside = abs(errors) < 1.645 * api.open_cube("error.tif").values
     assert is_inside[country.cloud].mean() == pytest.approx(0.9, abs=0.05)
     assert is_inside[~country.cloud].mean() == pytest.approx(0.9, abs=0.05)
+
+
+def test_lst_shows_that_the_stations_are_in_fahrenheit():
+    country = Country(dates=3, stations=30)
+    table = country.table.assign(air=(country.table["air"] - 8) * 1.8 + 32).rename(columns={"air": "air_temperature"})
+    lst = write_cube("cold.tif", country.lst_values - 10, country.dates, **GRID)
+    found = api.interpolate_stations(table, country.elevation, covariates=[lst])[0]
+    assert np.nanmean(np.abs(found.values - (country.air - 8))) < 1
 
 
 def test_a_single_map_with_cloud_is_filled_with_a_larger_error():

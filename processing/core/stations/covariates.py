@@ -7,17 +7,16 @@ import numpy as np
 
 from ..cube.cube import Cube, DerivedCube
 from ..cube.grid import Window
-from ..cube.quantity import CELSIUS
 from ..cube.tally import Tally
 from ..errors import InputError
 from ..runtime.job import Job
 from ..summaries.time_mean import cell_means
+from .logarithm import Logarithm
 from .sampling import values_at
 from .stations import FEWEST_STATIONS, Stations
 
 # Cloud does not hide a cell for so long. For LST, such a cell is water.
 _DAYS_TO_BE_SEEN_IN = 300
-_LOG_OFFSET = 0.01
 
 
 class _Departure(DerivedCube):
@@ -40,18 +39,13 @@ class _Departure(DerivedCube):
         return self._departures(values.reshape(len(bands), -1), heights.ravel(), bands).reshape(values.shape)
 
 
-class _Logarithm(DerivedCube):
-    """For an effect that fades, as the sea's does inland. It is held within the stations' range."""
-
-    def __init__(self, source: Cube, values: np.ndarray) -> None:
+class _LogarithmOf(DerivedCube):
+    def __init__(self, source: Cube, logarithm: Logarithm) -> None:
         super().__init__(source)
-        self.limits, self.offset = (np.nanmin(values), np.nanmax(values)), _LOG_OFFSET * np.nanmean(values)
-
-    def of(self, values: np.ndarray) -> np.ndarray:
-        return np.log(np.clip(values, *self.limits) + self.offset)
+        self.logarithm = logarithm
 
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
-        return self.of(self.source.read(window, bands, tally))
+        return self.logarithm.of(self.source.read(window, bands, tally))
 
 
 class _WithShore(DerivedCube):
@@ -123,8 +117,7 @@ def _terms(cube: Cube, elevation: Cube, heights: np.ndarray, stations: Stations,
             term(departure, departure.at_stations - means, mean),
         ]
     terms = [term(departure, departure.at_stations)]
-    if np.nanmin(values) >= 0 and cube.quantity.units != CELSIUS:
-        logarithm = _Logarithm(cube, values)
-        fading = _Departure(logarithm, elevation, logarithm.of(values), heights)
+    if logarithm := Logarithm.fit(values, cube.quantity.units):
+        fading = _Departure(_LogarithmOf(cube, logarithm), elevation, logarithm.of(values), heights)
         terms.append(term(fading, fading.at_stations))
     return terms

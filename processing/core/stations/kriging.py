@@ -4,6 +4,7 @@ The covariance is exponential in distance, plus a nugget and a linear term for e
 shape, and each has its own mean, coefficients and variance. Distances are in units of the stations' span.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -50,9 +51,12 @@ class Covariance:
         """Between places with these terms, and with the constant."""
         return np.nan_to_num(first) * self.variances @ np.nan_to_num(second).T + self.constant
 
-    def noise(self, terms: np.ndarray) -> np.ndarray:
+    def hidden(self, terms: np.ndarray) -> np.ndarray:
         """What a hidden covariate would have explained is noise at that place."""
-        return self.nugget + np.isnan(terms) @ self.variances
+        return np.isnan(terms) @ self.variances
+
+    def noise(self, terms: np.ndarray) -> np.ndarray:
+        return self.nugget + self.hidden(terms)
 
 
 class KrigingSystem:
@@ -64,18 +68,21 @@ class KrigingSystem:
         self.distances = cdist(points, points)
         matrix = covariance.spatial(self.distances) + covariance.linear(terms, terms) + np.diag(covariance.noise(terms))
         self.root = linalg.cholesky(matrix, lower=True, check_finite=False)
-        self.whitening = linalg.lapack.dtrtri(self.root, lower=True)[0]
-        self.inverse = self.whitening.T @ self.whitening
+        whitening = linalg.lapack.dtrtri(self.root, lower=True)[0]
+        self.inverse = whitening.T @ whitening
 
-    def relative_variances(self, spatial: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """Of the error against a new station at each place, in units of the date's variance.
+    def weights_and_variances(self, distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a system without covariates, from distances as stations by places.
 
-        `spatial` is that part of the covariance, as stations by places.
+        The variance is that of the error against a new station at each place, in units of the date's variance.
         """
         covariance = self.covariance
-        whole = covariance.constant + np.nan_to_num(terms) ** 2 @ covariance.variances + covariance.noise(terms)
-        explained = self.whitening @ (spatial + covariance.linear(self.stations.terms, terms))
-        return whole - np.einsum("ij,ij->j", explained, explained)
+        spatial, of_constant = covariance.spatial(distances), covariance.constant * self.inverse.sum(axis=1)
+        weights = self.inverse @ spatial
+        # The large constant is kept apart, where it cannot round the rest away.
+        explained = np.einsum("ij,ij->j", weights, spatial) + 2 * of_constant @ spatial
+        weights += of_constant[:, None]
+        return weights, covariance.nugget + covariance.constant * (1 - of_constant.sum()) - explained
 
 
 def fit_covariance(dates: Sequence[tuple[Sites, np.ndarray]]) -> Covariance:
@@ -85,7 +92,7 @@ def fit_covariance(dates: Sequence[tuple[Sites, np.ndarray]]) -> Covariance:
     varying = [(stations, values - values.mean()) for stations, values in dates if np.ptp(values) > 0]
 
     def covariance_of(logarithms: np.ndarray) -> Covariance:
-        return Covariance(np.exp(logarithms[0]), np.exp(logarithms[1]), np.exp(logarithms[2:]))
+        return Covariance(math.exp(logarithms[0]), math.exp(logarithms[1]), np.exp(logarithms[2:]))
 
     def misfit(logarithms: np.ndarray) -> tuple[float, np.ndarray]:
         checkpoint()

@@ -17,11 +17,6 @@ def station_points(stations: Stations, grid: Grid) -> np.ndarray:
     return _points(grid, *transform(stations.crs, grid.crs, stations.x, stations.y))
 
 
-def cell_points(grid: Grid, window: Window) -> np.ndarray:
-    rows, columns = window.slices
-    return _points(grid, *(axis.ravel() for axis in np.meshgrid(grid.x[columns], grid.y[rows])))
-
-
 def _points(grid: Grid, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """In kilometres. A grid with no coordinate system is taken to be in metres."""
     return (on_sphere(grid.crs, x, y) if grid.crs else np.stack([x, y], axis=-1)) / 1000
@@ -42,6 +37,13 @@ class WithinReach(DerivedCube):
         self.tree, self.reach = KDTree(points), reach
 
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
-        cells = np.nan_to_num(cell_points(self.grid, window), nan=1e9)
-        distances = self.tree.query(cells, distance_upper_bound=self.reach)[0].reshape(window.shape)
-        return np.where(np.isfinite(distances), self.source.read(window, bands, tally), np.float32("nan"))
+        return self.read_with_points(window, tally)[0].reshape(1, *window.shape)
+
+    def read_with_points(self, window: Window, tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's value and its point, which is 0 where there is no value."""
+        values = self.source.read(window, np.arange(1), tally).ravel()
+        points, cells = np.zeros((window.cells, self.tree.m)), np.flatnonzero(np.isfinite(values))
+        found = np.nan_to_num(_points(self.grid, *(axis[cells] for axis in self.grid.centres(window))), nan=1e9)
+        is_near = np.isfinite(self.tree.query(found, distance_upper_bound=self.reach)[0])
+        points[cells[is_near]], values[cells[~is_near]] = found[is_near], np.nan
+        return values, points

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -91,14 +92,20 @@ def cells_of(stations: Stations, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     return rows, columns
 
 
+def on_grid(stations: Stations, grid: Grid) -> np.ndarray:
+    """The numbers of the stations that lie on it."""
+    return _within(*cells_of(stations, grid), grid.whole)
+
+
+def _within(rows: np.ndarray, columns: np.ndarray, window: Window) -> np.ndarray:
+    down, across = rows - window.row, columns - window.column
+    return np.flatnonzero((down >= 0) & (down < window.height) & (across >= 0) & (across < window.width))
+
+
 def values_at(cube: Cube, stations: Stations, job: Job, *, quiet: bool = False) -> np.ndarray:
     """Steps by stations: the value of the cell that holds each."""
     rows, columns = cells_of(stations, cube.grid)
-
-    def within(window: Window) -> np.ndarray:
-        down, across = rows - window.row, columns - window.column
-        return np.flatnonzero((down >= 0) & (down < window.height) & (across >= 0) & (across < window.width))
-
+    within = partial(_within, rows, columns)
     if not len(inside := within(cube.grid.whole)):
         raise InputError(f"No station of {stations.source} lies on {cube.name}. Check their coordinate systems.")
     if len(inside) < len(rows) and not quiet:
