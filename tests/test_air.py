@@ -1,20 +1,28 @@
 """From stations to a regional model to a map of air temperature."""
 
+import json
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pandas as pd
 import pytest
 import shapely
+import torch
 import yaml
 from qgis.core import QgsProcessingException
 
 from helpers import Log, Result, days, run, write_cube, write_tif, write_zones
 from landtherm import api
+from landtherm.processing.core.air_temperature.derived import POSITION, SEASON, date_means, position
+from landtherm.processing.core.models.card import CARD_KEY, Card, Channel, Region
+from landtherm.processing.core.models.derivation import Derivation
 from landtherm.processing.core.models.model import read_model
 from landtherm.processing.core.parallel.blocks import Shape
 from landtherm.processing.core.runtime.job import Job
 from landtherm.training.cli import main
+from landtherm.training.export import export
+from landtherm.training.networks.dnn import ByRegion, Dnn
 
 DATES = days("2006", 24, "MS")
 REGIONS = {
@@ -73,7 +81,7 @@ def world(tmp_path_factory):
 
 def test_each_region_selects_its_predictors_and_one_with_too_few_stations_is_pooled(world):
     regions = {region.name: region for region in read_model(world["tool"]["MODEL_FILE"], Job("test")).card.regions}
-    assert regions["west"].predictors == ("lst", "lst_scene", "height")
+    assert regions["west"].predictors == ("height", "lst:date_mean", "lst:departure", "height:log", *POSITION, *SEASON)
     assert {name: region.pooled for name, region in regions.items()} == {"east": False, "isle": True, "west": False}
     rmse = (
         pd.read_csv(world["folder"] / "mine/scores.csv")
@@ -81,7 +89,7 @@ def test_each_region_selects_its_predictors_and_one_with_too_few_stations_is_poo
         .set_index("method")
         .rmse
     )
-    assert rmse["network"] < 0.5 * rmse["pooled"]
+    assert rmse["network"] < 0.6 * rmse["pooled"]
     assert pd.read_csv(world["folder"] / "mine/main/selection.csv").fold.nunique() == 6
 
 
@@ -117,6 +125,77 @@ def test_one_date_gaps_applicability_and_the_block_size(world, monkeypatch):
         world["tool"]["INPUT"], model_file=world["tool"]["MODEL_FILE"], regions=world["tool"]["REGIONS"]
     )
     assert found.air_temperature.values == pytest.approx(whole, abs=1e-4)
+
+
+def test_a_cell_does_not_depend_on_the_extent_and_too_small_a_one_is_refused(world):
+    tool, log = world["tool"] | {"BLEND": 0}, Log()
+    whole = Result(run("airtemperature", **tool)).values
+    rasters = [Result(path).values for path in world["tool"]["INPUT"]]
+
+    def inputs(change):
+        lst, height, noise = map(change, rasters)
+        return {
+            "INPUT": [write_cube("lst.tif", lst, DATES), write_tif("height.tif", height), write_tif("noise.tif", noise)]
+        }
+
+    wider = inputs(lambda values: np.pad(values, [(0, 0), (0, 9), (0, 9)], constant_values=45))
+    assert Result(run("airtemperature", **tool | wider)).values[:, :40, :40] == pytest.approx(whole, abs=1e-4)
+    corner = tool | inputs(lambda values: values[:, :20, :20])
+    with pytest.raises(QgsProcessingException, match=r"152 stations that it was trained on.*covers only \d\d of"):
+        run("airtemperature", **corner)
+    assert Result(run("airtemperature", log, **corner, OUTSIDE_AREA=True)).values == pytest.approx(
+        whole[:, :20, :20], abs=0.5
+    )
+    assert "The map is less accurate" in log
+
+
+def test_cloud_over_the_warm_stations_does_not_move_a_dates_mean():
+    assert date_means(np.array([[8, 12.0], [8, np.nan], [np.nan] * 2]), (-2, 2)) == pytest.approx(
+        [10, 10, np.nan], nan_ok=True
+    )
+
+
+def test_a_position_is_held_among_the_stations_even_across_180_degrees():
+    fiji = Derivation("EPSG:4326", ((178.0, -18.0), (-179.0, -16.0)))
+    x, y = position(fiji, np.array([170, 179, -179.5, 180.5, -170]), np.array([-30, -17, -17, -17, 0])).values()
+    assert (x.tolist(), y.tolist()) == ([0, 1, 2.5, 2.5, 3], [-18, -17, -17, -17, -16])
+
+
+def test_weather_that_no_raster_shows_is_kept_for_the_training_dates_alone(world):
+    rows = api.sample_stations(world["tool"]["INPUT"], world["folder"] / "observed.csv")
+    weather = np.tile([2, -2, -2, 2, -2, 2, 2, -2], 3)
+    rows["air"] = rows["lst"] / 2 + weather[pd.factorize(rows["date"], sort=True)[0]]
+    rows.to_csv("rows.csv", index=False)
+    recipe = yaml.safe_load((world["folder"] / "recipe.yaml").read_text())
+    recipe |= {"inputs": recipe["inputs"][:2], "stations": {"file": "rows.csv"}, "schedule": {"epochs": 1}}
+    Path("recipe.yaml").write_text(yaml.safe_dump(recipe))
+    assert main(["recipe.yaml", "--out", "."]) == 0
+    lst = Result(world["tool"]["INPUT"][0]).values
+    known, new = (
+        Result(run("airtemperature", INPUT=[write_cube("lst.tif", lst, dates)], MODEL_FILE=Path("mine/main/mine.onnx")))
+        for dates in (DATES, days("2010", 24, "MS"))
+    )
+    assert (known.values - lst / 2).mean(axis=(1, 2)) == pytest.approx(weather, abs=0.2)
+    assert np.std((new.values - lst / 2).mean(axis=(1, 2))) < 1
+
+
+def test_a_model_without_derived_predictors_reads_the_scenes_mean(world):
+    """As all models of version 0.2.1 do."""
+    inputs = (
+        Channel("air", target=True),
+        Channel("lst", high=30, deviation=8),
+        Channel("lst_scene", high=30, deviation=8),
+    )
+    card = Card("old", "static", inputs, regions=(Region("all", 20, ("lst", "lst_scene"), ((0, 30), (0, 30))),))
+    network = Dnn(card, np.ones(2, bool), layers=(4,))
+    network.linear[:, 0] = torch.tensor([8, -8, 0])
+    old_card = {key: value for key, value in json.loads(card.to_json()).items() if key != "derivation"}
+    graph = onnx.load_from_string(export(ByRegion([network]), card).graph)
+    onnx.helper.set_model_props(graph, {CARD_KEY: json.dumps(old_card)})
+    onnx.save(graph, "old.onnx")
+    lst = Result(cube := world["tool"]["INPUT"][0]).values
+    found = Result(run("airtemperature", INPUT=[cube], MODEL_FILE=Path("old.onnx"))).values
+    assert found == pytest.approx(lst - lst.mean(axis=(1, 2), keepdims=True), abs=1e-3)
 
 
 def test_stations_correct_what_the_model_misses(world):

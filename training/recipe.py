@@ -74,6 +74,8 @@ class StationData:
     folds_by: Literal["station", "date"] = "station"
     blur: float = 0.3
     """The noise added to a place's fixed predictors in training, in their standard deviations."""
+    derive: bool = True
+    """Whether to add the derived predictors and the dates' offsets."""
 
 
 @dataclass(frozen=True)

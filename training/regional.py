@@ -10,13 +10,16 @@ import numpy as np
 import pandas as pd
 import torch
 
+from ..processing.core.air_temperature.derived import offsets_on
 from ..processing.core.cube.quantity import CELSIUS, Quantity, is_temperature
 from ..processing.core.errors import InputError
 from ..processing.core.models.candidates import described
 from ..processing.core.models.card import Card, Channel, Region
+from ..processing.core.models.derivation import Derivation
 from ..processing.core.train.messages import FITTING
 from . import loop
 from .batch import Batch
+from .derived import given_predictors, is_fixed, read_by_network, with_date_offsets
 from .export import export
 from .networks import make_network
 from .networks.dnn import ByRegion, Dnn
@@ -48,6 +51,8 @@ class _Part:
 class _Trainer:
     recipe: Recipe
     data: StationData
+    channels: tuple[Channel, ...]
+    derivation: Derivation | None
     folder: Path
     context: TrainingContext
 
@@ -55,14 +60,17 @@ class _Trainer:
         self, rows: pd.DataFrame, stopping: int, regions: list[str], label: str
     ) -> tuple[Card, list[Dnn], Dnn, pd.DataFrame]:
         """The card, each region's network, the pooled one and the selections. `stopping` is the validation fold."""
-        card = Card(self.recipe.name, "static", _measured(self.recipe.channels, rows[rows["fold"] != stopping]))
+        channels = _measured(self.channels, rows[rows["fold"] != stopping], given=self.recipe.channels)
+        card = with_date_offsets(Card(self.recipe.name, "static", channels, derivation=self.derivation), rows)
         target, names = card.inputs[card.targets[0]].name, [channel.name for channel in card.predictors]
+        rows = rows.assign(**{target: rows[target] - offsets_on(card.derivation, rows["date"].to_numpy())})
         selections, networks, described_regions = [], [], []
         shares: list[float] = []
 
         def train(training_rows: pd.DataFrame, name: str, start: Dnn | None) -> Dnn:
-            selections.append(found := select_predictors(training_rows, target, names).assign(fold=label, region=name))
-            used = np.isin(names, found["factor"][found["selected"] == 1])
+            found = select_predictors(training_rows, target, given_predictors(card))
+            selections.append(found.assign(fold=label, region=name))
+            used = read_by_network(card, set(found["factor"][found["selected"] == 1]))
             # The regions together have as many rows as the pooled network.
             done = sum(shares)
             shares.append(len(training_rows) / len(rows) / min(len(regions), 2))
@@ -104,8 +112,8 @@ class _Trainer:
             for channels in (card.predictors, [card.inputs[card.targets[0]]])
         )
         # A place's fixed predictors name its station, which the network would learn by heart unless they are blurred.
-        is_fixed = (rows.groupby("zone")[[channel.name for channel in card.predictors]].nunique() == 1).all().to_numpy()
-        jitter = x.std(0) * torch.tensor(is_fixed * self.data.blur, dtype=torch.float32)
+        blurs = [self.data.blur * is_fixed(rows, channel.name) for channel in card.predictors]
+        jitter = x.std(0) * torch.tensor(blurs, dtype=torch.float32)
         stops = torch.tensor((rows["fold"] == stopping).to_numpy())
         parts = _Part(x[~stops], y[~stops], schedule.batch, jitter), _Part(x[stops], y[stops], len(x), jitter * 0)
         checkpoint = self.folder / "networks" / f"{name}.pt"
@@ -134,9 +142,9 @@ def run_regional(recipe: Recipe, folder: Path, context: TrainingContext) -> Outc
     if not recipe.stations or sum(channel.target for channel in recipe.channels) != 1:
         raise InputError("A static recipe needs stations, and one input that is the target.")
     with context.job.phase(0, FITTING[0]):
-        rows = read_rows(recipe, recipe.stations, context.path, context.job)
+        rows, channels, derivation = read_rows(recipe, recipe.stations, context.path, context.job)
     edges = np.linspace(FITTING[0], 1, FOLDS + 2).tolist()
-    trainer = _Trainer(recipe, recipe.stations, folder, context)
+    trainer = _Trainer(recipe, recipe.stations, channels, derivation, folder, context)
     regions = list(recipe.stations.regions) or sorted(rows["region"].unique())
     predictions, selections = [], []
     for fold in range(FOLDS):
@@ -146,6 +154,7 @@ def run_regional(recipe: Recipe, folder: Path, context: TrainingContext) -> Outc
         x = torch.tensor(rows[[channel.name for channel in card.predictors]].to_numpy("f4"))
         with torch.no_grad():
             answers = torch.cat([network(x) for network in (*networks, pooled)], 1).numpy()
+        answers = answers + offsets_on(card.derivation, rows["date"].to_numpy())[:, None]
         regional = answers[np.arange(len(rows)), pd.Index(regions).get_indexer(rows["region"])]
         found = {"network": regional[tested], POOLED: answers[tested, -1]} | baseline_predictions(
             card, rows, tested.to_numpy(), regional
@@ -175,12 +184,16 @@ def run_regional(recipe: Recipe, folder: Path, context: TrainingContext) -> Outc
     return Outcome(export(ByRegion(networks), card), tables, {"parameters": parameters})
 
 
-def _measured(channels: tuple[Channel, ...], rows: pd.DataFrame) -> tuple[Channel, ...]:
+def _measured(channels: tuple[Channel, ...], rows: pd.DataFrame, given: tuple[Channel, ...]) -> tuple[Channel, ...]:
+    """With their ranges. Only those that the recipe has `given` say what they measure, so only they can be bound."""
     result = []
     for channel in channels:
-        quantity, values = described(Quantity(channel.name, channel.standard_name, channel.units)), rows[channel.name]
-        figures = {"low": float(values.min()), "high": float(values.max()), "deviation": float(values.std())}
-        is_celsius = channel.target or temperature_units(channel) or is_temperature(quantity.standard_name)
-        units = CELSIUS if is_celsius else quantity.units
-        result.append(replace(channel, standard_name=quantity.standard_name, units=units, **figures))  # type: ignore[arg-type]
+        values = rows[channel.name]
+        measured = replace(channel, low=float(values.min()), high=float(values.max()), deviation=float(values.std()))
+        if channel in given:
+            quantity = described(Quantity(channel.name, channel.standard_name, channel.units))
+            is_celsius = channel.target or temperature_units(channel) or is_temperature(quantity.standard_name)
+            units = CELSIUS if is_celsius else quantity.units
+            measured = replace(measured, standard_name=quantity.standard_name, units=units)
+        result.append(measured)
     return tuple(result)

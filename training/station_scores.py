@@ -5,11 +5,13 @@ import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
+from ..processing.core.air_temperature.derived import offsets_on
 from ..processing.core.choices import ALL, SEASONS
 from ..processing.core.evaluation import scores
 from ..processing.core.models.card import Card
 from ..processing.core.stations.spline import basis, fit_splines, linear_terms
 from ..processing.core.stations.stations import FEWEST_STATIONS
+from .derived import given_predictors
 
 SUMMER_MEANS = "JJA means"
 
@@ -26,7 +28,12 @@ def baseline_predictions(
         "linear": LinearRegression(),
         "forest": RandomForestRegressor(100, min_samples_leaf=3, max_features=0.5, random_state=0),
     }
-    found = {name: model.fit(x[~tested], y[~tested]).predict(x[tested]) for name, model in models.items()}
+    # The rivals get all that the network gets.
+    offsets = offsets_on(card.derivation, rows["date"].to_numpy())
+    found = {
+        name: model.fit(x[~tested], (y - offsets)[~tested]).predict(x[tested]) + offsets[tested]
+        for name, model in models.items()
+    }
     heights = next(
         (rows[channel.name].to_numpy() for channel in card.inputs if channel.standard_name == "surface_altitude"), 0 * y
     )
@@ -56,7 +63,7 @@ def errors_by_station(rows: pd.DataFrame, card: Card) -> pd.DataFrame:
 
 def score_stations(rows: pd.DataFrame, card: Card, methods: list[str], source: str) -> pd.DataFrame:
     """By region, for each step and for each station's mean of each summer."""
-    target, names = card.inputs[card.targets[0]].name, [channel.name for channel in card.predictors]
+    target, names = card.inputs[card.targets[0]].name, given_predictors(card)
     summer = rows[(rows["date"].dt.month - 1).isin(SEASONS["JJA"])]
     means = (
         summer.groupby(["region", "zone", "fold", summer["date"].dt.year])[[target, *names, *methods]]

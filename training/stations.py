@@ -27,17 +27,19 @@ from ..processing.core.read.table_files.table import Table
 from ..processing.core.runtime.job import Job, Silence
 from ..processing.core.stations.sampling import sample_stations
 from ..processing.core.stations.stations import read_stations
+from ..processing.core.summaries.scene_means import SCENE
 from ..processing.core.train.station_regions import regions_on_a_map
 from ..processing.core.write.tables import TableOutput
 from ..processing.core.zones.areas import open_areas
+from .derived import StationRows, with_derived
 from .recipe import Recipe, StationData, temperature_units
 from .recipe_file import locate
 
 FOLDS = 5
 
 
-def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.DataFrame:
-    """`zone`, `date`, `region`, `fold`, `x`, `y`, `crs` and each input, without gaps."""
+def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> StationRows:
+    """The rows have `zone`, `date`, `region`, `fold`, `x`, `y`, `crs` and each input, without gaps."""
     table = _sample(recipe, data, path, job) if data.rasters else read_table(locate(data.file, path), job)
     names = [channel.name for channel in recipe.channels]
     rows = pd.DataFrame(
@@ -59,10 +61,12 @@ def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> pd.Dat
         rows["region"] = np.array([*data.regions, ""])[index]
     else:
         rows["region"] = ALL
-    rows = rows[rows["region"] != ""].dropna(subset=names).reset_index(drop=True)
-    if rows["zone"].nunique() < 2 * FOLDS:
-        raise InputError(f"Training needs {2 * FOLDS} stations with every input, and has {rows['zone'].nunique()}.")
-    return rows.assign(fold=_folds(rows, data, path, job))
+    rows = rows[rows["zone"].isin(rows["zone"][rows["region"] != ""])]
+    if (count := rows.dropna(subset=names + ["x", "y"] * data.derive)["zone"].nunique()) < 2 * FOLDS:
+        raise InputError(f"Training needs {2 * FOLDS} stations with every input, and has {count}.")
+    found = with_derived(rows, recipe.channels) if data.derive else StationRows(rows, recipe.channels)
+    rows = found.rows[found.rows["region"] != ""].dropna(subset=names).reset_index(drop=True)
+    return found._replace(rows=rows.assign(fold=_folds(rows, data, path, job)))
 
 
 def _inputs(recipe: Recipe, table: Table, job: Job) -> dict[str, np.ndarray]:
@@ -102,7 +106,10 @@ def _sample(recipe: Recipe, data: StationData, path: Path, job: Job) -> Table:
     tables = locate(data.file, path), locate(data.observations or data.file, path)
     [units] = (temperature_units(channel) for channel in recipe.channels if channel.target)
     fields, nowhere = SeriesOptions(data.value_field, data.zone_field, units=units), TableOutput(None, job)
-    rows = sample_stations(cubes, *tables, fields, nowhere, job, station_field=None, min_coverage=0.5, scene_means=True)
+    with_means = any(channel.name.endswith(SCENE) for channel in recipe.channels)
+    rows = sample_stations(
+        cubes, *tables, fields, nowhere, job, station_field=None, min_coverage=0.5, scene_means=with_means
+    )
     return replace(read_table(rows, job), crs=cubes[0].grid.crs)
 
 

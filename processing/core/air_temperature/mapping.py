@@ -30,11 +30,11 @@ from ..runtime.job import File, Job
 from ..stations.interpolation import spline_through
 from ..stations.sampling import values_at
 from ..stations.stations import observed_in, read_observers
-from ..summaries.scene_means import SCENE, scene_means
 from ..write.rasters import Output, open_outputs
 from ..write.sink import Header
 from ..zones.areas import open_areas
 from ..zones.zonal import placer
+from .by_date import predictors_by_date, raster_behind
 from .regions import RegionMap
 from .retrieval import Retrieval, WithApplicability
 
@@ -110,27 +110,22 @@ def _retrieval(sources: Any, options: AirOptions, job: Job) -> Retrieval:
         raise InputError(
             f"The model {card.name} needs REGIONS, a map of {naming('region', (item.name for item in card.regions))}."
         )
-    names = [channel.name for channel in card.predictors]
     used = {name for region in card.regions for name in region.predictors}
     used |= set(card.ruled_by if options.regions is None else ())
-    scenes = {
-        name: name.removesuffix(SCENE) for name in used if name.endswith(SCENE) and name.removesuffix(SCENE) in names
-    }
-    found = _predictors(card, (used - set(scenes)) | set(scenes.values()), sources, options, job)
+    found = _predictors(card, {raster_behind(card, name) for name in used}, sources, options, job)
     first = next(iter(found.values()))
     check_area(card, first.grid, first.name, job, outside_area=options.outside_area)
-    sizes = [found[source].size for source in scenes.values()]
-    means = {name: scene_means(found[scenes[name]], job) for name in job.each(list(scenes), sizes)}
+    by_date = predictors_by_date(card, used, found, job, outside_area=options.outside_area)
     regions = None
     if options.regions is not None and len(card.regions) > 1:
         areas = open_areas(options.regions, job)
         field = options.region_field or (None if isinstance(areas, Cube) else areas.find("region"))
         regions = RegionMap(card, placer(areas, field, job)(first.grid), areas.name)
     rasters = {name: regrid(cube, first.grid) for name, cube in found.items()}
-    return Retrieval(on_device(model, options.device, job), rasters, means, regions, options.blend)
+    return Retrieval(on_device(model, options.device, job), rasters, by_date, regions, options.blend)
 
 
-def _predictors(card: Card, needed: set[str], sources: Any, options: AirOptions, job: Job) -> dict[str, Cube]:
+def _predictors(card: Card, needed: set[str | None], sources: Any, options: AirOptions, job: Job) -> dict[str, Cube]:
     """By the model's names, the longest first, on their shared dates. Beside cubes, one map holds for all."""
     cubes = open_cubes(sources, job, options.reading, every_variable=True)
     candidates = [

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..errors import InputError
+from ..stations.logarithm import Logarithm
 
 
 @dataclass(frozen=True)
@@ -12,8 +13,7 @@ class Derivation:
     """The x and y of the training stations. A date's mean is taken there, so a map's extent does not change it."""
     usual_departures: dict[str, tuple[float, ...]] = field(default_factory=dict)
     """For each cube that has a date's mean: how far each station usually lies above it."""
-    log_offsets: dict[str, float] = field(default_factory=dict)
-    """For each map that has a logarithm: what is added to it first."""
+    logarithms: dict[str, Logarithm] = field(default_factory=dict)
     date_offsets: dict[str, float] = field(default_factory=dict)
     """For each date of the training, in ISO form: what is added to the network's answer."""
 

@@ -26,7 +26,8 @@ class AirTemperature(Tool):
     cube of air temperature in °C. A model has a neural network for each of its regions.
 
     A model is valid only where it was trained, and is refused elsewhere. The one that comes with LandTherm is an
-    example for Croatia. For your own area, make one with Train a model.
+    example for Croatia. For your own area, make one with Train a model. Give it rasters that cover the stations
+    that it was trained on, because it reads each date's mean there. You can clip the result afterwards.
 
     Stations are optional. If you give them, the model's errors at the stations are interpolated with a spline and used
     to correct each date. Without OBSERVATIONS, the measurements are read from the table of STATIONS.

@@ -196,7 +196,7 @@ def _of_table(layers: Layers, folder: Path, job: Job) -> TrainingData:
 def _of_stations(layers: Layers, folder: Path, job: Job) -> TrainingData:
     cubes = open_cubes(layers.input, job, replace(layers.reading, allow_undated=True), every_variable=True)
     tables = layers.stations, layers.stations if layers.observations is None else layers.observations
-    options = {"station_field": layers.station_field, "min_coverage": 0.5, "scene_means": True}
+    options = {"station_field": layers.station_field, "min_coverage": 0.5, "scene_means": False}
     rows = sample_stations(cubes, *tables, layers.fields, TableOutput(None, job), job, **options)  # type: ignore[arg-type]
     *predictors, target = (name for name in rows.columns[4:] if pd.api.types.is_numeric_dtype(rows[name]))
     in_celsius = [name for name in (target, *predictors) if CELSIUS in set(rows.get(name + SUFFIX, ()))]
@@ -207,19 +207,20 @@ def _of_stations(layers: Layers, folder: Path, job: Job) -> TrainingData:
     sampled = dict(zip(column_names(cubes, ["zone", "date", "x", "y", target]), cubes, strict=True))
     quantities = {target: Quantity(target, "air_temperature", CELSIUS)}
     for name in predictors:
-        quantities[name] = described(sampled[name].quantity) if name in sampled else Quantity(name)
+        quantities[name] = described(sampled[name].quantity)
     if layers.regions is not None:
         table = replace(read_table(rows, job), crs=cubes[0].grid.crs)
         rows[REGION] = regions_on_a_map(table, open_areas(layers.regions, job), layers.region_field, job)
         rows = rows[rows[REGION] != ""]
-    if (rows := rows.dropna(subset=list(quantities))).empty:
+    # The rows with gaps are kept, because each date's mean is taken over them too.
+    if (complete := rows.dropna(subset=list(quantities))).empty:
         raise InputError("No station has a measurement on a date on which every raster has a value there.")
     with Job(job.tool, feedback=Silence()) as copying:
         points = shapely.points(rows["x"], rows["y"])
         TableOutput(path := folder / "stations.gpkg", copying).write(rows, points, cubes[0].grid.crs)
-    places, dates = rows["zone"].nunique(), rows["date"]
+    places, dates = complete["zone"].nunique(), complete["date"]
     origin = f"{places:,} stations, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}"
-    files, steps = dict.fromkeys(quantities, path), math.ceil(len(rows) / places)
+    files, steps = dict.fromkeys(quantities, path), math.ceil(len(complete) / places)
     return TrainingData(origin, quantities, files, places, steps, _digest(rows), has_regions=layers.regions is not None)
 
 

@@ -8,7 +8,6 @@ import yaml
 from ..choices import MONTHS
 from ..cube.quantity import Quantity
 from ..cube.titles import short_title
-from ..summaries.scene_means import SCENE
 from .inputs import REGION, TrainingData, is_soil_layer
 from .tasks import AIR, DAILY_MAPS, SOIL, TASKS, WEEKLY_GRID
 
@@ -45,10 +44,6 @@ def recipe_for(task_name: str, data: TrainingData, *, epochs: int | None, seed: 
         recipe["stations"] = {"file": next(iter(files.values()))} | (
             {"region_field": REGION} if data.has_regions else {}
         )
-        if any(name.endswith(SCENE) for name in data.quantities):
-            recipe["caution"] = (
-                "It reads the mean of each scene, so give it rasters of the area that it was trained on."
-            )
     else:
         places = {
             name: {"file": file} | ({"variable": name} if file.endswith(".csv") else {}) for name, file in files.items()
