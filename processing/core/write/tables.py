@@ -1,13 +1,12 @@
 """The one way out for tables: GeoPackage, CSV or an Excel workbook."""
 
-import csv
-import itertools
+import codecs
 import sqlite3
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +16,18 @@ import shapely
 
 from ..cube.legend import Legend
 from ..errors import InputError, listing
+from ..parallel.runner import run_tasks
 from ..read.table_files import cells
 from ..runtime.geopackage import quoted
 from ..runtime.job import File, Job, writing
+from .csv_rows import Cells, join_rows, number_cells, text_cells
 from .destination import Destination
 
-ROW_EFFORT = 300
+ROW_EFFORT = 50
 """Writing a row takes about as long as reading this many values of a cube."""
-_ROWS_AT_ONCE = 50_000
+_CELLS_AT_ONCE = 2**16
+# What one statement may hold before SQLite 3.32.
+_MOST_SQL_VALUES = 999
 _MOST_SHEET_ROWS, _LONGEST_SHEET_NAME = 1_048_575, 31
 
 
@@ -132,54 +135,74 @@ def _plain_array(column: pd.Series) -> np.ndarray:
 
 def _insert_rows(frame: pd.DataFrame, path: Path, layer: str, job: Job) -> None:
     """Fills a GeoPackage's empty table, several times quicker than GDAL does row by row. SQLite stores NaN as NULL."""
+    columns = [_column(frame[name], np.asarray, lambda texts: np.array([*texts, None], object)) for name in frame]
+    fields, together = frame.shape[1], max(_MOST_SQL_VALUES // frame.shape[1], 1)
     try:
         with closing(sqlite3.connect(path)) as database, database:
-            statement = f"INSERT INTO {quoted(layer)} VALUES (NULL{', ?' * frame.shape[1]})"  # nosec B608
-            database.executemany(statement, _rows(frame, str, np.ndarray.tolist, job))
+            for rows in _parts(frame):
+                job.check_cancelled()
+                job.progress(rows.start / len(frame))
+                values = np.empty((rows.stop - rows.start, fields), object)
+                for field, column in enumerate(columns):
+                    values[:, field] = column(rows)
+                for start in range(0, len(values), together):
+                    batch = values[start : start + together]
+                    database.execute(_insert_statement(layer, *batch.shape), batch.ravel().tolist())
     except sqlite3.Error as error:
         raise OSError(str(error)) from error
 
 
+@lru_cache(maxsize=4)
+def _insert_statement(layer: str, rows: int, fields: int) -> str:
+    return f"INSERT INTO {quoted(layer)} VALUES " + ", ".join([f"(NULL{', ?' * fields})"] * rows)  # nosec B608
+
+
 def _write_csv(frame: pd.DataFrame, path: Path, job: Job) -> None:
-    texts = [frame.columns, *(frame[name].dropna().unique() for name in frame if frame[name].dtype.kind not in "iufbM")]
-    # Without the byte-order mark, Excel garbles other scripts.
-    is_ascii = all(str(text).isascii() for column in texts for text in column)
-    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_as_text, frame.columns))
-        writer.writerows(_rows(frame, _as_text, _spell_numbers, job))
+    columns = [_column(frame[name], number_cells, lambda texts: _guarded_cells([*texts, ""])) for name in frame]
+    header, parts = join_rows([_guarded_cells([name]) for name in frame]), _parts(frame)
+    waiting: dict[int, np.ndarray] = {}
+    written = 0
+
+    def spell(part: int) -> np.ndarray:
+        return join_rows([column(parts[part]) for column in columns])
+
+    def write_in_order(part: int, lines: np.ndarray) -> None:
+        nonlocal written
+        waiting[part] = lines
+        while written in waiting:
+            file.write(waiting.pop(written).data)
+            written += 1
+
+    with path.open("wb") as file:
+        # Without the byte-order mark, Excel garbles other scripts.
+        if any((text > 127).any() for text in [header, *(column(slice(0)).text for column in columns)]):
+            file.write(codecs.BOM_UTF8)
+        file.write(header.data)
+        run_tasks(job, spell, range(len(parts)), write_in_order)
 
 
-def _rows(
-    frame: pd.DataFrame, text: Callable[[str], str], numbers: Callable[[np.ndarray], list], job: Job
-) -> Iterator[tuple]:
-    """Each distinct name or date is spelt once, which makes this several times quicker than pandas."""
-    words = {}
-    for name in frame:
-        if frame[name].dtype.kind != "f":
-            codes, uniques = pd.factorize(frame[name])
-            words[name] = (
-                np.array([*(text(str(value)) for value in _plain_array(pd.Series(uniques))), None], object),
-                codes,
-            )
-
-    def part(start: int) -> Iterator[tuple]:
-        job.check_cancelled()
-        job.progress(start / len(frame))
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        columns = [
-            words[name][0][words[name][1][rows]].tolist() if name in words else numbers(frame[name].to_numpy()[rows])
-            for name in frame
-        ]
-        return zip(*columns, strict=True)
-
-    return itertools.chain.from_iterable(map(part, range(0, len(frame), _ROWS_AT_ONCE)))
+def _parts(frame: pd.DataFrame) -> list[slice]:
+    rows = max(_CELLS_AT_ONCE // frame.shape[1], 1000)
+    return [slice(start, min(start + rows, len(frame))) for start in range(0, len(frame), rows)]
 
 
-def _spell_numbers(values: np.ndarray) -> list[str]:
-    """Without the digits that are only rounding."""
-    pattern = "%.7g\n" if values.dtype == np.float32 else "%.12g\n"
-    return (pattern * len(values) % tuple(values.tolist())).replace("nan", "").split("\n")[:-1]
+def _column(
+    column: pd.Series, numbers: Callable[[np.ndarray], Any], words: Callable[[Iterable[str]], Any]
+) -> Callable[[slice], Any]:
+    """What gives a run of the column's rows in a format's own form. Each distinct name or date is spelt only once.
+
+    `words` must put an empty cell after those that it is given.
+    """
+    if column.dtype.kind == "f":
+        values = column.to_numpy(np.float32 if column.dtype.itemsize == 4 else float, na_value=np.nan)
+        return lambda rows: numbers(values[rows])
+    codes, distinct = pd.factorize(column)
+    spelt = words(map(str, _plain_array(pd.Series(distinct))))
+    return lambda rows: spelt.take(codes[rows])
+
+
+def _guarded_cells(texts: Iterable[str]) -> Cells:
+    return text_cells(map(_as_text, texts))
 
 
 def _as_text(text: str) -> str:
