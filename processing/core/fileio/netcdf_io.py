@@ -25,8 +25,10 @@ _SMALL_BYTES = 2**20
 # The library frees its list of open files with the last of them, even while another thread adds to it. QGIS draws
 # NetCDF layers on threads that do not take our lock, so this empty file stays open to keep the list alive.
 # Its name is its own, because version 4.10 takes two open files of one name to have one format.
+# Where no file has that name, a thread-safe HDF5 prints twenty lines of errors. Nothing is written under the name.
+_KEPT_NAME = "landtherm-kept-open" if sys.platform == "win32" else "/dev/zero"
 with NETCDF_LOCK:
-    _KEPT_OPEN = netCDF4.Dataset("landtherm-kept-open", "w", memory=1024, format="NETCDF3_CLASSIC")
+    _KEPT_OPEN = netCDF4.Dataset(_KEPT_NAME, "w", memory=1024, format="NETCDF3_CLASSIC")
 
 
 def signature(path: Path) -> bytes:

@@ -1,5 +1,6 @@
 """The result of a GeoDetector analysis, and its finding in words."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -40,26 +41,26 @@ class Detection:
     @property
     def headline(self) -> str:
         """It begins with what is significant, and credits no other factor with explaining anything."""
-        tested = self.factors[self.factors.region == ALL].dropna(subset="q").sort_values("q", ascending=False)
-        if tested.empty:
+        rows = [row for row in self.factors.itertuples() if not math.isnan(row.q)]
+        tested, titles = sorted((row for row in rows if row.region == ALL), key=lambda row: -row.q), self.titles
+        if not tested:
             return "No factor could be tested over the whole area."
-        tested = tested.assign(title=tested.factor.map(self.titles))
-        clear, others = tested[tested.significant], tested[~tested.significant]
-        if clear.empty:
-            best = others.iloc[0]
+        clear, others = [row for row in tested if row.significant], [row for row in tested if not row.significant]
+        if not clear:
             text = (
                 f"No factor explains significantly more of the pattern than chance would. The highest q is that of "
-                f"{best.title} ({best.q:.2f}), and an unrelated factor could reach it too."
+                f"{titles[others[0].factor]} ({others[0].q:.2f}), and an unrelated factor could reach it too."
             )
         else:
-            shares = listing((f"{row.title} ({row.q:.0%})" for row in clear.itertuples()), 5)
+            shares = listing((f"{titles[row.factor]} ({row.q:.0%})" for row in clear), 5)
             text = (
                 f"One factor explains a significant share of the variance: {shares}."
                 if len(clear) == 1
                 else f"{len(clear)} factors explain a significant share of the variance, and may overlap: {shares}."
             )
-            text += f" Not significant: {listing(others.title, 5)}." * bool(len(others))
-        regions = self.factors[self.factors.region != ALL].dropna(subset="q").groupby("region").significant.any()
-        return text + f" At least one factor is significant in {regions.sum():,} of {len(regions):,} regions." * bool(
-            len(regions)
-        )
+            if others:
+                text += f" Not significant: {listing((titles[row.factor] for row in others), 5)}."
+        if regions := {row.region for row in rows} - {ALL}:
+            explained = regions & {row.region for row in rows if row.significant}
+            text += f" At least one factor is significant in {len(explained):,} of {len(regions):,} regions."
+        return text

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from ..choices import ALL
-from ..errors import InputError, listing, naming
+from ..errors import InputError, in_words, naming
 from ..runtime.job import Job
 from ..trends.false_discovery import fdr_threshold
 from .detection import Detection
@@ -17,9 +17,9 @@ from .nulls import anova_p
 from .strata import Factor, Strata
 
 STRONG_Q = 0.15
-_TOLERANCE = 1e-9
+_TOLERANCE, _ROUNDING = 1e-9, 1e-13
 _COLUMNS = {
-    "factors": "region factor q p p_noncentral selected classes method n note",
+    "factors": "region factor q p p_noncentral selected classes method n note significant",
     "interactions": "region factor1 factor2 q type q1 q2",
     "risk": "region factor class n mean std",
     "risk_tests": "region factor class1 class2 difference p significant",
@@ -45,14 +45,7 @@ def detect(
         for table, region_rows in _Region([factor.name for factor in factors], strata, alpha).tables().items():
             rows[table] += [(region, *row) for row in region_rows]
     tables = {name: pd.DataFrame(rows[name], columns=columns.split()) for name, columns in _COLUMNS.items()}
-    by_region = tables["factors"].groupby("region", sort=False).p
-    significant = by_region.transform(lambda p: p <= fdr_threshold(lambda: [p.to_numpy(float)], alpha))
-    tables["factors"].insert(len(tables["factors"].columns), "significant", significant.astype(bool))
-    noted = tables["factors"][tables["factors"].note != ""]
-    problems = [
-        f"{listing(group.factor.unique())} in {naming('region', group.region.unique())}: {note}"
-        for note, group in noted.groupby("note", sort=False)
-    ]
+    problems = _problems(rows["factors"])
     if tables["factors"].q.isna().all():
         raise InputError(f"{target} cannot be analysed: {regions[ALL].note or '; '.join(problems[:5])}.")
     for problem in problems[:20]:
@@ -61,6 +54,19 @@ def detect(
     found = Detection(target, is_spatial, unit=unit, title=title or target, described=described, alpha=alpha, **tables)
     job.info(found.headline)
     return found
+
+
+def _problems(factors: Sequence[tuple]) -> list[str]:
+    """A sentence for each distinct note in the rows of the factors' table."""
+    noted: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for region, factor, *_, note, _significant in factors:
+        if note:
+            noted[note].append((factor, region))
+    return [
+        f"{in_words(dict.fromkeys(factor for factor, _ in places))} in "
+        f"{naming('region', dict.fromkeys(region for _, region in places))}: {note}"
+        for note, places in noted.items()
+    ]
 
 
 def interaction_type(both: float, first: float, second: float) -> str:
@@ -94,15 +100,19 @@ class _Region:
     def _explained(self, sums: np.ndarray) -> float:
         """q = 1 - SSW / SST, with one-member strata kept."""
         between = (sums[:, 1] ** 2 / np.maximum(sums[:, 0], 1)).sum() - self.sum**2 / self.rows
-        return float(np.clip(between / self.total, 0, 1))
+        return float(min(max(between / self.total, 0), 1))
 
     def tables(self) -> dict[str, list[tuple]]:
         names, q = self.names, self.q
         joint = {pair: self._explained(self.strata.pair(*pair)) for pair in itertools.combinations(q, 2)}
-        strongest = max(joint, key=lambda pair: joint[pair], default=())
+        highest = max(joint.values(), default=0)
+        strongest = next((pair for pair, both in joint.items() if both >= highest - _ROUNDING), ())
         tables: dict[str, list[tuple]] = defaultdict(list)
+        factors = [self._factor(index, selected=index in strongest) for index in range(len(names))]
+        p = np.array([p for _, p, *_ in factors])
+        significant = p <= fdr_threshold(lambda: [p], self.alpha)
         for index, name in enumerate(names):
-            tables["factors"].append((name, *self._factor(index, selected=index in strongest)))
+            tables["factors"].append((name, *factors[index], significant[index]))
             if index in q:
                 for table, rows in self._classes(index).items():
                     tables[table] += [(name, *row) for row in rows]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,9 @@ from .detection import Detection
 from .detectors import detect, region_names
 from .nulls import PointNull, maps_needed
 from .strata import FEWEST_ROWS, DiscretizationOptions, Factor, Strata, check_factors
+
+# Small whole numbers serve as their own codes, which spares hashing them.
+_HIGHEST_OWN_CODE = 2**16
 
 
 def detect_in_table(
@@ -85,9 +89,10 @@ def _is_map(positions: np.ndarray) -> bool:
 
 def _categories(table: Table, field: str) -> tuple[np.ndarray, list[str]]:
     """Each row's class, or -1 if it is missing, and the classes' names, with numbers in numerical order."""
-    codes, uniques = pd.factorize(table.frame[field])
+    column = table.frame[field]
+    codes, used_codes, uniques = _coded(column)
     names = cells.texts(pd.Series(uniques), from_text_file=bool(table.separator)).tolist()
-    if is_numeric := table.is_numeric(field):
+    if is_numeric := cells.looks_numeric(column):
         # 1 and 1.0 are one class.
         names = [name.removesuffix(".0") for name in names]
     absent = cells.MISSING_WORDS | {"-999", "-9999"} if is_numeric else {""}
@@ -95,4 +100,18 @@ def _categories(table: Table, field: str) -> tuple[np.ndarray, list[str]]:
         {name for name in names if name.lower() not in absent},
         key=lambda name: (float(name) if name.lstrip("-").isdecimal() else np.inf, name),
     )
-    return np.append(pd.Index(labels).get_indexer(pd.Index(names)), -1)[codes], labels
+    positions = {label: position for position, label in enumerate(labels)}
+    class_of_code = np.full(used_codes.max(initial=0) + 2, -1, np.int32)
+    class_of_code[used_codes] = [positions.get(name, -1) for name in names]
+    return class_of_code.take(codes), labels
+
+
+def _coded(column: pd.Series) -> tuple[np.ndarray, np.ndarray, Any]:
+    """Each row's code or -1, the codes that occur, and the values that they stand for."""
+    is_whole = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and len(column)
+    if is_whole and (values := column.to_numpy()).min() >= 0 and values.max() <= _HIGHEST_OWN_CODE:
+        codes = values.astype(np.intp, copy=False)
+        used = np.flatnonzero(np.bincount(codes))
+        return codes, used, used
+    codes, uniques = pd.factorize(column)
+    return codes, np.arange(len(uniques)), uniques

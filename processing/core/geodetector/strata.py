@@ -8,7 +8,7 @@ import numpy as np
 from ..choices import CLASS_METHODS, MOST_CUTS, choose_several, require_between
 from ..errors import InputError
 from ..runtime.cancellation import checkpoint
-from ..runtime.kernels import kernel
+from .class_sums import pair_sums, single_sums
 from .classes import Cut, Partitions, candidate_cuts
 from .nulls import SpatialNull, shuffled_p
 
@@ -156,7 +156,8 @@ class Strata:
                     factor_codes += values.astype(float, copy=False) > edge
             elif binning.labels:
                 factor_codes[:] = values
-        return _sum_by_class(target.astype(float) - self.centre, codes, self.sizes, self.offsets)
+        centred = target.astype(float) - self.centre
+        return single_sums(centred, codes, self.sizes), pair_sums(centred, codes, self.sizes, self.offsets)
 
     def add(self, sums: tuple[np.ndarray, np.ndarray]) -> None:
         self.singles += sums[0]
@@ -166,23 +167,3 @@ class Strata:
         """The count and the sum of each combination of two factors' classes."""
         index = first * len(self.sizes) + second
         return self.pairs[self.offsets[index] : self.offsets[index + 1]]
-
-
-@kernel
-def _sum_by_class(
-    target: np.ndarray, codes: np.ndarray, sizes: np.ndarray, offsets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    singles, pairs = np.zeros((len(codes), sizes.max(), 3)), np.zeros((offsets[-1], 2))
-    for first in range(len(codes)):
-        first_codes = codes[first]
-        for row in range(len(target)):
-            singles[first, first_codes[row], 0] += 1
-            singles[first, first_codes[row], 1] += target[row]
-            singles[first, first_codes[row], 2] += target[row] ** 2
-        for second in range(first + 1, len(codes)):
-            table, other, width = pairs[offsets[first * len(codes) + second] :], codes[second], np.uint64(sizes[second])
-            for row in range(len(target)):
-                stratum = np.uint64(first_codes[row]) * width + np.uint64(other[row])
-                table[stratum, 0] += 1
-                table[stratum, 1] += target[row]
-    return singles, pairs

@@ -23,7 +23,9 @@ def long_table(zones: np.ndarray, columns: Sequence[Column], job: Job) -> pd.Dat
     starts = np.unique(np.concatenate([timeline.starts for timeline in dated])) if dated else np.array(["NaT"], "M8[s]")
     table = {"zone": pd.Series(zones).repeat(len(starts)).array, "date": np.tile(starts, len(zones))}
     for name, timeline, values in columns:
-        spread = np.full((len(zones), len(starts)), np.nan, values.dtype)
-        spread[:, slice(None) if timeline.is_undated else np.searchsorted(starts, timeline.starts)] = values
+        spread = values
+        if timeline.is_undated or len(timeline) < len(starts):
+            spread = np.full((len(zones), len(starts)), np.nan, values.dtype)
+            spread[:, slice(None) if timeline.is_undated else np.searchsorted(starts, timeline.starts)] = values
         table[name] = spread.ravel()
     return pd.DataFrame(table, copy=False)

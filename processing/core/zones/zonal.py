@@ -23,7 +23,6 @@ from ..read.series.unit_columns import with_units
 from ..read.table_files.table import Table
 from ..runtime.cancellation import checkpoint
 from ..runtime.job import Job
-from ..runtime.kernels import slabs
 from ..summaries.climatology import FEWEST_YEARS, Cycle
 from ..write.series_table import long_table
 from ..write.tables import ROW_EFFORT, TableOutput
@@ -33,6 +32,8 @@ from .polygons import PolygonZones, dissolve
 
 Zones = PolygonZones | ClassZones
 MOST_ROWS = 100_000_000
+# The months of a whole tile fit, so that its values need no copy.
+_USUAL_VALUES_AT_ONCE = 2**18
 
 
 def placer(zones: Table | Cube, field: str | None, job: Job) -> Callable[[Grid], Zones]:
@@ -119,25 +120,35 @@ def _statistics(
     if not covered.all():
         job.warn(f"{cube.name} has no cells in {naming('zone', zones.names[~covered])}, so those rows are empty.")
 
-    found = {}
-    with np.errstate(invalid="ignore", divide="ignore"):
-        seen = np.where(totals["seen"] > 0, totals["seen"], np.nan)
-        mean = totals["weighted"] / seen
-        if "mean" in wanted:
-            found["mean"] = mean
-            if adjust:
-                usual = totals["usual"][:, cycle.of_band] / totals["ever"]
-                found["mean"] = np.maximum(mean + (usual - totals["usual_seen"] / seen), cube.quantity.lowest)
-        whole = totals["area"][:, 0] + zones.area_off_the_grid(totals["cells"][:, 0])
-        found["valid"] = np.round(np.nan_to_num(seen / whole[:, None]), 9)
-        found |= {key: np.where(seen > 0, totals[key], np.nan) for key in ("sum", "min", "max") if key in wanted}
-        if "std" in wanted:
-            found["std"] = np.where(
-                totals["max"] == totals["min"], 0, np.sqrt(np.maximum(totals["squares"] / seen - mean**2, 0))
-            )
+    found = _finished(totals, wanted, cycle if adjust else None, zones, cube.quantity.lowest)
     if "median" in wanted:
         with job.phase(0.3, 1):
             found["median"] = _medians(cube, weigher, totals.windows, job)
+    return found
+
+
+def _finished(
+    totals: dict[str, np.ndarray], wanted: Sequence[str], cycle: Cycle | None, zones: Zones, lowest: float
+) -> dict[str, np.ndarray]:
+    """The statistics that follow from the sums. They overwrite the sums, each as large as a column of the table."""
+    found, seen = {}, totals["seen"]
+    seen[unseen := ~(seen > 0)] = np.nan
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.divide(totals["weighted"], seen, out=totals["weighted"])
+        if cycle:
+            adjusted = (totals["usual"] / totals["ever"]).take(cycle.of_band, axis=1)
+            adjusted -= np.divide(totals["usual_seen"], seen, out=totals["usual_seen"])
+            adjusted += mean
+            found["mean"] = np.maximum(adjusted, lowest, out=adjusted)
+        elif "mean" in wanted:
+            found["mean"] = mean
+        valid = seen / (totals["area"][:, 0] + zones.area_off_the_grid(totals["cells"][:, 0]))[:, None]
+        valid[unseen] = 0
+        found["valid"] = valid.round(9, out=valid)
+        found |= {key: np.where(unseen, np.nan, totals[key]) for key in ("sum", "min", "max") if key in wanted}
+        if "std" in wanted:
+            variance = np.maximum(totals["squares"] / seen - mean**2, 0)
+            found["std"] = np.where(totals["max"] == totals["min"], 0, np.sqrt(variance))
     return found
 
 
@@ -159,7 +170,9 @@ def _measure(
     usual, slots = np.zeros((1, values.shape[1]), np.float32), np.zeros(len(values), np.int64)
     if cycle:
         usual, slots = np.empty((len(cycle), values.shape[1]), np.float32), cycle.of_band
-        for part in slabs(*values.shape):
+        width = max(_USUAL_VALUES_AT_ONCE // len(cycle), 1)
+        for part in (slice(start, start + width) for start in range(0, values.shape[1], width)):
+            checkpoint()
             usual[:, part] = cycle.means(values[:, part], bridge=True)
         sums["usual"], ever, _ = kernels.weighted_sums(usual, usual, np.arange(len(usual)), starts, cells, areas)
         sums["ever"] = ever[:, :1]
