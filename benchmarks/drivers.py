@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import dates, print_table, run_command, run_peer, run_tool, seconds, write_plainly
+from peers import timed
 
 from landtherm import api
 
@@ -22,19 +23,19 @@ def _on_tables(folder: Path) -> Iterator[list]:
         table.to_csv(path := folder / "table.csv", index=False)
         detect = partial(api.geodetector_table, table, "y", **{kind: _FACTORS})  # type: ignore[arg-type]
         parameters = {"INPUT": path, "VALUE_FIELD": "y", kind.upper(): _FACTORS, "OUTPUT": folder / "out.csv"}
-        ours = seconds(detect, repeats=3)
+        ours = timed(detect, repeats=3)
         row = [
             kind,
-            ours,
+            *ours,
             seconds(run_tool, "geodetectortable", **parameters),
             seconds(run_command, "geodetectortable", repeats=1, **parameters),
         ]
         if kind == "categorical":
             peer = run_peer("geodetector", path)
             assert np.isclose(peer["q"], detect().interactions.q[0])
-            yield [*row, peer["seconds"], peer["seconds"] / ours]
+            yield [*row, peer["seconds"], peer["cores"], peer["seconds"] / ours.seconds]
         else:
-            yield [*row, "", ""]
+            yield [*row, "", "", ""]
 
 
 def _on_rasters(folder: Path) -> Iterator[list]:
@@ -44,10 +45,8 @@ def _on_rasters(folder: Path) -> Iterator[list]:
         for path in paths:
             write_plainly(path, random.standard_normal((1, side, side), np.float32).cumsum(axis=1).round(1))
         parameters = {"TARGET": paths[0], "FACTORS": paths[1:], "OUTPUT": folder / "out.csv"}
-        peaks = [
-            run_command("geodetector", {"LANDTHERM_MEMORY_MB": budget}, **parameters) for budget in ("256", "1024")
-        ]
-        yield [f"{side**2:,}", seconds(run_tool, "geodetector", repeats=1, **parameters), *peaks]
+        peak = run_command("geodetector", {"LANDTHERM_MEMORY_MB": "256"}, **parameters)
+        yield [f"{side**2:,}", *timed(run_tool, "geodetector", repeats=1, **parameters), peak]
 
 
 def _on_series(folder: Path) -> Iterator[list]:
@@ -69,8 +68,8 @@ def _on_series(folder: Path) -> Iterator[list]:
 
 
 def drivers(folder: Path) -> None:
-    header = ["factors", "API", "Processing", "qgis_process", "py-geodetector", "ratio"]
+    header = ["factors", "API", "cores", "Processing", "qgis_process", "py-geodetector", "cores", "ratio"]
     print_table("GeoDetector, seconds for 200,000 rows and 15 factors", header, _on_tables(folder))
-    header = ["cells", "seconds", "peak MB, budget 256", "peak MB, budget 1,024"]
+    header = ["cells", "seconds", "cores", "peak MB, budget 256"]
     print_table("GeoDetector on 15 rasters", header, _on_rasters(folder))
     print_table("Series of 288 months, seconds", ["tool", "zones", "Processing", "qgis_process"], _on_series(folder))

@@ -1,5 +1,6 @@
 """Aggregate and trend on each way of storing the same values."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -8,7 +9,19 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import rasterio
-from harness import CUBE_PROFILE, PLACE, chosen, dates, make_cube, print_table, read_through, run_command, temperatures
+from harness import (
+    CUBE_PROFILE,
+    PLACE,
+    chosen,
+    dates,
+    make_cube,
+    print_table,
+    read_through,
+    run_command,
+    run_tool,
+    temperatures,
+)
+from peers import timed
 from scale import SIDES, STEPS
 
 
@@ -76,9 +89,8 @@ LAYOUTS: dict[str, Callable[[Path, int], Path]] = {
 }
 
 
-def _reading_floor(source: Path) -> float:
+def _read_plainly(source: Path) -> None:
     """Every value once, in the order that it is stored, with plain rasterio or netCDF4."""
-    start = time.perf_counter()
     if source.suffix == ".nc":
         with netCDF4.Dataset(source) as file:
             file.set_auto_maskandscale(False)
@@ -87,23 +99,27 @@ def _reading_floor(source: Path) -> float:
     else:
         for path in sorted(source.iterdir()) if source.is_dir() else [source]:
             read_through(path)
-    return time.perf_counter() - start
 
 
 def layouts(folder: Path) -> None:
-    """Through qgis_process. SIZES and LAYOUTS in the environment narrow it."""
+    """At the usual size, unless SIZES in the environment names others. LAYOUTS narrows it."""
 
     def rows() -> Iterator[list]:
-        for size in chosen("SIZES", list(SIDES)[1:]):
+        for size in chosen("SIZES", SIDES) if "SIZES" in os.environ else ["usual"]:
             for layout in chosen("LAYOUTS", LAYOUTS):
                 (layout_folder := folder / layout).mkdir()
                 source = LAYOUTS[layout](layout_folder, SIDES[size])
-                row = [_reading_floor(source)]
+                files = {"INPUT": source, "OUTPUT": layout_folder / "out.tif"}
+                # Both in this process, so that neither pays for starting QGIS.
+                read, aggregated = timed(_read_plainly, source), timed(run_tool, "aggregate", PERIOD="year", **files)
+                row = [*read, *aggregated, aggregated.seconds / read.seconds]
                 for tool, given in (("aggregate", {"PERIOD": "year"}), ("trend", {})):
                     start = time.perf_counter()
-                    peak = run_command(tool, INPUT=source, OUTPUT=layout_folder / "out.tif", **given)
+                    peak = run_command(tool, **files, **given)
                     row += [time.perf_counter() - start, peak]
                 shutil.rmtree(layout_folder)
                 yield [size, layout, *row]
 
-    print_table("Layouts, seconds", ["size", "layout", "floor", "aggregate", "peak MB", "trend", "peak MB"], rows())
+    header = ["size", "layout", "plain read", "cores", "aggregate", "cores", "ratio"]
+    header += ["aggregate, qgis_process", "peak MB", "trend, qgis_process", "peak MB"]
+    print_table("Layouts, seconds", header, rows())

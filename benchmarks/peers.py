@@ -4,9 +4,28 @@ import json
 import sys
 import time
 import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import rasterio
+
+
+class Timing(NamedTuple):
+    seconds: float
+    cores: float
+    """The processor time over the wall time."""
+
+
+def timed(work: Callable[..., object], *arguments: Any, repeats: int = 2, **keywords: Any) -> Timing:
+    """The quickest of a few runs. LandTherm's side of a comparison is timed with this too."""
+    timings = []
+    for _ in range(repeats):
+        start, used = time.perf_counter(), time.process_time()
+        work(*arguments, **keywords)
+        elapsed = time.perf_counter() - start
+        timings.append(Timing(elapsed, (time.process_time() - used) / elapsed))
+    return min(timings)
 
 
 def trend(path: str) -> dict[str, float]:
@@ -32,16 +51,18 @@ def trend(path: str) -> dict[str, float]:
     return answers
 
 
-def zonal(cube: str, zones: str, output: str, try_both: bool) -> float:
-    """Seconds for exactextract's means of every band, file to file, by the quicker of its two strategies."""
+def zonal(cube: str, zones: str, output: str, try_both: bool) -> Timing:
+    """exactextract's means of every band, file to file, by the quicker of its two strategies."""
+    # It would import these on its own time.
+    import fiona  # noqa: F401
+    import pandas as pd  # noqa: F401
+    import pyproj  # noqa: F401
     from exactextract import exact_extract
 
-    times = []
-    for strategy in ("raster-sequential", "feature-sequential")[: 1 + try_both]:
-        start = time.perf_counter()
+    def extract(strategy: str) -> None:
         exact_extract(cube, zones, "mean", strategy=strategy, output="pandas").to_csv(output)
-        times.append(time.perf_counter() - start)
-    return min(times)
+
+    return min(timed(extract, way, repeats=1) for way in ("raster-sequential", "feature-sequential")[: 1 + try_both])
 
 
 def zonal_means(raster: str, zones: str) -> list[float]:
@@ -57,14 +78,14 @@ def geodetector(path: str) -> dict[str, float]:
     import pandas as pd
     from geodetector import GeoDetector
 
-    table, times = pd.read_csv(path), []
-    for _ in range(2):
-        start = time.perf_counter()
+    table, answers = pd.read_csv(path), []
+
+    def detect() -> None:
         detector = GeoDetector(table, "y")
         detector.factor_detector()
-        joint = detector.interaction_detector()
-        times.append(time.perf_counter() - start)
-    return {"seconds": min(times), "q": float(joint.loc["x1", "x0"])}
+        answers.append(detector.interaction_detector())
+
+    return timed(detect, repeats=3)._asdict() | {"q": float(answers[0].loc["x1", "x0"])}
 
 
 def odc_stac(url: str, box: list[float], loads: list[list], threads: int) -> dict[str, float]:
