@@ -12,6 +12,8 @@ from pathlib import Path
 
 from harness import HERE, make_cube, print_table, run_tool, seconds, start_qgis
 
+# The target allows a minute, which `make newuser` waits. Less is stricter, and keeps this benchmark short.
+_WARM_UP_SECONDS = 40
 _LOADING = """
 import sys, time
 from qgis.core import QgsApplication
@@ -100,11 +102,11 @@ def _cancel_while_compiling(cube: Path) -> float:
 
 
 def _first_trend(cube: Path) -> float:
-    """How much longer it takes than the second, once the warm-up has ended or has had its minute."""
+    """How much longer it takes than the second, once the warm-up has ended or has had its time."""
     from landtherm.processing.core.setup import warm_up
 
     warm_up.start_if_needed(Path(os.environ["NUMBA_CACHE_DIR"]))
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + _WARM_UP_SECONDS
     _longest_pause_until(lambda: time.monotonic() > deadline or not warm_up.is_running())
     first, second = (seconds(run_tool, "trend", INPUT=cube, OUTPUT="TEMPORARY_OUTPUT", repeats=1) for _ in range(2))
     warm_up.stop()
@@ -135,5 +137,7 @@ def desktop(folder: Path) -> None:
     times = {"loading the plugin": loading, "a click on 1,103 dates": _click(cube)}
     times["the longest pause while two tools run"], times["cancelling both"] = _two_tools(cube, months)
     times["cancelling while a kernel is compiled"] = _just_installed(_cancel_while_compiling, months)
-    times["the first trend less the second, a minute after installing"] = _just_installed(_first_trend, months)
+    times[f"the first trend less the second, {_WARM_UP_SECONDS} s after installing"] = _just_installed(
+        _first_trend, months
+    )
     print_table("The desktop", ["what", "seconds"], times.items())

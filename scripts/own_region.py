@@ -86,6 +86,7 @@ def _photograph(*files: str) -> None:
         for node in nodes:
             node.setItemVisibilityChecked(node in shown)
             node.setExpanded(node in shown)
+        shown[0].setItemVisibilityCheckedParentRecursive(True)
         utils.iface.setActiveLayer(shown[0].layer())
         utils.iface.zoomToActiveLayer()
         picture(f"{(WORK / file).stem}-map")

@@ -226,11 +226,11 @@ def test_refusals_come_before_any_download(parameters, message, monkeypatch):
     ("network", "words"),
     [
         ([3.24] * 8, "Use this model. On data that it never saw, its error (1.80) is 10% lower"),
-        ([3.98] * 8, "Do not use this model. On data that it never saw, its error (1.99) is about the same"),
+        ([3.98] * 8, "You do not need this model. On data that it never saw, its error (1.99) is about the same"),
         ([4.84] * 8, "Do not use this model. On data that it never saw, its error (2.20) is 10% higher"),
         (
             [0, 6.48] * 4,
-            "10% lower than that of the best simple method, which is letting the last anomaly fade (2.00).",
+            "10% lower than that of the best simple method, which is damped persistence (2.00).",
         ),
     ],
 )

@@ -20,7 +20,7 @@ _METHODS = {
     "climatology": "Usual value",
     "trend": "Usual value and trend",
     "persistence": "Last value",
-    "damped": "Fading anomaly",
+    "damped": "Damped persistence",
     "pooled": "One network for all regions",
     "linear": "Linear regression",
     "forest": "Random forest",
@@ -28,6 +28,7 @@ _METHODS = {
     "network + residuals": "Your model, corrected at stations",
 }
 _RMSE = "The error is the RMSE, which is the typical size of a miss. Lower is better."
+_DAMPED = "Damped persistence starts from the last anomaly, and lets it fade."
 _AIR_METHODS = (
     "The random forest is another kind of trained model, shown for comparison. Methods that use stations need their "
     "measurements on each date."
@@ -92,7 +93,7 @@ def _by_lead(page: Page, rows: pd.DataFrame, step: str) -> None:
     if len(table) > 1:
         # Repeating the last value is soon so wrong that it would flatten the other lines.
         page.figure(_lines(table.drop(columns=_METHODS["persistence"])), _RMSE)
-    page.frame(table.reset_index(), _RMSE * (len(table) == 1))
+    page.frame(table.reset_index(), f"{_RMSE * (len(table) == 1)} {_DAMPED}".strip())
 
 
 def _lines(table: pd.DataFrame) -> Figure:

@@ -10,7 +10,7 @@ SIMPLE_METHODS = {
     "climatology": "the usual value for the time of year",
     "trend": "the usual value plus the trend",
     "persistence": "repeating the last value",
-    "damped": "letting the last anomaly fade",
+    "damped": "damped persistence",
     "linear": "a linear regression on the same rasters",
 }
 _LEAST_GAIN = 0.01
@@ -58,7 +58,7 @@ class Verdict:
         advice = "Use this model." if self.is_worth_using else "Do not use this model."
         comparison = f"{abs(self.gain):.0%} {'lower' if self.gain > 0 else 'higher'} than"
         if abs(self.gain) < _LEAST_GAIN:
-            comparison = "about the same as"
+            advice, comparison = "You do not need this model.", "about the same as"
         ours, theirs = (f"{rmse:#.3g} {self.units}".strip() for rmse in (self.rmse, self.rival_rmse))
         error = f"error {self.reach}".strip()
         sentence = (
