@@ -24,6 +24,7 @@ def forecast(
     output: File | None = None,
     *,
     drivers: Source | Sequence[Source] = DEFAULT,
+    future: Source | Rows = DEFAULT,
     lower: File | None = None,
     upper: File | None = None,
     anomaly: File | None = None,
@@ -46,7 +47,9 @@ def forecast(
 
 
 @tool_function
-def forecast_table(table: Rows, output: File | None = None, **options: Unpack[keywords.TableForecast]) -> ForecastTable:
+def forecast_table(
+    table: Rows, output: File | None = None, *, future: Rows = DEFAULT, **options: Unpack[keywords.TableForecast]
+) -> ForecastTable:
     """Returns the data frames `forecast` and `skill`. Its `verdict.headline` sums up the backtest in words."""
     return run("forecasttable", locals()).result
 

@@ -79,7 +79,7 @@ def test_each_loss_term_changes_the_weights_that_it_should(card):
 
 
 def test_training_and_the_exported_graph_take_the_same_steps(card):
-    short = replace(card, time=replace(card.time, horizon=4))
+    short = replace(card, time=replace(card.time, horizon=4), future=None)
     network = make_network({"name": "te_pinn", "units": 16, "dropout": 0, "lags": 3, "days": 4}, short)
     network.linear.weights.normal_(0, 0.1)
     window = network.example(300)["window"]

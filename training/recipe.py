@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ..processing.core.choices import require_between
 from ..processing.core.errors import InputError, listing
 from ..processing.core.models.card import Box, Channel, Sequencing
-from ..processing.core.read.series.given_units import is_temperature_unit
+from ..processing.core.products.units import is_temperature_unit
 
 Period = tuple[str, str]
 
@@ -122,10 +122,13 @@ class Scoring:
     regions: dict[str, Box] = field(default_factory=dict)
     importance: bool = False
     members: int = 1
+    future_days: int = 7
+    """A model that takes a weather forecast is also scored with one of this length."""
 
     def __post_init__(self) -> None:
         require_between("every", self.every, 1, 10**6)
         require_between("members", self.members, 1, 1000)
+        require_between("future_days", self.future_days, 1, 1000)
         require_between("level", self.level or 0.9, 0.5, 0.99)
 
 
@@ -143,6 +146,8 @@ class Recipe:
     caution: str = ""
     area: tuple[Box, ...] = ()
     """Where the model holds, in degrees. By default, around a static model's stations, or on a map model's grid."""
+    future_errors: tuple[float, ...] = ()
+    """A weather forecast's error on each day, in kelvin. A daily model that reads air then takes FUTURE."""
     schedule: Schedule = field(default_factory=Schedule)
     scoring: Scoring = field(default_factory=Scoring)
     seed: int = 0
@@ -153,6 +158,7 @@ class Recipe:
     """Which of how many blocks of time is the test part."""
 
     def __post_init__(self) -> None:
+        require_between("The smallest of future_errors", min(self.future_errors, default=1), 0.01, 100)
         require_between("seed", self.seed, 0, 2**31)
         if not re.fullmatch(r"\w[\w .-]*", self.name):
             raise InputError(f"The name {self.name!r} may have only letters, digits, spaces, dots and hyphens.")

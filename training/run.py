@@ -15,6 +15,7 @@ from ..processing.core.models.model import Model
 from ..processing.core.runtime.job import Job
 from ..processing.core.train.messages import FITTING
 from . import loop
+from .air_response import fit_air_response
 from .export import export, with_card
 from .importance import importance
 from .networks import Network, make_network
@@ -82,6 +83,9 @@ def run_forecaster(recipe: Recipe, folder: Path, context: TrainingContext, earli
             )
     network.load_state_dict(progress.best)
     model = export(network, card)
+    if recipe.future_errors:
+        card = replace(card, future=fit_air_response(model, records, recipe.future_errors))
+        model = with_card(model, card)
     tables = {"history": pd.DataFrame(progress.history).rename_axis("epoch").reset_index()}
     figures = {
         "parameters": parameters,
@@ -94,14 +98,18 @@ def run_forecaster(recipe: Recipe, folder: Path, context: TrainingContext, earli
             scored = [score(model, record, recipe.scoring, context.job) for record in each]
         scores, errors = map(pd.concat, zip(*scored, strict=True))
         tables |= {"scores": scores, "errors": errors}
-        main = scores[(scores["region"] == ALL) & (scores["days"] == ALL)].filter(_ON_THE_CARD).round(4)
-        model = with_card(model, replace(card, scores=tuple(row.dropna().to_dict() for _, row in main.iterrows())))
+        model = with_scores(model, scores)
         if recipe.scoring.importance or type(network).diagnose is not Network.diagnose:
             batches = list(Samples(card, tested[:1], TEST, recipe.schedule).epoch(np.random.default_rng(0)))
             figures |= pd.DataFrame(map(network.diagnose, batches)).mean().to_dict()
             if recipe.scoring.importance:
                 tables["importance"] = importance(network, batches)
     return Outcome(model, tables, figures)
+
+
+def with_scores(model: Model, scores: pd.DataFrame) -> Model:
+    main = scores[(scores["region"] == ALL) & (scores["days"] == ALL)].filter(_ON_THE_CARD).round(4)
+    return with_card(model, replace(model.card, scores=tuple(row.dropna().to_dict() for _, row in main.iterrows())))
 
 
 def _card(recipe: Recipe, records: list[Record]) -> Card:

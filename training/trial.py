@@ -1,6 +1,6 @@
 """Runs an exported model on the test part, through the plugin's own inference, beside the baselines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from .records import TEST, Record
 
 DEFAULT = "default"
 """What the tools give: the network and the baselines, weighted by the backtest."""
+WITH_FUTURE = "{} with FUTURE"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, j
     every = np.unique(np.concatenate([origins, *earlier]))
     now = np.searchsorted(every, origins)
 
-    def work(tile: Tile) -> dict[object, np.ndarray]:
+    def tried(forecaster: Forecaster, tile: Tile) -> dict[object, np.ndarray]:
         past = History.of(forecaster, tile.variables, tile.shape, every).hindcast(int(leads[-1])).take(tile.inner)
         found: dict[object, np.ndarray] = dict(zip(METHODS, past.predictions[:, :, now], strict=True))
         found["observed"] = past.observed[:, now]
@@ -57,6 +58,20 @@ def try_out(model: Model, record: Record, scoring: Scoring, leads: np.ndarray, j
         if scoring.level:
             found |= _with_intervals(past, every, origins, earlier, even_share(model), scoring.level)
         return {key: array[:, :, leads - 1] for key, array in found.items()}
+
+    def work(tile: Tile) -> dict[object, np.ndarray]:
+        found = tried(forecaster, tile)
+        if card.future:
+            # No origin here is the record's last, so only the number of the weather forecast's days matters.
+            future, most = np.full_like(tile.variables[:1], np.nan), len(card.future.errors)
+            future[0, -most:][: scoring.future_days] = 0
+            variables = np.concatenate([tile.variables, future])
+            driven = tried(replace(forecaster, has_future=True), tile._replace(variables=variables))
+            for method in ("network", DEFAULT) if scoring.level else ("network",):
+                found[WITH_FUTURE.format(method)] = driven[method]
+                if scoring.level:
+                    found[WITH_FUTURE.format(method), "coverage"] = driven[method, "coverage"]
+        return found
 
     def take(tile: Tile, found: dict[object, np.ndarray]) -> None:
         for key, array in found.items():

@@ -2,6 +2,7 @@
 extends: soil-daily
 name: soil-ablations
 schedule.epochs: 2
+future_errors: []
 scoring.baselines: {}
 variants:
   no free energy: {network.weights: [0, 0.05, 0.45]}

@@ -26,10 +26,13 @@ sources:
     validation: [2018, 2019]
     test: [2020, 2024]
 network: {name: te_pinn, lags: 10, days: 4}
+# A typical error of forecast air temperature on days 1 to 10, in kelvin.
+future_errors: [1, 1.2, 1.5, 1.8, 2.2, 2.6, 3, 3.6, 4.3, 5]
 schedule: {epochs: 10, samples: 60000, batch: 128, rate: 0.005, weight_decay: 0.05, gaps: 0.05, forget: 0.15, mirror: true}
 scoring:
   leads: [1, 2, 3, 4, 5, 6, 7, 15, 30]
   every: 3
+  level: 0.9
   baselines:
     ridge: {method: ridge}
     boosting: {method: boosting, lags: 4, leads: [1, 7, 30]}

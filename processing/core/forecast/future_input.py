@@ -54,7 +54,7 @@ def cubes_with_future(cubes: Sequence[Cube], plan: Plan, job: Job) -> Joined:
     usual, coming = _means_by_cell(Joined([cubes[0], cubes[air], days], bands), len(bands[1]), job)
     if np.isnan(coming + usual).all():
         raise InputError(f"FUTURE ({days.name}) has no values where {cubes[air].name} has air temperatures.")
-    if missed := np.count_nonzero(np.isnan(coming) & np.isfinite(usual)):
+    if missed := int((np.isnan(coming) & np.isfinite(usual)).sum()):
         job.warn(f"FUTURE has no values for {counted(missed, 'cell')}. The forecast there uses the record alone.")
     _settle_unit(days, coming, usual, "Give it a unit with Build cube from downloads and UNITS.", job)
     job.info(backtest_note(plan.model.card))

@@ -23,10 +23,10 @@ from ..runtime.job import Job
 from .block_forecaster import BlockForecaster
 from .examples import Example, history_steps
 from .forecasts import MAIN_TARGET, Forecasts, skill_fields
+from .future_input import series_with_future
 from .hindcast import METHODS
 from .planning import ForecastOptions, plan_forecast
 from .skill_summary import SkillSummary
-from .stack import stack_series
 
 MOST_ROWS = 50_000_000
 _EXAMPLES = 8
@@ -52,6 +52,9 @@ def forecast_table(
 ) -> ForecastTable:
     table = read_table(source, job)
     main = read_series(table, replace(fields, value_field=fields.value_field or _top_of_the_soil(table)), job)
+    if options.future is not None and options.origin is None:
+        # The weather forecast may be further rows of the same table.
+        main = main.keep_steps(np.arange(len(main.values) - np.isfinite(main.values[::-1]).any(axis=1).argmax()))
     others = replace(fields, units=for_other_fields(fields.units))
     given = [main, *read_drivers(table, others, drivers, driver_tables, job)]
     candidates, beside = list(map(as_candidate, given)), partial(beside_in_table, table, others, job)
@@ -71,7 +74,7 @@ def forecast_table(
     targets = forecaster.channel_weights.targets
     if (rows := len(main.zones) * len(targets) * len(plan.leads)) > MOST_ROWS:
         raise InputError(f"The table would have {rows:,} rows; the limit is {MOST_ROWS:,}. Lower STEPS.")
-    variables = stack_series(series, plan.axis, job)
+    variables = series_with_future(series, plan, others, job)
     found = _forecast_zones(forecaster, variables, job)
 
     names = [series[index].variable for index in targets]

@@ -89,6 +89,7 @@ class Plan:
             options.members,
             options.seed,
             first_unseen,
+            has_future=options.future is not None,
             leads=self.leads,
             level=options.level,
             fallback=options.fallback,

@@ -4,7 +4,7 @@ from ..choices import MODELS
 from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import FORECAST, Tool, Values
-from .shared.forecasting import model_parameters, outside_area
+from .shared.forecasting import future, model_parameters, outside_area
 from .shared.steps import write_report
 
 _DRIVERS_HELP = """Choose other cubes that the model reads, such as NDVI, rain and soil moisture, or other soil depths.
@@ -56,6 +56,7 @@ class Forecast(Tool):
         p.cube(),
         p.variable(),
         p.rasters("DRIVERS", "Drivers", _DRIVERS_HELP, optional=True),
+        future("layer", "It can be a cube on any grid, or a table with one series for the whole map."),
         *model_parameters(MODELS),
         outside_area(),
         *p.period(advanced=True),

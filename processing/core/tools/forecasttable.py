@@ -5,7 +5,7 @@ from ..cube.legend import Legend
 from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import FORECAST, Tool, Values
-from .shared.forecasting import model_parameters
+from .shared.forecasting import future, model_parameters
 from .shared.steps import write_report
 
 _OUTPUT_HELP = """The table has a row for each "zone", "variable" and future "date". "origin" is the last date that the
@@ -36,6 +36,7 @@ class ForecastTable(Tool):
         *p.series_table(),
         p.table_units(),
         *p.table_drivers(),
+        future("table", "The table can have a series for each zone, for some zones, or one for all."),
         *model_parameters(TABLE_MODELS),
         *p.period(advanced=True),
         p.table_output("OUTPUT", "Forecast", _OUTPUT_HELP),

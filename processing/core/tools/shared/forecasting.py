@@ -1,6 +1,7 @@
 """The parameters that the forecasting tools share."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from . import parameters as p
 from .definition import Parameter
@@ -43,6 +44,14 @@ def model_parameters(models: Sequence[str]) -> list[Parameter]:
         mapping(),
         device(),
     ]
+
+
+def future(kind: Literal["layer", "table"], what: str) -> Parameter:
+    text = f"""For daily soil temperature, choose a weather forecast of the air temperature on the days after your
+    record. It removes over a third of the error three days ahead. {what} Its steps can be days or hours, and up to 10
+    days are used. Your record must include air temperature too. If this is empty, only the record is used. Name its
+    variable in MAPPING, as future=yours, if it is not found."""
+    return Parameter("FUTURE", "Weather forecast (for soil temperature)", text, kind)
 
 
 def model_file() -> Parameter:
