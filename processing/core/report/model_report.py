@@ -17,6 +17,7 @@ from .training_report import errors_chart
 
 _METHODS = {
     "network": "Your model",
+    "network with FUTURE": "With a weather forecast",
     "climatology": "Usual value",
     "trend": "Usual value and trend",
     "persistence": "Last value",
@@ -27,6 +28,7 @@ _METHODS = {
     "spline": "Spline through the other stations",
     "network + residuals": "Your model, corrected at stations",
 }
+_NETWORK_LINES = {_METHODS["network"]: "o-", _METHODS["network with FUTURE"]: "o--"}
 _RMSE = "The error is the RMSE, which is the typical size of a miss. Lower is better."
 _DAMPED = "Damped persistence starts from the last anomaly, and lets it fade."
 _AIR_METHODS = (
@@ -100,11 +102,11 @@ def _lines(table: pd.DataFrame) -> Figure:
     figure, axes = chart()
     marks = iter(("s:", "^--", "x-."))
     for method, errors in table.items():
-        if method == _METHODS["network"]:
-            axes.plot(errors.to_numpy(), "o-", label=method, color=BLUE, linewidth=2.2, markersize=4, zorder=3)
+        if style := _NETWORK_LINES.get(str(method)):
+            axes.plot(errors.to_numpy(), style, label=method, color=BLUE, linewidth=2.2, markersize=4, zorder=3)
         else:
             axes.plot(errors.to_numpy(), next(marks, "-"), label=method, color=GREY, linewidth=1, markersize=4)
     axes.set_xticks(range(len(table)), table.index)
     axes.set(xlabel=table.index.name, ylabel="RMSE")
-    add_legend(figure, "upper", ncols=len(table.columns))
+    add_legend(figure, "upper", ncols=3 if len(table.columns) > 4 else 4)
     return figure
