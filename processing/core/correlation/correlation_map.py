@@ -20,6 +20,7 @@ from ..runtime.job import Job
 from ..runtime.kernels import slabs
 from ..trends.anomalies import years_needed
 from ..trends.tested_bands import Bands, TestedBands
+from ..trends.trend import SLAB_VALUES
 from ..trends.usable_steps import usable_part
 from ..write.rasters import Output
 from .by_season import season_links
@@ -128,7 +129,7 @@ def _named_links(cube: Cube, drivers: Sequence[Cube], lags: int) -> list[DriverL
 def _correlate_block(inputs: CommonSteps, min_years: int, block: Block, values: np.ndarray) -> tuple[np.ndarray, Draw]:
     values = values.reshape(len(values), -1)
     results = np.empty((len(_FIELDS) * (len(inputs.cubes) - 1) + 1, values.shape[1]), np.float32)
-    for cells in slabs(max(len(values), 64), values.shape[1]):
+    for cells in slabs(max(len(values), 256), values.shape[1], SLAB_VALUES):
         found = partial_correlations(inputs.series(values[:, cells]), inputs.layout, min_years)
         months = found.lag * MONTHS_IN[inputs.period]
         results[:, cells] = np.vstack([found.r, found.p, months, found.effect, found.explained])

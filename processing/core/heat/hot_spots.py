@@ -20,6 +20,7 @@ from ..runtime.kernels import kernel, slabs
 from ..trends.all_year import AllYearFitter
 from ..trends.caveats import warn_about_record, without_tests_of_a_forecast
 from ..trends.tested_bands import Bands, TestedBands
+from ..trends.trend import SLAB_VALUES
 from ..trends.usable_steps import usable_part
 from ..write.rasters import Output
 from ..zones.named_polygons import NamedPolygons
@@ -136,7 +137,7 @@ def _fit_block(surroundings: Surroundings, fitter: AllYearFitter, block: Block, 
     differences[:, maps.water.ravel() > MOST_WATER_ON_LAND] = np.nan
     results = np.empty((len(_Fit._fields), window.cells), np.float32)
     fit = _Fit(*results)
-    for cells in slabs(*differences.shape):
+    for cells in slabs(*differences.shape, SLAB_VALUES):
         part = np.ascontiguousarray(differences[:, cells])
         trends = fitter(part)
         fields = without_tests_of_a_forecast(trends.fields, survey.cube.quantity)

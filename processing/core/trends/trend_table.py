@@ -23,7 +23,7 @@ from .caveats import warn_about_record
 from .change_point import StepFinder
 from .table_result import ZoneTrends
 from .tested_rows import significance
-from .trend import FEWEST_YEARS, TrendFitter, weakened
+from .trend import FEWEST_YEARS, SLAB_VALUES, TrendFitter, weakened
 from .trend_summary import BANDS, TEST_BANDS, TrendSummary
 from .usable_steps import compare_slopes, usable_period
 
@@ -118,7 +118,7 @@ def _fit(
         series.timeline, series.quantity, series.name, test=kernel_test, alpha=alpha, min_years=min_years
     )
     parts = []
-    for zones in slabs(*series.values.shape):
+    for zones in slabs(*series.values.shape, SLAB_VALUES):
         job.check_cancelled()
         parts.append(fitter(series.values[:, zones]))
     table = pd.concat([pd.DataFrame(part.fields) for part in parts], ignore_index=True)
