@@ -6,10 +6,7 @@ import numpy as np
 
 from ..cube.colours import CATEGORIES, DIVERGING, NOTHING_FOUND
 from ..cube.legend import Category, Legend, Panel
-from ..cube.numbers import (
-    amount,
-    percent,
-)
+from ..cube.numbers import amount, percent
 from ..cube.steps import MONTHS_IN
 from ..cube.titles import as_heading, credit_line, period_name, short_title, theme
 from ..errors import counted, in_words

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cube.grid import WGS84, Grid, Window
-from ..cube.numbers import (
-    degrees_text,
-)
+from ..cube.numbers import degrees_text
 from ..cube.projection import on_sphere, transform
 
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")

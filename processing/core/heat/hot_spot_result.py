@@ -8,10 +8,7 @@ import pandas as pd
 
 from ..cube.colours import NOTHING_FOUND, change_colours
 from ..cube.legend import Category, Legend, Panel
-from ..cube.numbers import (
-    amount,
-    percent,
-)
+from ..cube.numbers import amount, percent
 from ..cube.titles import period_name
 from ..drift.period import TrendPeriod
 from ..errors import quoted

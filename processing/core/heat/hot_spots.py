@@ -137,7 +137,7 @@ def _fit_block(surroundings: Surroundings, fitter: AllYearFitter, block: Block, 
     differences[:, maps.water.ravel() > MOST_WATER_ON_LAND] = np.nan
     results = np.empty((len(_Fit._fields), window.cells), np.float32)
     fit = _Fit(*results)
-    for cells in slabs(*differences.shape, SLAB_VALUES):
+    for cells in slabs(len(differences), window.cells, SLAB_VALUES):
         part = np.ascontiguousarray(differences[:, cells])
         trends = fitter(part)
         fields = without_tests_of_a_forecast(trends.fields, survey.cube.quantity)

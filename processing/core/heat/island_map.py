@@ -9,9 +9,7 @@ import pandas as pd
 from ..choices import ALL
 from ..cube.cube import Raster
 from ..cube.grid import Grid, Window
-from ..cube.numbers import (
-    round_up,
-)
+from ..cube.numbers import round_up
 from ..cube.overview import Overview
 from ..cube.tally import Tally
 from ..parallel.blocks import TILE, Block

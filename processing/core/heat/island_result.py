@@ -10,10 +10,7 @@ from ..choices import ALL
 from ..cube.colours import NOTHING_FOUND, change_colours
 from ..cube.grid import Grid
 from ..cube.legend import Category, Legend, Panel
-from ..cube.numbers import (
-    amount,
-    percent,
-)
+from ..cube.numbers import amount, percent
 from ..cube.timeline import Timeline
 from ..cube.titles import period_name
 from ..drift.period import TrendPeriod

@@ -9,9 +9,7 @@ import numpy as np
 
 from ..cube.colours import Ramp
 from ..cube.legend import Category, Panel
-from ..cube.numbers import (
-    round_up,
-)
+from ..cube.numbers import round_up
 from ..errors import InputError
 
 _SHOWN = 2, 98

@@ -8,9 +8,7 @@ from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 
 from ..choices import ALL
-from ..cube.numbers import (
-    zones_by_sign,
-)
+from ..cube.numbers import zones_by_sign
 from ..cube.result_titles import distinct_titles
 from ..cube.titles import long_title
 from ..diagnostics.diagnose import Diagnosis

@@ -8,9 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..choices import ALL
-from ..cube.numbers import (
-    with_unit,
-)
+from ..cube.numbers import with_unit
 from ..cube.titles import long_title, variable_title
 from ..evaluation.evaluate import Evaluation
 from ..evaluation.pairs import Pairs

@@ -7,18 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .figures import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    add_legend,
-    chart,
-    heat_map,
-    panels,
-    shortened,
-)
+from .figures import BLUE, GREEN, GREY, ORANGE, PINK, add_legend, chart, heat_map, panels, shortened
 
 TYPE_MARKS = {
     "nonlinear enhancement": "++",

@@ -7,26 +7,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..choices import ALL
-from ..cube.numbers import (
-    with_unit,
-)
+from ..cube.numbers import with_unit
 from ..errors import quoted
 from ..heat.distances import position_text
 from ..heat.island_result import HeatIslands
 from ..runtime.job import Job
 from ..trends.area_trend import trend_line
-from .figures import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    add_legend,
-    chart,
-    label_whole_numbers,
-    literal,
-    shortened,
-)
+from .figures import BLUE, GREEN, GREY, ORANGE, PINK, add_legend, chart, label_whole_numbers, literal, shortened
 from .page import Page
 from .panel_maps import panel_maps
 

@@ -8,12 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..cube.legend import Panel
-from ..cube.numbers import (
-    decimals_for,
-    fine_percent,
-    percent,
-    with_unit,
-)
+from ..cube.numbers import decimals_for, fine_percent, percent, with_unit
 from ..heat.distances import position_text
 from ..heat.hot_places import GETTING_HOTTER, HOT_PART
 from ..heat.hot_spot_result import REFERENCE_CLASSES, HotSpotMap

@@ -6,21 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..cube.numbers import (
-    fine_percent,
-)
+from ..cube.numbers import fine_percent
 from ..cube.titles import long_title
 from ..runtime.job import Job
 from ..trends.profile_result import Profile, TrendProfile
 from ..trends.trend_words import area_headline
-from .figures import (
-    GREY,
-    add_legend,
-    literal,
-    open_frame,
-    place_names,
-    shortened,
-)
+from .figures import GREY, add_legend, literal, open_frame, place_names, shortened
 from .page import Page
 from .trend_figures import draw_intervals, interval_keys
 

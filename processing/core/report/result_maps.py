@@ -16,9 +16,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..cube.colours import NOTHING_FOUND
 from ..cube.grid import WGS84
-from ..cube.numbers import (
-    length_text,
-)
+from ..cube.numbers import length_text
 from ..cube.projection import transform
 from ..maps.results import Map, RasterMap, ZoneMap, frame_of
 from ..maps.scales import Scale, fit_scales

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..cube.numbers import (
-    with_unit,
-)
+from ..cube.numbers import with_unit
 from ..runtime.job import Job
 from ..trends.seasonal_trends import SeasonalTrends
 from ..trends.trend_summary import UNTESTED

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from ..cube.numbers import (
-    fine_percent,
-    percent,
-)
+from ..cube.numbers import fine_percent, percent
 from ..errors import in_words
 from ..study.findings import ranked_factors
 from ..study.words import change, level

@@ -12,17 +12,7 @@ from ..study.record import Record
 from ..study.words import ALPHA, CONFIDENCE
 from ..trends.area_trend import trend_line
 from ..trends.trend_summary import AreaTrend
-from .figures import (
-    BLUE,
-    GREY,
-    ORANGE,
-    add_legend,
-    chart,
-    label_whole_numbers,
-    literal,
-    panels,
-    small_chart,
-)
+from .figures import BLUE, GREY, ORANGE, add_legend, chart, label_whole_numbers, literal, panels, small_chart
 
 
 def yearly_chart(record: Record, trend: AreaTrend, outlook: Outlook | None = None) -> Figure:

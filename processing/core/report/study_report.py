@@ -6,10 +6,7 @@ from pathlib import Path
 
 from ....version import __version__
 from ..cube.cube import Cube
-from ..cube.numbers import (
-    degrees_text,
-    percent,
-)
+from ..cube.numbers import degrees_text, percent
 from ..cube.titles import short_title, variable_title
 from ..errors import counted, in_words
 from ..maps.of_cubes import span_name

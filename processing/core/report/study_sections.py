@@ -5,9 +5,7 @@ import pandas as pd
 
 from ..choices import ALL
 from ..cube.legend import Category
-from ..cube.numbers import (
-    percent,
-)
+from ..cube.numbers import percent
 from ..cube.quantity import Quantity
 from ..errors import in_words, naming
 from ..maps.of_cubes import cube_result

@@ -8,9 +8,7 @@ from matplotlib.figure import Figure
 
 from ..choices import ALL
 from ..cube.colours import change_colours
-from ..cube.numbers import (
-    decimals_for,
-)
+from ..cube.numbers import decimals_for
 from ..runtime.job import Job
 from ..trends.false_discovery import discoveries
 from ..trends.table_result import ZoneTrends

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..choices import ALL
-from ..cube.numbers import (
-    percent,
-)
+from ..cube.numbers import percent
 from ..errors import counted, in_words, quoted
 from ..geodetector.detection import Detection
 from ..heat.hot_spot_result import HotSpotMap

@@ -7,9 +7,7 @@ import numpy as np
 
 from ..cube.colours import change_colours
 from ..cube.legend import Legend, Panel
-from ..cube.numbers import (
-    amount,
-)
+from ..cube.numbers import amount
 from ..cube.titles import period_name, short_title
 from ..drift.period import TrendPeriod
 from .findings import Findings

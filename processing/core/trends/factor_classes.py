@@ -12,9 +12,7 @@ from ..align.coverage import Weights
 from ..align.regrid import regrid
 from ..cube.cube import Cube, Subset
 from ..cube.grid import Window
-from ..cube.numbers import (
-    round_up,
-)
+from ..cube.numbers import round_up
 from ..cube.overview import Overview
 from ..cube.tally import Tally
 from ..cube.titles import short_title

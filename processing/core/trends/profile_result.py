@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..cube.legend import Legend
-from ..cube.numbers import (
-    fine_percent,
-)
+from ..cube.numbers import fine_percent
 from ..cube.titles import period_name, short_title
 from ..errors import quoted
 from .area_means import AreaMeans

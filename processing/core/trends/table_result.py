@@ -7,9 +7,7 @@ import pandas as pd
 
 from ..choices import ALL
 from ..cube.legend import Legend
-from ..cube.numbers import (
-    zones_by_sign,
-)
+from ..cube.numbers import zones_by_sign
 from ..cube.result_titles import covered_season
 from ..cube.titles import short_period
 from ..read.series.series import Series

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..cube.numbers import (
-    round_up,
-)
+from ..cube.numbers import round_up
 from ..cube.quantity import Quantity
 from ..cube.titles import source_name
 from ..errors import InputError

@@ -118,7 +118,7 @@ def _fit(
         series.timeline, series.quantity, series.name, test=kernel_test, alpha=alpha, min_years=min_years
     )
     parts = []
-    for zones in slabs(*series.values.shape, SLAB_VALUES):
+    for zones in slabs(len(series.timeline), len(series.zones), SLAB_VALUES):
         job.check_cancelled()
         parts.append(fitter(series.values[:, zones]))
     table = pd.concat([pd.DataFrame(part.fields) for part in parts], ignore_index=True)
