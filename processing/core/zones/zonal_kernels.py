@@ -2,32 +2,39 @@
 
 import numpy as np
 
-from ..runtime.kernels import kernel, lean_kernel
+from ..runtime.kernels import kernel, lean_kernel, summing_kernel
 
 
-@kernel
+@summing_kernel
 def weighted_sums(
     values: np.ndarray, usual: np.ndarray, slots: np.ndarray, starts: np.ndarray, cells: np.ndarray, areas: np.ndarray
 ) -> np.ndarray:
     """Over the cells with a value: the sums of area x value, of area, and of area x the usual value."""
     sums = np.empty((3, len(starts) - 1, len(values)))
-    for step in range(len(values)):
-        row, usual_row = values[step], usual[slots[step]]
-        # Masking first vectorises; a branch for each gap would not.
-        known, present, expected = np.empty_like(row), np.empty_like(row), np.empty_like(row)
-        for cell in range(len(row)):
-            valid = row[cell] == row[cell]
-            known[cell], present[cell] = row[cell] if valid else np.float32(0), valid
-            expected[cell] = usual_row[cell] if valid else np.float32(0)
-        for zone in range(len(starts) - 1):
-            weighted = seen = usual_seen = 0.0
-            for entry in range(np.uint64(starts[zone]), np.uint64(starts[zone + 1])):
-                area, place = areas[entry], cells[entry]
-                weighted += area * known[place]
-                seen += area * present[place]
-                usual_seen += area * expected[place]
-            sums[0, zone, step], sums[1, zone, step], sums[2, zone, step] = weighted, seen, usual_seen
+    # With each zone's values side by side, the sums vectorise.
+    packed, packed_usual = np.empty(len(cells), values.dtype), np.empty(len(cells), usual.dtype)
+    for slot in range(len(usual)):
+        _pack(usual[slot], cells, packed_usual)
+        for step in range(len(values)):
+            if slots[step] != slot:
+                continue
+            _pack(values[step], cells, packed)
+            for zone in range(len(starts) - 1):
+                weighted = seen = usual_seen = 0.0
+                for entry in range(np.uint64(starts[zone]), np.uint64(starts[zone + 1])):
+                    value, area, expected = packed[entry], areas[entry], packed_usual[entry]
+                    valid = value == value
+                    weighted += area * (value if valid else np.float32(0))
+                    seen += area if valid else 0.0
+                    usual_seen += area * (expected if valid else np.float32(0))
+                sums[0, zone, step], sums[1, zone, step], sums[2, zone, step] = weighted, seen, usual_seen
     return sums
+
+
+@lean_kernel
+def _pack(row: np.ndarray, cells: np.ndarray, packed: np.ndarray) -> None:
+    for entry in range(len(cells)):
+        packed[entry] = row[cells[entry]]
 
 
 @kernel
