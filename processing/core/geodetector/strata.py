@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..choices import CLASS_METHODS, MOST_CUTS, choose_several, require_between
-from ..errors import InputError
+from ..errors import InputError, counted
 from ..runtime.cancellation import checkpoint
 from .class_sums import pair_sums, single_sums
 from .classes import Cut, Partitions, candidate_cuts
@@ -97,9 +97,8 @@ class Strata:
         self.binnings = [Binning(factor.labels or ()) for factor in factors]
         self.note = ""
         if len(target) < FEWEST_ROWS:
-            self.note = (
-                f"only {len(target)} complete rows; {FEWEST_ROWS} are needed" if len(target) else "no complete rows"
-            )
+            too_few = f"only {counted(len(target), 'complete row')}; {FEWEST_ROWS} are needed"
+            self.note = too_few if len(target) else "no complete rows"
         elif target.min() == target.max():
             self.note = "the target is constant"
         else:

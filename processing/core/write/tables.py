@@ -194,8 +194,8 @@ def _column(
     `words` must put an empty cell after those that it is given.
     """
     if column.dtype.kind == "f":
-        values = column.to_numpy(np.float32 if column.dtype.itemsize == 4 else float, na_value=np.nan)
-        return lambda rows: numbers(values[rows])
+        dtype = np.float32 if column.dtype.itemsize == 4 else float
+        return lambda rows: numbers(column.array[rows].to_numpy(dtype, na_value=np.nan))
     codes, distinct = pd.factorize(column)
     spelt = words(map(str, _plain_array(pd.Series(distinct))))
     return lambda rows: spelt.take(codes[rows])
