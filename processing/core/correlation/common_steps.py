@@ -14,6 +14,7 @@ from ..cube.tally import IMPOSSIBLE, Tally
 from ..cube.timeline import Timeline, first_month
 from ..drift.curves import parse_curves
 from ..errors import InputError, listing
+from ..parallel.stored import StoredCube
 from ..prepare.aggregate import Compositor
 from ..runtime.job import Job
 from ..summaries.climatology import Cycle
@@ -60,7 +61,7 @@ class CommonSteps(Raster):
             with job.phase(0, 0):
                 source = stored_near(cube, shared[0], job) if is_coarse else cube
             self.cubes.append(regrid(source, self.grid))
-            chunks += [] if is_coarse else [self.cubes[-1].chunk]
+            chunks += [] if is_coarse and isinstance(source, StoredCube) else [self.cubes[-1].chunk]
         self.chunk = tuple(np.max(chunks, axis=0).tolist())
         self.weight = max(cube.weight for cube in self.cubes) + 1
         self.offsets = np.cumsum([0, *map(len, self.cubes)])
