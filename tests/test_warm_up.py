@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
@@ -104,12 +105,17 @@ def test_it_runs_once_and_again_after_an_update(stand_in, monkeypatch):
     assert runs_after_a_start(stand_in) == runs_after_a_start(stand_in) == ["local"] * 2
 
 
-def test_it_has_a_low_priority_and_what_is_stopped_is_done_at_the_next_start(stand_in):
+def test_it_has_a_low_priority_and_what_is_stopped_is_done_at_the_next_start(stand_in, monkeypatch):
+    monkeypatch.setattr(subprocess, "Popen", start := Mock(wraps=subprocess.Popen))
     for _ in range(2):
         warm_up.start_if_needed(stand_in)
-    [child] = [psutil.Process(process.pid) for process in warm_up._started]
-    low = psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else min(psutil.Process().nice() + 10, 19)
-    assert child.nice() == low
+    [child] = warm_up._started
+    if psutil.WINDOWS:
+        # Wine reports a normal priority whatever was asked for.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+        assert start.call_args.kwargs["creationflags"] == flags
+    else:
+        assert psutil.Process(child.pid).nice() == min(psutil.Process().nice() + 10, 19)
     warm_up.stop()
     assert (warm_up.is_running(), (stand_in / "warm-up" / warm_up.RECORD).exists()) == (False, False)
     assert runs_after_a_start(stand_in) == ["local"]
