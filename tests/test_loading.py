@@ -34,12 +34,24 @@ def test_a_forecast_is_on_top_of_its_unticked_bounds_and_shares_their_colours(cu
     nodes = load("forecast", INPUT=cube, STEPS=12, LOWER=TEMPORARY, UPPER=TEMPORARY, SKILL=TEMPORARY).findLayers()
     assert [(node.name(), node.isVisible()) for node in nodes] == [
         ("Forecast of night LST, 2021, monthly", True),
-        ("Forecast of night LST, lower bound, 2021, monthly", False),
-        ("Forecast of night LST, upper bound, 2021, monthly", False),
+        ("Lower bound of forecast night LST, 2021, monthly", False),
+        ("Upper bound of forecast night LST, 2021, monthly", False),
         ("Skill of the forecast", False),
     ]
     renderers = [node.layer().renderer() for node in nodes[:3]]
     assert len({(renderer.classificationMin(), renderer.classificationMax()) for renderer in renderers}) == 1
+
+
+def test_a_forecast_anomaly_is_told_apart_by_its_first_word(cube):
+    names = [node.name() for node in load("forecast", INPUT=cube, STEPS=12, ANOMALY=TEMPORARY).findLayers()]
+    assert "Anomaly of forecast night LST, 2021, monthly" in names
+
+
+def test_the_colours_reach_the_values_of_the_date_that_shows_first(cube):
+    values = np.random.default_rng(0).uniform(10, 12, (12, 20, 20))
+    values[0, :4] = 30
+    [node] = load("buildcube", INPUT=[str(write_cube("lst.tif", values, days("2001", 12, "MS")))]).findLayers()
+    assert node.layer().renderer().classificationMax() >= 30
 
 
 def test_a_layer_is_named_for_what_it_holds_unless_the_user_named_it(cube):

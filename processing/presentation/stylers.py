@@ -64,7 +64,9 @@ def style_cube(layer: QgsRasterLayer, like: str = "") -> str:
     if like:
         sample = _sample(main := QgsRasterLayer(like, "", "gdal"), main.bandCount())
     panel = value_panel(quantity, tags.get("step", "irregular"), "")
-    layer.setRenderer(raster_renderer(fit_scales([panel], [sample])[0], fullest))
+    # The date that shows first must fit too: a forecast's anomalies fade, so they are largest there.
+    scale = fit_scales([panel, panel], [sample, sample[fullest - 1 : fullest]])[0]
+    layer.setRenderer(raster_renderer(scale, fullest))
     return cube_name(quantity, timeline, tags) if timeline else ""
 
 

@@ -25,7 +25,7 @@ _FLAGS = {
         (("Outside the training data", _ORANGE), ("Within it", NOTHING_FOUND)),
     ),
 }
-_BOUNDS = {"lower": ", lower bound", "upper": ", upper bound"}
+_BOUNDS = {"lower": "Lower bound of forecast", "upper": "Upper bound of forecast"}
 _STEP_WORDS = {"hour": "hourly", "day": "daily", "week": "weekly", "month": "monthly", "season": "seasonal"}
 _STEP_WORDS |= {"year": "yearly", "irregular": "scenes"}
 _HOW_MADE = {"interpolatestations": "from stations", "joinrecords": "joined", "airtemperature": "estimated"}
@@ -115,8 +115,11 @@ def cube_subject(quantity: Quantity, tags: Mapping[str, str], *, short: bool) ->
     if flags := _flags(quantity):
         return flags[0]
     words = (short_title if short else long_title)(quantity)
+    # What sets a forecast's layers apart comes first, because the Layers panel cuts long names short.
+    if quantity.origin and is_anomaly(quantity):
+        return f"Anomaly of forecast {words.replace(' anomaly', '', 1)}"
     if quantity.origin:
-        return f"Forecast of {words}{_BOUNDS.get(tags.get('limit', ''), '')}"
+        return f"{_BOUNDS.get(tags.get('limit', ''), 'Forecast of')} {words}"
     return as_heading(words, quantity)
 
 
