@@ -16,7 +16,8 @@ _INPUT_HELP = """Choose the cube to forecast first, and then any cubes that may 
     leave this empty."""
 _OBSERVATIONS_HELP = """Choose a table of dated values. For "air temperature", these are the stations' measurements. For
     the other tasks, it is the table to forecast, in place of cubes. "soil" uses every soil temperature in it."""
-_DRIVERS_HELP = """Choose other fields of the table that may help the forecast, such as rain or air temperature."""
+_DRIVERS_HELP = """Choose other fields of the table that may help the forecast, such as rain or air temperature. A soil
+    model can later use a weather forecast only if you choose the air temperature here."""
 _STATIONS_HELP = """For "air temperature", choose the weather stations: a point layer, or a table with the fields lon
     and lat, or x and y. Without OBSERVATIONS, their measurements are read from it too."""
 _STATION_FIELD_HELP = """Choose the field of STATIONS that names each station. If this is empty, the field that names
