@@ -26,9 +26,9 @@ from landtherm.training.recipe_file import read_runs, shipped_recipe
 _EAGER_BATCH = 256
 
 
-def _network(name: str, run: str = "main", **data: Any) -> tuple[Any, Card]:
+def _network(name: str, **data: Any) -> tuple[Any, Card]:
     """Untrained, which takes as long to run."""
-    recipe = read_runs(shipped_recipe(name))[run]
+    recipe = read_runs(shipped_recipe(name))["main"]
     if models.shipped(name).exists():
         card = models.read_model(models.shipped(name), Job("bench")).card
     else:
@@ -52,22 +52,11 @@ def _eagerly(network: Any, threads: int = 1) -> Iterator[None]:
         yield
 
 
-def forecast(folder: Path) -> None:
-    cube, output = make_cube(folder / "cube.tif", 288, "month", 317, 0.05), folder / "out.tif"
-    small = make_cube(folder / "small.tif", 288, "month", 20, 0.05)
-    paper, card = _network("monthly", "paper-sized")
-    (folder / "paper.onnx").write_bytes(export(paper, card).graph)
-
-    def timed(**parameters: Any) -> float:
-        given = {"STEPS": 4, "OUTPUT": output, "LOWER": folder / "low.tif", "UPPER": folder / "high.tif"} | parameters
-        run_tool("forecast", INPUT=small, **given)
-        return seconds(run_tool, "forecast", INPUT=cube, repeats=1, **given)
-
-    times = {"shipped, ONNX Runtime": timed(), "paper-sized, ONNX Runtime": timed(MODEL_FILE=folder / "paper.onnx")}
-    with _eagerly(paper):
-        times["paper-sized, eager PyTorch"] = timed()
-    rows = [[name, elapsed, elapsed / times["shipped, ONNX Runtime"]] for name, elapsed in times.items()]
-    print_table("Four months ahead for 100,489 cells, with the backtest", ["network", "seconds", "ratio"], rows)
+def _soil(folder: Path, side: int) -> dict[str, Any]:
+    layers = [
+        make_cube(folder / f"stl{level}.tif", 1500, "day", side, 0, variable=f"stl{level}") for level in (1, 2, 3, 4)
+    ]
+    return {"INPUT": layers[0], "DRIVERS": layers[1:], "OTHERS": folder / "others"}
 
 
 def networks(folder: Path) -> None:
@@ -90,20 +79,15 @@ def networks(folder: Path) -> None:
             write_plainly(paths[-1], np.tile(np.linspace(0, most, side, dtype="f4"), (1, side, 1)))
         return paths
 
-    def soil(side: int) -> dict[str, Any]:
-        layers = [
-            make_cube(folder / f"stl{level}.tif", 1500, "day", side, 0, variable=f"stl{level}")
-            for level in (1, 2, 3, 4)
-        ]
-        return {"INPUT": layers[0], "DRIVERS": layers[1:], "OTHERS": folder / "others"}
-
     run_tool("airtemperature", INPUT=predictors(20), OUTSIDE_AREA=True, OUTPUT=output)
-    run_tool("forecast", **soil(2), OUTPUT=output)
-    air = ByRegion([_network("air-croatia", used=np.ones(6, bool))[0]] * 3)
+    run_tool("forecast", **_soil(folder, 2), OUTPUT=output)
+    air = ByRegion([_network("air-croatia", used=np.ones(13, bool))[0]] * 3)
     compare(
         "air temperature, 4 dates of a million cells", air, "airtemperature", INPUT=predictors(1000), OUTSIDE_AREA=True
     )
-    compare("soil, 30 days for 10,000 cells", _network("soil-daily")[0], "forecast", **soil(100))
+    months = make_cube(folder / "cube.tif", 288, "month", 255, 0.15)
+    compare("monthly, 12 months for 65,025 cells", _network("monthly")[0], "forecast", INPUT=months)
+    compare("soil, 30 days for 10,000 cells", _network("soil-daily")[0], "forecast", **_soil(folder, 100))
 
     network, card = _network("weather-india")
     (folder / "field.onnx").write_bytes(export(network, card).graph)

@@ -25,7 +25,6 @@ SPEED = {
     "zones": "zonal",
     "drivers": "drivers",
     "layouts": "layouts",
-    "forecast": "networks",
     "networks": "networks",
     "desktop": "desktop",
     "obvious": "obvious",

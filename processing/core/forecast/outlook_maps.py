@@ -15,7 +15,7 @@ LIKELIEST = "likeliest"
 _SHADES = 0.4, 0.5, 0.6, 0.7
 _SHADE_WORDS = "40-50%", "50-60%", "60-70%", "over 70%"
 _MIDDLE, _MIDDLE_COLOUR = 5, "#8c8c8c"
-_MOST_PANELS = 6
+_MOST_PANELS = 12
 _SKILL_UNITS = "Share of the usual value's squared error that is removed"
 SKILL_PANEL = Panel("skill", "Skill", _SKILL_UNITS, colours=DIVERGING["heat"][::-1], limits=(-0.5, 0.5))
 

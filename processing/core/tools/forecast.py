@@ -42,7 +42,7 @@ class Forecast(Tool):
 
     The tool first runs a backtest: it forecasts from about 60 earlier dates of your record, and compares the results
     with what happened. Those errors set the prediction interval, measure the skill, and decide how much weight the
-    network and each simple method get.
+    network and each simple method get. On a large cube, the network's errors are estimated from a sample of the cells.
 
     There are four simple methods. "climatology" is the usual value for the time of year, and "trend" adds the long-term
     trend to it. "persistence" repeats the last value. "damped" lets the last anomaly fade away. Persistence is only
