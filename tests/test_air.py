@@ -170,13 +170,14 @@ def test_weather_that_no_raster_shows_is_kept_for_the_training_dates_alone(world
     recipe |= {"inputs": recipe["inputs"][:2], "stations": {"file": "rows.csv"}, "schedule": {"epochs": 1}}
     Path("recipe.yaml").write_text(yaml.safe_dump(recipe))
     assert main(["recipe.yaml", "--out", "."]) == 0
-    lst = Result(world["tool"]["INPUT"][0]).values
+    lst, log, model = Result(world["tool"]["INPUT"][0]).values, Log(), Path("mine/main/mine.onnx")
     known, new = (
-        Result(run("airtemperature", INPUT=[write_cube("lst.tif", lst, dates)], MODEL_FILE=Path("mine/main/mine.onnx")))
+        Result(run("airtemperature", log, INPUT=[write_cube("lst.tif", lst, dates)], MODEL_FILE=model))
         for dates in (DATES, days("2010", 24, "MS"))
     )
     assert (known.values - lst / 2).mean(axis=(1, 2)) == pytest.approx(weather, abs=0.2)
     assert np.std((new.values - lst / 2).mean(axis=(1, 2))) < 1
+    assert "not trained on 24 of the 24 dates" in log
 
 
 def test_a_model_without_derived_predictors_reads_the_scenes_mean(world):

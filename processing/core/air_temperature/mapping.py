@@ -12,7 +12,8 @@ from ..align.regrid import regrid
 from ..choices import AIR_MODELS
 from ..cube.cube import Cube
 from ..cube.quantity import Quantity
-from ..errors import InputError, naming
+from ..cube.timeline import Timeline
+from ..errors import InputError, counted, naming
 from ..models.binding import bind, parse_mapping
 from ..models.candidates import CandidateInput, described
 from ..models.card import Card
@@ -35,6 +36,7 @@ from ..write.sink import Header
 from ..zones.areas import open_areas
 from ..zones.zonal import placer
 from .by_date import predictors_by_date, raster_behind
+from .derived import date_keys
 from .regions import RegionMap
 from .retrieval import Retrieval, WithApplicability
 
@@ -116,6 +118,7 @@ def _retrieval(sources: Any, options: AirOptions, job: Job) -> Retrieval:
     first = next(iter(found.values()))
     check_area(card, first.grid, first.name, job, outside_area=options.outside_area)
     by_date = predictors_by_date(card, used, found, job, outside_area=options.outside_area)
+    _report_new_dates(card, first.timeline, job)
     regions = None
     if options.regions is not None and len(card.regions) > 1:
         areas = open_areas(options.regions, job)
@@ -123,6 +126,18 @@ def _retrieval(sources: Any, options: AirOptions, job: Job) -> Retrieval:
         regions = RegionMap(card, placer(areas, field, job)(first.grid), areas.name)
     rasters = {name: regrid(cube, first.grid) for name, cube in found.items()}
     return Retrieval(on_device(model, options.device, job), rasters, by_date, regions, options.blend)
+
+
+def _report_new_dates(card: Card, timeline: Timeline, job: Job) -> None:
+    """The card's scores are for the dates of the training, whose offsets show what other dates lack."""
+    if not (card.derivation and (offsets := card.derivation.date_offsets)):
+        return
+    if new := sum(key not in offsets for key in date_keys(timeline.starts)):
+        typical = np.sqrt(np.mean(np.square(list(offsets.values()))))
+        job.info(
+            f"The model was not trained on {new:,} of the {counted(len(timeline), 'date')}. On such a date, the whole "
+            f"map is typically at least {typical:.1f} °C too warm or too cold, unless stations correct it."
+        )
 
 
 def _predictors(card: Card, needed: set[str | None], sources: Any, options: AirOptions, job: Job) -> dict[str, Cube]:

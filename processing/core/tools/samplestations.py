@@ -8,7 +8,7 @@ from .shared.stations import station_parameters
 _INPUT_HELP = """Choose the rasters to read. Each becomes a column. A single map, such as elevation, gives the same
     value on every date."""
 _SCENE_MEANS_HELP = """Turn this on to add a column for each cube with the mean of its whole map on that date. The
-    column's name ends in _scene. It is a good predictor of air temperature."""
+    column's name ends in _scene."""
 _OUTPUT_HELP = """The table has a row for each station ("zone") and "date". It holds the coordinates "x" and "y", a
     column for each raster, and the observed value."""
 
