@@ -28,26 +28,23 @@ def timed(work: Callable[..., object], *arguments: Any, repeats: int = 2, **keyw
     return min(timings)
 
 
-def trend(path: str) -> dict[str, float]:
-    """Seconds a cell for Hamed and Rao's test, on a sample that is already in memory."""
+def trend(path: str) -> list[Timing]:
+    """skyborn's and pymannkendall's time for a cell, with Hamed and Rao's test, on a sample that is in memory."""
     import pymannkendall
     from skyborn.calc import mann_kendall_multidim
 
     with rasterio.open(path) as file:
-        series = file.read(window=((0, 128), (0, 128))).reshape(file.count, -1).astype(float)
-    runs = {
-        "skyborn": lambda sample: mann_kendall_multidim(sample, test="hamed_rao"),
-        "pymannkendall": lambda sample: [pymannkendall.hamed_rao_modification_test(cell) for cell in sample.T],
-    }
-    answers = {}
-    for name, run in runs.items():
-        cells, elapsed = 4, 0.0
-        while elapsed < 1.5 and cells < series.shape[1]:
+        series = file.read(window=((0, 256), (0, 256))).reshape(file.count, -1).astype(float)
+    answers = []
+    for run in (
+        lambda sample: mann_kendall_multidim(sample, test="hamed_rao"),
+        lambda sample: [pymannkendall.hamed_rao_modification_test(cell) for cell in sample.T],
+    ):
+        cells, timing = 4, Timing(0, 0)
+        while timing.seconds < 0.3 and cells < series.shape[1]:
             cells *= 2
-            start = time.perf_counter()
-            run(np.ascontiguousarray(series[:, :cells]))
-            elapsed = time.perf_counter() - start
-        answers[name] = elapsed / cells
+            timing = timed(run, np.ascontiguousarray(series[:, :cells]))
+        answers.append(Timing(timing.seconds / cells, timing.cores))
     return answers
 
 

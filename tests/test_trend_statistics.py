@@ -13,6 +13,7 @@ from landtherm import api
 from landtherm.processing.core.cube.quantity import Quantity
 from landtherm.processing.core.cube.timeline import Timeline
 from landtherm.processing.core.trends.false_discovery import fdr_threshold
+from landtherm.processing.core.trends.student import student_p
 from landtherm.processing.core.trends.trend import TrendFitter
 
 
@@ -118,6 +119,11 @@ def test_tests_equal_pymannkendall(test, step, steps, oracle):
         if expected.var_s > 0:
             ours = [found[name][cell] for name in ("z", "p", "tau")] + [found["slope"][cell] / 10]
             assert ours == pytest.approx([expected.z, expected.p, expected.Tau, expected.slope], abs=1e-9)
+
+
+def test_students_p_equals_scipy_far_into_the_tail():
+    t, freedom = np.reshape(np.meshgrid([0, np.nan, *np.linspace(-40, 9, 500)], [np.nan, *range(1, 150)]), (2, -1))
+    np.testing.assert_allclose(student_p(t, freedom), 2 * stats.t.sf(np.abs(t), freedom), rtol=1e-9)
 
 
 def test_minus_zero_ties_with_zero():

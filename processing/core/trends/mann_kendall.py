@@ -16,7 +16,6 @@ from .sorted_pairs import SortedPairs
 def sen_and_mann_kendall(
     series: np.ndarray,
     t: np.ndarray,
-    t_middle: float,
     years: np.ndarray,
     slots: np.ndarray,
     test: str,
@@ -24,15 +23,18 @@ def sen_and_mann_kendall(
     year_counts: np.ndarray,
     inflation: np.ndarray,
     critical: np.ndarray,
+    robust_intercept: bool,
 ) -> dict[str, np.ndarray]:
-    """`years` and `slots` count from 0. The keywords have a value for each series: its number of years with data,
-    a factor on its variance, and the test's critical value.
+    """`years` and `slots` count from 0, and the level is that at a time of 0.
+
+    For each series, `year_counts` has its number of years with data, `inflation` a factor on its variance, and
+    `critical` the test's critical value. Without `robust_intercept`, the level is that of least squares.
     """
     lines, is_yearly = least_squares(series, t), are_years(years, slots)
     pairs = ShortPairs(series, t, lines) if len(t) <= MOST_STEPS else SortedPairs(series, t, lines)
     tested = SeasonalPairs(series, years, slots) if test == "seasonal" and not is_yearly else pairs
     count, s, variance = tested.signs.pairs, tested.signs.s, tested.signs.variance
-    middle, factor = np.array([(count - 1) // 2, count // 2]), np.ones(len(series))
+    middle, factor = np.array([count - 1, count]) >> 1, np.ones(len(series))
     if test == "autocorrelated" and is_yearly:
         factor = variance_factors.lag_one(series, t, years, lines)
     elif test == "autocorrelated":
@@ -53,7 +55,7 @@ def sen_and_mann_kendall(
         "slope_high": high,
         "tau": s / np.where(count, count, np.nan),
         "z": (s - np.sign(s)) / np.where(s, error, 1.0),
-        "level": pairs.intercepts(slope) + slope * t_middle,
+        "level": pairs.intercepts(slope) if robust_intercept else lines.intercepts,
         "n": lines.counts,
         "years": year_counts,
         "uncorrected": (factor <= 0) & (test == "hamed-rao"),

@@ -39,6 +39,10 @@ class Order(NamedTuple):
     slopes: np.ndarray
     steps: np.ndarray
     residuals: np.ndarray
+    spans: np.ndarray
+    """From the lowest residual to the highest."""
+    spreads: np.ndarray
+    """The range between their quartiles, plus that between their outer deciles."""
     counts: np.ndarray
     inversions: np.ndarray
     tied: np.ndarray
@@ -55,7 +59,7 @@ def least_squares(series: np.ndarray, t: np.ndarray) -> Lines:
 
 def order_residuals(series: np.ndarray, t: np.ndarray, slopes: np.ndarray) -> Order:
     steps, residuals = np.empty(series.shape, np.uint32), np.empty(series.shape)
-    order = Order(slopes, steps, residuals, *np.empty((4, len(series)), np.int64))
+    order = Order._make([slopes, steps, residuals, *np.empty((2, len(series))), *np.empty((4, len(series)), np.int64)])
     _sort_roughly(series, t, slopes, 2 ** (len(t) - 1).bit_length() - 1, steps, aligned((len(t), _LANES), np.int32))
     _finish_sorting(series, t, order, np.empty(len(t) // 64 + 1, np.uint64))
     return order
@@ -160,6 +164,11 @@ def _finish_sorting(series: np.ndarray, t: np.ndarray, order: Order, seen: np.nd
             triples += equals * (equals - 1) >> 1
         for word in range(0, len(seen) - 1, _WORDS):
             inversions += _inversions_between_words(steps, n, word)
+        last, quartile, decile = n - _ONE, n // np.uint64(4), n // np.uint64(10)
+        order.spans[cell] = residuals[last] - residuals[0]
+        order.spreads[cell] = (
+            residuals[last - quartile] - residuals[quartile] + residuals[last - decile] - residuals[decile]
+        )
         order.counts[cell], order.inversions[cell] = n, inversions
         order.tied[cell], order.tied_triples[cell] = pairs, triples
 

@@ -197,6 +197,8 @@ def _season_parts(cube: Cube, by: str, year: TrendFitter, min_years: int | None,
         if not period or timeline.year_count < (min_years or FEWEST_YEARS):
             job.warn(f"{name} has too few years for a trend, and is left out.")
             continue
-        fitter = TrendFitter(timeline, cube.quantity, cube.name, test=year.test, alpha=year.alpha, min_years=min_years)
+        fitter = TrendFitter(
+            timeline, cube.quantity, cube.name, test=year.test, alpha=year.alpha, min_years=min_years, exact_level=False
+        )
         parts[name] = TrendPart(steps, timeline, period, fitter, f"{name}_", SEASON_BANDS)
     return parts

@@ -16,7 +16,7 @@ class Signs(NamedTuple):
     @classmethod
     def of(cls, n: np.ndarray, falling: np.ndarray, tied: np.ndarray, tied_triples: np.ndarray) -> "Signs":
         """For all the pairs of n values."""
-        pairs = n * (n - 1) // 2
+        pairs = n * (n - 1) >> 1
         # Kendall's term for m equal values, m (m - 1) (2 m + 5), is 18 for each of their pairs and 12 for each triple.
         return cls(pairs, falling, tied, (pairs * (4.0 * n + 10) - 18 * tied - 12 * tied_triples) / 18)
 

@@ -36,7 +36,7 @@ def search_slopes(
     series: np.ndarray, t: np.ndarray, order: Order, spacings: np.ndarray, ranks: np.ndarray
 ) -> np.ndarray:
     """`ranks` has a column for each series, and a negative one gives 0. `spacings` estimate the gaps between slopes."""
-    size, found = len(t) + 2 * _LANES, np.zeros(ranks.shape)
+    size, found = len(t) + 2 * _LANES, np.empty(ranks.shape)
     keys, notes = np.empty((3, size), np.int16), np.empty((2, 2 * size), np.int64)
     room = _Room(np.empty(size), np.empty(size), keys, notes, np.empty(_MOST_KEPT + 1))
     _search(series, t, np.diff(t).min(), order, spacings, np.ascontiguousarray(ranks), found, room)
@@ -71,12 +71,13 @@ def _search(
         y, steps, residuals = series[cell], order.steps[cell], order.residuals[cell][: order.counts[cell]]
         for position in range(len(residuals)):
             room.y[position], room.t[position] = y[steps[position]], t[steps[position]]
-        steepest = 2 * (abs(order.slopes[cell]) + (residuals[-1] - residuals[0]) / t_gap)
+        steepest = 2 * (abs(order.slopes[cell]) + order.spans[cell] / t_gap)
         # The last scan found the slopes from `low` to `high` to have the ranks from `first` up to `end`.
         low, high, first, end = 0.0, 0.0, 0, 0
         for row in range(len(ranks)):
             rank, slope, below, spacing = ranks[row, cell], order.slopes[cell], order.inversions[cell], spacings[cell]
-            if rank < 0:
+            if rank < 0 or (row and rank == ranks[row - 1, cell]):
+                found[row, cell] = 0.0 if rank < 0 else found[row - 1, cell]
                 continue
             floor, ceiling, scans = -steepest, steepest, 0
             while not (first <= rank < end and (end - first <= _MOST_KEPT or low == high)):

@@ -48,9 +48,5 @@ def _search(
 
 
 def _spacings(order: Order, t_spreads: np.ndarray) -> np.ndarray:
-    """The gap from one slope to the next, were the times even, and the residuals normal with these quantiles."""
-    n, cells = order.counts, np.arange(len(order.counts))
-    quartiles, deciles, whole = (
-        order.residuals[cells, n - 1 - outer] - order.residuals[cells, outer] for outer in (n // 4, n // 10, 0)
-    )
-    return np.where(deciles > 0, quartiles + deciles, whole) / (0.635 * n * n * t_spreads)
+    """The gap from one slope to the next, were the times even and the residuals normal."""
+    return np.where(order.spreads > 0, order.spreads, order.spans) / (0.635 * t_spreads * order.counts**2)

@@ -16,6 +16,7 @@ from ..summaries.seasonal_cycle import CycleFit, SeasonalCycle
 from .anomalies import Anomalies, at_mid_period, count_values, count_years, years_needed
 from .filled_values import filling_inflation
 from .mann_kendall import are_years, sen_and_mann_kendall
+from .student import student_p
 from .trend_units import is_amount
 from .yearly_means import YearlyMeans
 
@@ -58,8 +59,10 @@ class TrendFitter:
         test: str,
         alpha: float,
         min_years: int | None = None,
+        exact_level: bool = True,
     ) -> None:
-        self.test, self.alpha = test, alpha
+        """Without `exact_level`, which saves time, the level is only roughly that of Sen's line."""
+        self.test, self.alpha, self.exact_level = test, alpha, exact_level
         self.years = timeline.years - timeline.years[0]
         self.year_count = timeline.year_count
         self.min_years = years_needed(self.year_count, min_years)
@@ -114,8 +117,8 @@ class TrendFitter:
 
     @staticmethod
     def _p(fields: dict[str, np.ndarray], uses_student: bool) -> np.ndarray:
-        tail = -np.abs(fields["z"])
-        return 2 * (special.stdtr(fields["years"] - 2, tail) if uses_student else special.ndtr(tail))
+        z = fields["z"]
+        return student_p(z, fields["years"] - 2) if uses_student else 2 * special.ndtr(-np.abs(z))
 
     def _fit_as_exact(self, values: np.ndarray) -> Trends:
         series = by_cell(values)
@@ -127,7 +130,8 @@ class TrendFitter:
 
         counts, is_often_zero = count_values(series)
         by_year |= (is_often_zero | self.is_amount) & (self.test != "seasonal")
-        means = self.yearly_means(series, by_year)
+        no_means = np.broadcast_to(np.nan, (len(series), self.yearly_means.year_count))
+        means = self.yearly_means(series, by_year) if by_year.any() else no_means
         cycle = self.cycle.remove(series)
         base, inflation = np.einsum("s,sc->c", self.cycle.shares, cycle.usual), cycle.inflation
         if self.is_filled_smoothly:
@@ -179,14 +183,15 @@ class TrendFitter:
         found = sen_and_mann_kendall(
             series[cells],
             t,
-            t_middle,
             years,
             slots,
             self.test,
             year_counts=year_counts[cells],
             inflation=inflation[cells],
             critical=(self.student if uses_student else self.normal)[year_counts[cells]],
+            robust_intercept=self.exact_level,
         )
+        found["level"] += found["slope"] * t_middle
         fields = dict(zip(found, np.full((len(found), len(series)), np.nan), strict=True))
         for name, values in found.items():
             fields[name][cells] = values

@@ -24,8 +24,7 @@ def yearly_blocks(series: np.ndarray, order: Order, years: np.ndarray, year_coun
         block_squares = np.einsum("cy,cy->c", sums, sums)
         r = np.clip(np.einsum("cy,cy->c", sums[:, 1:], sums[:, :-1]) / block_squares, 0, 0.8)
         factors = block_squares / squares * year_counts / (year_counts - 2) * (1 + r) / (1 - r)
-    spans = order.residuals[np.arange(len(series)), order.counts - 1] - order.residuals[:, 0]
-    return np.where(_is_a_line(series, spans), 1.0, factors)
+    return np.where(_is_a_line(series, order.spans), 1.0, factors)
 
 
 def hamed_rao(series: np.ndarray, order: Order, critical: np.ndarray) -> np.ndarray:
