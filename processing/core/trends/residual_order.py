@@ -141,15 +141,15 @@ def _finish_sorting(series: np.ndarray, t: np.ndarray, order: Order, seen: np.nd
             order.steps[cell],
             _ZERO,
         )
-        for position in range(np.uint64(len(t))):
-            step, place = steps[position], position
+        for position in range(len(t)):
+            step, place = steps[position], np.uint64(position)
             residual = y[step] - slope * t[step]
             if residual != residual:
                 break
             while place > _ZERO and residuals[place - _ONE] > residual:
                 residuals[place], steps[place] = residuals[place - _ONE], steps[place - _ONE]
                 place -= _ONE
-            residuals[place], steps[place], n = residual, step, position + _ONE
+            residuals[place], steps[place], n = residual, step, n + _ONE
 
         for word in range(len(seen)):
             seen[word] = 0
