@@ -23,6 +23,7 @@ dependencies:
   - scipy=1.18
   - shapely=2.2
   - statsmodels=0.15
+  - threadpoolctl=3
   - xarray=2026.9
   - zarr=3
   - onnx=1.20

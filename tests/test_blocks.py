@@ -8,12 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from qgis.core import QgsProcessingException
+from threadpoolctl import threadpool_info
 
 from helpers import Log, Result, dataset, days, files_here, run, write_cube, write_nc, write_tif
 from landtherm import api
 from landtherm.processing.core.cube.cube import Raster
 from landtherm.processing.core.cube.grid import Grid
 from landtherm.processing.core.parallel import blocks
+from landtherm.processing.core.parallel.runner import run_tasks
+from landtherm.processing.core.runtime.job import Job
 from landtherm.processing.core.runtime.settings import Settings
 from landtherm.processing.provider import TOOLS
 
@@ -86,6 +89,16 @@ def test_a_cancel_stops_the_run_and_keeps_the_earlier_output(values, tool, monke
         run(tool, log, INPUT=cube, OUTPUT=Path("out.tif"))
     assert max(seen) < 80
     assert (files_here(), Path("out.tif").read_text()) == (["cube.tif", "out.tif"], "earlier")
+
+
+def test_linear_algebra_takes_one_thread_in_a_task_and_gets_its_threads_back():
+    def threads(_=None):
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    before, inside = threads(), set()
+    with Job("test") as job:
+        run_tasks(job, threads, range(6), lambda _, found: inside.update(found))
+    assert (inside, threads()) == ({1}, before)
 
 
 def test_progress_rises_to_the_end(values):

@@ -15,6 +15,7 @@ from ..fileio.gdal_io import gdal_environment, limited_cache
 from ..runtime.cancellation import checkpoint, stop_when
 from ..runtime.job import Job
 from . import blocks
+from .blas import serial_blas
 from .blocks import Block, Shape
 from .cluster import cluster_of
 from .scratch import Scratch
@@ -35,7 +36,7 @@ def run_tasks(
 
     def run(item: Item) -> None:
         checkpoint()
-        with gdal_environment():
+        with gdal_environment(), serial_blas():
             result = task(item)
             with one_at_a_time:
                 checkpoint()

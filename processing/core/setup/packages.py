@@ -45,6 +45,7 @@ NEEDED = (
     Package("scipy", "scipy", "1.11.4"),
     Package("shapely", "shapely", "2.0.3"),
     Package("statsmodels", "statsmodels", "0.14.1"),
+    Package("threadpoolctl", "threadpoolctl", "3.5.0"),
     Package("typst", "typst", "0.14.0"),
     Package("xarray", "xarray", "2025.1.2"),
     Package("zarr", "zarr", "2.18.2"),

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import linalg, optimize
 from scipy.spatial.distance import cdist
 
+from ..parallel.blas import serial_blas
 from ..runtime.cancellation import checkpoint
 
 # So large that the mean is not shrunk.
@@ -104,7 +105,9 @@ def fit_covariance(dates: Sequence[tuple[Sites, np.ndarray]]) -> Covariance:
         return cost, gradient
 
     bounds = optimize.Bounds(lowest, highest)
-    return covariance_of(optimize.minimize(misfit, usual, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-5).x)
+    # The matrices are too small to share among threads.
+    with serial_blas():
+        return covariance_of(optimize.minimize(misfit, usual, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-5).x)
 
 
 def _misfit(covariance: Covariance, stations: Sites, values: np.ndarray) -> tuple[float, np.ndarray]:
