@@ -23,7 +23,7 @@ def _on_tables(folder: Path) -> Iterator[list]:
         table.to_csv(path := folder / "table.csv", index=False)
         detect = partial(api.geodetector_table, table, "y", **{kind: _FACTORS})  # type: ignore[arg-type]
         parameters = {"INPUT": path, "VALUE_FIELD": "y", kind.upper(): _FACTORS, "OUTPUT": folder / "out.csv"}
-        ours = timed(detect, repeats=3)
+        ours = timed(detect, repeats=5 if kind == "categorical" else 2)
         row = [
             kind,
             *ours,

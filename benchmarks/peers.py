@@ -82,7 +82,7 @@ def geodetector(path: str) -> dict[str, float]:
         detector.factor_detector()
         answers.append(detector.interaction_detector())
 
-    return timed(detect, repeats=3)._asdict() | {"q": float(answers[0].loc["x1", "x0"])}
+    return timed(detect, repeats=5)._asdict() | {"q": float(answers[0].loc["x1", "x0"])}
 
 
 def odc_stac(url: str, box: list[float], loads: list[list], threads: int) -> dict[str, float]:

@@ -110,8 +110,9 @@ def _coded(column: pd.Series) -> tuple[np.ndarray, np.ndarray, Any]:
     """Each row's code or -1, the codes that occur, and the values that they stand for."""
     is_whole = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and len(column)
     if is_whole and (values := column.to_numpy()).min() >= 0 and values.max() <= _HIGHEST_OWN_CODE:
-        codes = values.astype(np.intp, copy=False)
-        used = np.flatnonzero(np.bincount(codes))
+        codes, is_used = values.astype(np.intp, copy=False), np.zeros(_HIGHEST_OWN_CODE + 1, bool)
+        is_used[codes] = True
+        used = np.flatnonzero(is_used)
         return codes, used, used
     codes, uniques = pd.factorize(column)
     return codes, np.arange(len(uniques)), uniques
