@@ -12,7 +12,7 @@ from ..runtime.job import Job
 
 MOST_EXACT = 2000
 """With up to this many cells, the network is backtested on them all."""
-_FEWEST, _MOST, _ONE_IN = 500, 2000, 50
+_SIZE = 500
 # The inverse powers of the plastic number. Cells with the lowest ranks lie evenly, however many are taken.
 _ROW_STEP, _COLUMN_STEP = 0.7548776662466927, 0.5698402909980532
 
@@ -41,7 +41,7 @@ def even_sample(raster: Raster, steps: int, fewest: float, job: Job) -> Sample |
         parts[:], total = [joined.take(_first(joined.rows, joined.columns))], total + found[1]
 
     map_blocks(job, raster, series_shape(raster, job.settings, 0), partial(_in_block, steps, fewest), take)
-    return parts[0].take(np.arange(np.clip(total // _ONE_IN, _FEWEST, _MOST))) if total > MOST_EXACT else None
+    return parts[0] if total > MOST_EXACT else None
 
 
 def _in_block(steps: int, fewest: float, block: Block, values: np.ndarray) -> tuple[Sample, int]:
@@ -52,4 +52,4 @@ def _in_block(steps: int, fewest: float, block: Block, values: np.ndarray) -> tu
 
 
 def _first(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return np.argsort((rows * _ROW_STEP + columns * _COLUMN_STEP) % 1)[:_MOST]
+    return np.argsort((rows * _ROW_STEP + columns * _COLUMN_STEP) % 1)[:_SIZE]

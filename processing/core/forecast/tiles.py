@@ -11,7 +11,7 @@ from ..runtime.cancellation import checkpoint
 
 _FIELD_SIDE = 32
 # Larger arrays leave the processor's cache, and smaller ones leave most of the time to Python.
-_VALUES, _CELLS_STEP, _MOST_STEPS = 2**18, 64, 8
+_VALUES, _FEWEST_CELLS, _MOST_CELLS, _LANES = 240_000, 96, 512, 32
 
 
 class Tile(NamedTuple):
@@ -29,10 +29,8 @@ def tiles(card: Card, variables: np.ndarray, hindcasts: int, main: int = 0) -> I
     halo, flat = card.halo, variables.reshape(*variables.shape[:2], -1)
     has_data = np.isfinite(variables[main]).any(axis=0)
     if card.kind == "series":
-        cells, size = (
-            np.flatnonzero(has_data),
-            _CELLS_STEP * int(np.clip(_VALUES // (_CELLS_STEP * hindcasts + 1), 1, _MOST_STEPS)),
-        )
+        cells = np.flatnonzero(has_data)
+        size = min(max(_VALUES // (hindcasts + 1), _FEWEST_CELLS), _MOST_CELLS) // _LANES * _LANES
         for start in range(0, len(cells), size):
             checkpoint()
             batch = cells[start : start + size]
