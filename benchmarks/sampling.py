@@ -12,7 +12,9 @@ from harness import DATA, dates, print_table
 from landtherm import api
 from landtherm.processing.core.forecast import even_sample, on_cubes
 
-_LEADS = 12
+_LEADS, _CELLS_TO_COVER = 12, 2000
+# So that each season is forecast at every lead.
+_MONTHS_APART = 7
 _VERDICTS = ["against_best", "against_usual"]
 
 
@@ -47,10 +49,12 @@ def _forecast(cube: xr.DataArray, origin: int, most_exact: int) -> tuple[Any, xr
     return announced.call_args.args[0].table()[_VERDICTS], found
 
 
-def _held(cube: xr.DataArray, years: int) -> np.ndarray:
-    """The share inside the intervals, as four seasons by four bands of rows, from the end of several years."""
+def _held(whole: xr.DataArray) -> np.ndarray:
+    """The share inside the intervals, as four seasons by four bands of rows, over the later half of the record."""
+    stride = max(round(np.sqrt(int(whole.count()) / len(whole) / _CELLS_TO_COVER)), 1)
+    cube = whole[:, ::stride, ::stride].load()
     inside, known = np.zeros((2, 12, cube.shape[1]))
-    for origin in range(len(cube) - 1 - years * _LEADS, len(cube) - 1, _LEADS):
+    for origin in range(len(cube) - 1 - _LEADS, len(cube) // 2, -_MONTHS_APART):
         found, truth = _forecast(cube, origin, 0)[1], cube[origin + 1 : origin + 1 + _LEADS]
         slack = np.minimum(truth.values - found.lower.values, found.upper.values - truth.values)
         inside[truth.time.dt.month % 12] += (slack >= 0).sum(axis=2)
@@ -69,7 +73,7 @@ def _row(name: str, cube: xr.DataArray) -> list[object]:
         return f"{one / other - 1:+.2%}"
 
     widths = ((sampled.upper - sampled.lower) / (full.upper - full.lower)).values
-    held = _held(cube, min(len(cube) // 24, 15))
+    held = _held(cube)
     return [
         name,
         f"{int(full.rmse.count()):,}",
@@ -77,10 +81,12 @@ def _row(name: str, cube: xr.DataArray) -> list[object]:
         ratio(lambda found: found.rmse),
         f"{np.nanpercentile(np.abs(widths - 1), 95):.1%}",
         f"{held.min():.1%} to {held.max():.1%}",
+        "; ".join(f"{season:.0%}" for season in held.mean(axis=1)),
         f"{(verdicts == full_verdicts).sum(axis=None)} of {verdicts.size}",
     ]
 
 
 def sampling(_: Path) -> None:
-    header = ["record", "cells", "RMSE, next year", "RMSE, backtest", "width, 95% within", "held", "same verdicts"]
+    header = ["record", "cells", "RMSE, next year", "RMSE, backtest", "width, 95% within", "held"]
+    header += ["in DJF, MAM, JJA, SON", "same verdicts"]
     print_table("The sampled backtest against the full one", header, (_row(*case) for case in _cubes()))
