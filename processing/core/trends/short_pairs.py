@@ -21,7 +21,7 @@ MOST_STEPS = 36
 _LANES, _RANKS = 32, 4
 _KEY_BITS = 13
 _GAP_KEY = 2**_KEY_BITS - 1
-# Keys tell slopes apart as far as this many scatters over the whole record from that of least squares.
+# Keys tell apart the slopes that part from the least-squares line by up to this many scatters over the record.
 _REACH = 16
 
 
@@ -29,6 +29,7 @@ class ShortPairs:
     def __init__(self, series: np.ndarray, t: np.ndarray, lines: Lines) -> None:
         self.t, self.lines, self.count = t, lines, len(series)
         # A last row of zeros makes each value a difference too, so that one kernel ranks slopes and residuals.
+        # Its axes are groups, rows and lanes.
         self.y = aligned((-(-self.count // _LANES), len(t) + 1, _LANES))
         counts = np.zeros((3, len(self.y) * _LANES), np.int64)
         _load_and_count_signs(series, self.y, *counts, np.zeros(_LANES, np.int64))
@@ -45,10 +46,8 @@ class ShortPairs:
         lines, steps = self.lines, len(self.t)
         residuals = np.einsum("gl,s->gsl", np.resize(slopes, self.y[:, 0].shape), -np.append(self.t, 0))
         residuals += self.y
-        pairs, ranks = (
-            np.array([(step, steps) for step in range(steps)]),
-            np.array([lines.counts - 1, lines.counts]) // 2,
-        )
+        pairs = np.array([(step, steps) for step in range(steps)])
+        ranks = np.array([lines.counts - 1, lines.counts]) >> 1
         near = lines.intercepts + (lines.slopes - slopes) * self.t.mean()
         return self._ranked(residuals, pairs, np.ones(steps), ranks, near, lines.scatters).mean(axis=0)
 
@@ -117,6 +116,7 @@ def _rank(
                 place = ((y[later, lane] - y[earlier, lane]) * per_run - lowest[group, lane]) * scales[group, lane]
                 place = 0.0 if place < 0 else _GAP_KEY - 1.0 if place > _GAP_KEY - 1 else place
                 keys[row, lane] = np.int32(place if place < _GAP_KEY else _GAP_KEY)
+
         for which in range(len(ranks)):
             for lane in range(lanes):
                 rank[which * _LANES + lane], key[which * _LANES + lane] = ranks[which, first + lane], 0
@@ -124,18 +124,17 @@ def _rank(
             _tally_below(keys, key, 1 << bit, False, below)
             for slot in range(len(rank)):
                 key[slot] += (below[slot] <= rank[slot]) << bit
-        # The sums of the rows' numbers differ by the row that has the key, if only one has.
         _tally_below(keys, key, 0, False, below)
         _tally_below(keys, key, 1, False, through)
         _tally_below(keys, key, 0, True, rows_below)
         _tally_below(keys, key, 1, True, rows_through)
+
         for which in range(len(ranks)):
             for lane in range(lanes):
                 slot = which * _LANES + lane
-                count, rows[0] = (
-                    (through[slot] - below[slot]) * (rank[slot] >= 0),
-                    rows_through[slot] - rows_below[slot],
-                )
+                count = through[slot] - below[slot] if rank[slot] >= 0 else 0
+                # If one row alone has the key, the sums of the rows' numbers differ by its number.
+                rows[0] = rows_through[slot] - rows_below[slot]
                 if count > 1:
                     held = np.uint64(0)
                     for row in range(len(keys)):
@@ -143,9 +142,8 @@ def _rank(
                         held += np.uint64(keys[row, lane] == key[slot])
                 for index in range(count):
                     tied[index] = (y[pairs[rows[index], 0], lane] - y[pairs[rows[index], 1], lane]) / runs[rows[index]]
-                found[which, first + lane] = (
-                    tied[0] if count == 1 else _among_few(tied[:count], rank[slot] - below[slot])
-                )
+                among = rank[slot] - below[slot]
+                found[which, first + lane] = tied[0] if count == 1 else _among_few(tied[:count], among)
 
 
 @inner_kernel

@@ -11,6 +11,7 @@ from ..cube.timeline import Timeline
 from ..drift.curves import parse_curves, slope_errors
 from ..errors import InputError
 from ..runtime.kernels import by_cell
+from ..runtime.settings import Settings
 from ..summaries.climatology import Cycle
 from ..summaries.seasonal_cycle import CycleFit, SeasonalCycle
 from .anomalies import Anomalies, at_mid_period, count_values, count_years, years_needed
@@ -25,6 +26,7 @@ EFFORT = 5
 """A fit takes about this many times longer than reading its values."""
 SLAB_VALUES = 2**19
 """A fit makes about a hundred calls to numpy, so it is given this many values at once."""
+_BYTES_FOR_A_VALUE = 64
 # With fewer, even the lowest and highest of the pairwise slopes give no 95% confidence interval.
 _FEWEST_YEARS_FOR_RANKS = 5
 
@@ -199,6 +201,11 @@ class TrendFitter:
             fields[name] *= 10
         fields["p"] = self._p(fields, uses_student)
         return fields
+
+
+def slab_values(settings: Settings) -> int:
+    """Fewer than SLAB_VALUES where a thread's share of the memory would not hold their fit."""
+    return min(SLAB_VALUES, settings.block_bytes // _BYTES_FOR_A_VALUE)
 
 
 def weakened(z: np.ndarray, slopes: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from ..runtime.kernels import slabs
 from .area_means import AreaSums, Members
 from .caveats import without_tests_of_a_forecast
 from .tested_bands import TestedBands
-from .trend import EFFORT, SLAB_VALUES, TrendFitter
+from .trend import EFFORT, TrendFitter, slab_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +82,20 @@ def fit_parts(cube: Cube, parts: Sequence[TrendPart], job: Job) -> tuple[TestedB
     steps = np.unique(np.concatenate([part.steps for part in parts]))
     used = cube if len(steps) == len(cube) else Subset(cube, steps)
     shape = blocks.series_shape(used, job.settings, bytes_per_cell=12 * len(results))
-    map_blocks(job, used, shape, partial(_fit_block, parts, steps, cube.grid, cube.quantity), take, effort=EFFORT)
+    fit = partial(_fit_block, parts, steps, cube.grid, cube.quantity, slab_values(job.settings))
+    map_blocks(job, used, shape, fit, take, effort=EFFORT)
     results.control_false_discoveries(parts[0].fitter.alpha, job)
     return results, totals
 
 
 def _fit_block(
-    parts: Sequence[TrendPart], steps: np.ndarray, grid: Grid, quantity: Quantity, block: Block, values: np.ndarray
+    parts: Sequence[TrendPart],
+    steps: np.ndarray,
+    grid: Grid,
+    quantity: Quantity,
+    slab: int,
+    block: Block,
+    values: np.ndarray,
 ) -> tuple[np.ndarray, list[PartSums]]:
     values = values.reshape(len(values), -1)
     areas = cell_areas(grid, block.window).flatten()
@@ -96,7 +103,7 @@ def _fit_block(
     all_sums = [PartSums.zero(part) for part in parts]
     for part, bands, sums in zip(parts, results, all_sums, strict=True):
         rows = slice(None) if len(part.steps) == len(steps) else np.searchsorted(steps, part.steps)
-        for cells in slabs(len(part.steps), block.window.cells, SLAB_VALUES):
+        for cells in slabs(len(part.steps), block.window.cells, slab):
             trends = part.fitter(values[rows, cells])
             fields = without_tests_of_a_forecast(trends.fields, quantity)
             for band, name in zip(bands, part.stored, strict=True):

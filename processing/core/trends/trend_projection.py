@@ -13,7 +13,7 @@ from ..runtime.kernels import slabs
 from ..write.rasters import Output, map_series
 from ..write.sink import Header
 from .caveats import warn_about_record
-from .trend import EFFORT, SLAB_VALUES, TrendFitter
+from .trend import EFFORT, TrendFitter, slab_values
 from .trend_units import level_label
 from .usable_steps import usable_part
 
@@ -47,7 +47,7 @@ def project_trend(
     map_series(
         job,
         cube,
-        partial(_project, fitter, years_on / 10),
+        partial(_project, fitter, years_on / 10, slab_values(job.settings)),
         [(Header(cube.grid, BANDS, tags), output)],
         lambda _, results: counts.append(np.isfinite(results[0][0]).sum()),
         effort=EFFORT,
@@ -62,10 +62,10 @@ def project_trend(
     )
 
 
-def _project(fitter: TrendFitter, decades: float, values: np.ndarray) -> list[np.ndarray]:
+def _project(fitter: TrendFitter, decades: float, slab: int, values: np.ndarray) -> list[np.ndarray]:
     values = values.reshape(len(values), -1)
     bands = np.empty((len(BANDS), values.shape[1]), np.float32)
-    for cells in slabs(len(values), values.shape[1], SLAB_VALUES):
+    for cells in slabs(len(values), values.shape[1], slab):
         fields = fitter(values[:, cells]).fields
         bounds = ["slope_low", "slope_high"][:: 1 if decades >= 0 else -1]
         changes = np.stack([fields[name] for name in ("slope", *bounds)]) * decades
