@@ -59,7 +59,7 @@ def rehearsals() -> list[Callable[[], object]]:
 
 
 def _write_inputs() -> None:
-    random, axis = np.random.default_rng(0), (np.arange(_SIDE) + 0.5) * _DEGREES
+    generator, axis = np.random.default_rng(0), (np.arange(_SIDE) + 0.5) * _DEGREES
     place = {"lat": axis[::-1], "lon": axis}
     years = range(2001, 2016)
     composites = np.concatenate([pd.date_range(str(year), periods=46, freq="8D") for year in years])
@@ -70,17 +70,17 @@ def _write_inputs() -> None:
         "rain": ("rain", "mm", months),
     }
     for name, (variable, units, dates) in cubes.items():
-        values = random.normal(20, 2, (len(dates), _SIDE, _SIDE)) + np.linspace(0, 2, len(dates))[:, None, None]
-        values[random.random(values.shape) < 0.1] = np.nan
+        values = generator.normal(20, 2, (len(dates), _SIDE, _SIDE)) + np.linspace(0, 2, len(dates))[:, None, None]
+        values[generator.random(values.shape) < 0.1] = np.nan
         cube = xr.DataArray(values, {"time": dates, **place}, name=variable, attrs={"units": units})
         api.build_cube(cube, f"{name}.tif")
-    height = xr.DataArray(random.uniform(0, 50, (_SIDE, _SIDE)), place, name="elevation", attrs={"units": "m"})
+    height = xr.DataArray(generator.uniform(0, 50, (_SIDE, _SIDE)), place, name="elevation", attrs={"units": "m"})
     for name, raster in (("height", height), ("coarse", height[::2, ::2])):
         raster.to_netcdf(f"{name}.nc")
     _write_boxes("zones.geojson", (0, 0, 0.055, 0.12), (0.055, 0, 0.12, 0.12))
     _write_boxes("town.geojson", (0.045, 0.045, 0.075, 0.075))
-    lon, lat = random.uniform(0, _SIDE * _DEGREES, (2, 30))
-    stations = {"station": range(30), "lon": lon, "lat": lat, "date": "2001-01", "air": random.normal(15, 1, 30)}
+    lon, lat = generator.uniform(0, _SIDE * _DEGREES, (2, 30))
+    stations = {"station": range(30), "lon": lon, "lat": lat, "date": "2001-01", "air": generator.normal(15, 1, 30)}
     pd.DataFrame(stations).to_csv("stations.csv", index=False)
 
 

@@ -233,7 +233,7 @@ def test_every_import_is_declared_for_the_plugin_and_the_wheel():
         item.partition(">")[0].replace("-", "_") for some in project["optional-dependencies"].values() for item in some
     }
     declared = {package.module.partition(".")[0] for package in packages.NEEDED}
-    declared |= extras | {"qgis", "processing", "osgeo", "urllib3"}  # The last comes with requests.
+    declared |= extras | {"qgis", "processing", "osgeo", "urllib3", "llvmlite"}  # With requests, and with numba.
     imported = set()
     for folder in ("api", "plugin", "processing", "training"):
         for path in (ROOT / folder).rglob("*.py"):
