@@ -11,6 +11,7 @@ from ..processing.core.air_temperature import derived
 from ..processing.core.models.card import Card, Channel
 from ..processing.core.models.derivation import Derivation
 from ..processing.core.stations.logarithm import Logarithm
+from ..processing.core.summaries.means import mean_of_known
 from ..processing.core.summaries.scene_means import SCENE
 
 # A predictor with one value for each date is fitted on the dates alone, so it needs enough of them.
@@ -72,7 +73,7 @@ def _usual_departures(values: np.ndarray) -> tuple[float, ...]:
     """From dates by stations. The stations' and the dates' means are found in turn, because of the gaps."""
     usual = np.zeros(values.shape[1])
     for _ in range(_ROUNDS):
-        usual = derived.mean_of_seen(values - derived.date_means(values, usual)[:, None], axis=0)
+        usual = mean_of_known(values - derived.date_means(values, usual)[:, None])
     return tuple(usual.round(3).tolist())
 
 

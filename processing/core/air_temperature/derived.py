@@ -6,6 +6,7 @@ import numpy as np
 
 from ..cube.grid import parse_crs
 from ..models.derivation import Derivation
+from ..summaries.means import mean_of_known
 
 Values = Mapping[str, np.ndarray]
 DEPARTURE, DATE_MEAN, LOGARITHM = ":departure", ":date_mean", ":log"
@@ -26,15 +27,9 @@ def is_bounded(predictor: str) -> bool:
     return predictor in (*POSITION, *SEASON) or predictor.endswith(LOGARITHM)
 
 
-def mean_of_seen(values: np.ndarray, axis: int) -> np.ndarray:
-    """As numpy's nanmean, which warns where nothing was seen."""
-    with np.errstate(invalid="ignore"):
-        return np.nansum(values, axis) / np.isfinite(values).sum(axis)
-
-
 def date_means(at_stations: np.ndarray, usual_departures: np.ndarray | tuple[float, ...]) -> np.ndarray:
     """From dates by stations. Each station's usual departure is taken out, so that cloud does not move the mean."""
-    return mean_of_seen(at_stations - np.asarray(usual_departures), axis=1)
+    return mean_of_known(at_stations - np.asarray(usual_departures), axis=1)
 
 
 def season(starts: np.ndarray) -> dict[str, np.ndarray]:

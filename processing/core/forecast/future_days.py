@@ -15,6 +15,7 @@ from ..cube.timeline import Timeline
 from ..errors import InputError, listing
 from ..models.candidates import described
 from ..products.catalogue import name_key
+from ..summaries.means import mean_of_known
 
 AIR_TEMPERATURE = "air_temperature"
 MAPPING_KEY = "future"
@@ -76,12 +77,6 @@ class DailyMeans(DerivedCube):
             ]
             values[index] = np.mean(means, axis=0) * self.scale + self.offset
         return values
-
-
-def mean_of_known(values: np.ndarray) -> np.ndarray:
-    """Along the first axis. NaN where none is known."""
-    with np.errstate(invalid="ignore"):
-        return np.nansum(values, axis=0, dtype=float) / np.isfinite(values).sum(axis=0)
 
 
 def _parts_of_days(timeline: Timeline, days: Timeline, name: str) -> list[list[np.ndarray]]:

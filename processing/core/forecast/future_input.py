@@ -24,9 +24,10 @@ from ..read.series.series import Series, SeriesOptions, read_series, value_field
 from ..read.series.temperatures import errors_by_unit
 from ..read.table_files.reader import read_table
 from ..runtime.job import Job
+from ..summaries.means import mean_of_known
 from ..zones.areas import is_raster_source
 from .future import OVERLAP_DAYS, air_response, backtest_note
-from .future_days import DailyMeans, air_variables, mean_of_known
+from .future_days import DailyMeans, air_variables
 from .planning import Plan
 from .stack import stack_cubes, stack_series
 

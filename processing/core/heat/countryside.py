@@ -6,10 +6,11 @@ from enum import IntEnum
 import numpy as np
 
 from ..cube.grid import Window
+from ..summaries.means import mean_of_known
 from .cities import MOST_WATER, MOSTLY, Cells, City
 from .ground import is_in_degrees
 from .survey import Maps, Survey
-from .typical import calm_limit, known_mean, lapse_rates, typical_range
+from .typical import calm_limit, lapse_rates, typical_range
 
 _GAP_KM, _LEAST_WIDTH_KM, _LEAST_WIDTH_IN_CELLS = (2.0, 10.0), 10.0, 3
 _MOST_BUILT, _LEAST_REACH_IN_DEGREES, _LEAST_SHARE_OF_DATES = 0.1, 1.0, 1 / 3
@@ -105,7 +106,7 @@ def find_countryside(city: City, survey: Survey, nearness: np.ndarray) -> tuple[
     is_built = maps.ever_built > _MOST_BUILT
     is_known = np.isfinite(maps.level) & (maps.count >= _LEAST_SHARE_OF_DATES * np.median(maps.count[in_city]))
     is_known &= np.isfinite(maps.water) | (survey.cover_dates is None)
-    city_height = known_mean(maps.height[in_city])
+    city_height = float(mean_of_known(maps.height[in_city]))
     rises = city_height - maps.height
     rates = lapse_rates(
         maps.seasons, np.where(is_wet | is_built | (nearness < 0), np.nan, maps.height), in_degrees=in_degrees
@@ -139,6 +140,6 @@ def find_countryside(city: City, survey: Survey, nearness: np.ndarray) -> tuple[
     depths = city.spacing.distances_to(~footprint)[footprint]
     distances[city.footprint.within(window)] = min(city.spacing[:2]) / 2 - depths
     is_cut = inside.overlap(whole) != inside or bool(np.isnan(maps.level[with_margin(in_city) & ~is_wet]).any())
-    reference, rise = Cells.at(*Cells(window, is_rural).positions), known_mean(rises[is_rural])
+    reference, rise = Cells.at(*Cells(window, is_rural).positions), float(mean_of_known(rises[is_rural]))
     countryside = Countryside(reference, inner, outer, rule[0] < 1, city_height, rise, rates)
     return countryside, Surrounds(window, maps, distances, roles, is_comparable, is_cut)

@@ -49,8 +49,3 @@ def lapse_rates(levels: np.ndarray, heights: np.ndarray, *, in_degrees: bool) ->
         weights = np.cumsum(np.abs(rises[order]), dtype=float)
         rates.append(float(slopes[order[np.searchsorted(weights, weights[-1] / 2)]]))
     return np.clip(rates, -_STEEPEST_LAPSE, _STEEPEST_LAPSE) if in_degrees else np.array(rates)
-
-
-def known_mean(values: np.ndarray) -> float:
-    known = values[np.isfinite(values)]
-    return float(known.mean(dtype=float)) if len(known) else np.nan

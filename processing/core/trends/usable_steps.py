@@ -11,6 +11,7 @@ from ..drift.curves import parse_curves
 from ..drift.period import TrendPeriod, trend_period
 from ..drift.state import CORRECTED, drifted_steps
 from ..runtime.job import Job
+from ..summaries.means import mean_of_known
 from .trend import FEWEST_YEARS, TrendFitter
 
 
@@ -52,6 +53,6 @@ def compare_slopes(
         if timeline[steps].year_count >= FEWEST_YEARS:
             fitter = TrendFitter(timeline[steps], quantity, "", test="original", alpha=0.05)
             slopes = fitter(series[steps]).fields["slope"]
-            mean = float(np.nanmean(slopes)) if np.isfinite(slopes).any() else np.nan
+            mean = float(mean_of_known(slopes))
             rows.append(ComparedSlope(label, timeline[steps].period_label, mean, is_used))
     return rows
