@@ -104,7 +104,7 @@ class _Sliceable:
         shape = [len(part) for part in picked if part.ndim]
         if 0 in shape:
             return np.empty(shape, self.dtype)
-        window = Window(int(rows.min()), int(columns.min()), int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1)
+        window = Window.spanning(rows, columns)
         values = self.raster.read(window, np.sort(bands), Tally())
         strides = [int(part[1] - part[0]) if len(part) > 1 else 1 for part in (bands, rows, columns)]
         return values[:: int(np.sign(strides[0])), :: strides[1], :: strides[2]].reshape(shape)

@@ -33,6 +33,10 @@ class Weights(NamedTuple):
     def targets(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
+    def by_cell(self, window: Window) -> np.ndarray:
+        """All the targets' weights in each cell, added up, as rows by columns."""
+        return np.bincount(self.cells, self.weights, window.cells).reshape(window.shape)
+
     def heaviest(self, labels: np.ndarray, cells: int) -> np.ndarray:
         """For each cell, the label of the target that weighs most in it, or -1."""
         found, order = np.full(cells, -1), np.argsort(self.weights, kind="stable")

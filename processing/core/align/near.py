@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..cube.cube import Cube
-from ..cube.grid import Window
+from ..cube.grid import Window, points_over
 from ..cube.projection import to_cells
 from ..parallel.stored import StoredCube
 from ..runtime.job import Job
@@ -16,9 +16,7 @@ _ALWAYS_STORED = 2**26
 
 def stored_near(factor: Cube, cube: Cube, job: Job) -> Cube:
     """The part of a factor that bears on `cube`, on its own grid. One that is far finer is read in place instead."""
-    west, south, east, north = cube.grid.bounds
-    x, y = np.meshgrid(np.linspace(west, east, _LATTICE), np.linspace(south, north, _LATTICE))
-    columns, rows = to_cells(factor.grid, cube.grid.crs, x, y)
+    columns, rows = to_cells(factor.grid, cube.grid.crs, *points_over(cube.grid.bounds, _LATTICE))
     wraps = factor.grid.circles_the_globe and np.ptp(columns) > factor.grid.width / 4
     if np.isfinite(columns).all() and not wraps:
         # Edges bend between the lattice's points, and interpolation needs neighbours.

@@ -89,8 +89,7 @@ class _Regridded(DerivedCube):
 def density(source: Grid, target: Grid) -> float:
     """How many of the source's cells fill one of the target's, where that is typical."""
     x, y = np.meshgrid(*(axis[np.linspace(0, len(axis) - 1, 9).astype(int)] for axis in (target.x, target.y)))
-    dx, dy = target.cell_width / 2, target.cell_height / 2
-    columns, rows = to_cells(source, target.crs, np.stack([x - dx, x + dx, x, x]), np.stack([y, y, y - dy, y + dy]))
+    columns, rows = to_cells(source, target.crs, *target.edge_middles(x, y))
     areas = np.abs((columns[1] - columns[0]) * (rows[3] - rows[2]) - (columns[3] - columns[2]) * (rows[1] - rows[0]))
     return float(np.median(areas[areas > 0])) if (areas > 0).any() else 1.0
 
@@ -104,9 +103,8 @@ def make_plan(source: Grid, target: Grid, window: Window, method: str) -> Plan |
         starts, rows, columns, weights, sizes = _area_weights(source, target, window)
     if not len(rows):
         return None
-    top, left = int(rows.min()), int(columns.min())
-    needed = Window(top, left, int(rows.max()) - top + 1, int(columns.max()) - left + 1)
-    cells = (rows - top) * needed.width + (columns - left)
+    needed = Window.spanning(rows, columns)
+    cells = (rows - needed.row) * needed.width + (columns - needed.column)
     return Plan(needed, Weights(starts, cells.astype(np.uint32), weights.astype(np.float32)), sizes)
 
 

@@ -20,6 +20,12 @@ class Window(NamedTuple):
     height: int
     width: int
 
+    @classmethod
+    def spanning(cls, rows: np.ndarray, columns: np.ndarray) -> "Window":
+        """The smallest that holds these rows and columns, and both neighbours of a fractional one."""
+        top, left = int(rows.min()), int(columns.min())
+        return cls(top, left, int(np.ceil(rows.max())) - top + 1, int(np.ceil(columns.max())) - left + 1)
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
@@ -36,6 +42,11 @@ class Window(NamedTuple):
     def of_bands(self) -> tuple[slice, slice, slice]:
         """The index of these cells in an array of bands, rows and columns."""
         return slice(None), *self.slices
+
+    def cell_numbers(self, grid_width: int) -> np.ndarray:
+        """Each cell's number in the whole grid, counted along the rows."""
+        rows, columns = np.ogrid[self.slices]
+        return (rows * grid_width + columns).ravel()
 
     def overlap(self, other: "Window") -> "Window | None":
         row, column = max(self.row, other.row), max(self.column, other.column)
@@ -112,6 +123,11 @@ class Grid:
         rows, columns = window.slices
         return np.tile(self.x[columns], window.height), np.repeat(self.y[rows], window.width)
 
+    def edge_middles(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The x and the y of the west, east, south and north edges of cells with these centres, along a first axis."""
+        dx, dy = self.cell_width / 2, self.cell_height / 2
+        return np.stack([x - dx, x + dx, x, x]), np.stack([y, y, y - dy, y + dy])
+
     def position(self, row: int, column: int) -> str:
         """A cell's centre, for a label."""
         x, y = self.x[column], self.y[row]
@@ -136,6 +152,13 @@ class Grid:
 
     def matches(self, other: "Grid") -> bool:
         return self.locate(other) == self.whole
+
+
+def points_over(bounds: tuple[float, float, float, float], across: int) -> tuple[np.ndarray, np.ndarray]:
+    """The x and the y of a lattice from edge to edge."""
+    west, south, east, north = bounds
+    x, y = np.meshgrid(np.linspace(west, east, across), np.linspace(south, north, across))
+    return x.ravel(), y.ravel()
 
 
 @lru_cache(maxsize=64)

@@ -85,7 +85,6 @@ def _area_to(latitudes: np.ndarray) -> np.ndarray:
 def _sampled_areas(grid: Grid) -> np.ndarray:
     """A projection's scale changes smoothly, so it is measured on a coarse lattice."""
     x, y = np.meshgrid(*(np.linspace(axis[0], axis[-1], _SCALE_SAMPLES) for axis in (grid.x, grid.y)))
-    dx, dy = grid.cell_width / 2, grid.cell_height / 2
-    west, east, south, north = on_sphere(grid.crs, np.stack([x - dx, x + dx, x, x]), np.stack([y, y, y - dy, y + dy]))
+    west, east, south, north = on_sphere(grid.crs, *grid.edge_middles(x, y))
     areas = np.linalg.norm(np.cross(east - west, north - south), axis=-1)
-    return np.where(np.isnan(areas), 4 * dx * dy, areas)
+    return np.where(np.isnan(areas), grid.cell_width * grid.cell_height, areas)

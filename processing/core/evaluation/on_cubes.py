@@ -9,7 +9,6 @@ from ..align.joined import Joined
 from ..align.regrid import regrid
 from ..cube import steps
 from ..cube.cube import Cube
-from ..cube.grid import Window
 from ..cube.quantity import DEGREES
 from ..cube.timeline import Timeline
 from ..errors import InputError
@@ -57,19 +56,13 @@ def tally_cubes(predicted: Sequence[Cube], observed: Cube, zones: Zones | None, 
             shares = sum(sums.by_place for sums in found)[:, weights.cells] * weights.weights  # type: ignore[index]
             np.add.at(tallies.by_zone.T, near[weights.targets], shares.T)
         for panel, sums in zip(panels, found, strict=True):
-            tallies.add(panel, sums, zone_of[np.searchsorted(_positions(block.window, width), sums.pairs.place)])
+            tallies.add(panel, sums, zone_of[np.searchsorted(block.window.cell_numbers(width), sums.pairs.place)])
 
     shape = blocks.series_shape(raster, job.settings, bytes_per_cell=200 * len(panels))
     stride = Sampler.stride_for(sum(len(panel.kept) for panel in panels) * raster.grid.whole.cells)
     tally = partial(_tally_block, observed.timeline, quantity.standard_name, panels, width, stride)
     map_blocks(job, raster, shape, tally, take, effort=2)
     return tallies
-
-
-def _positions(window: Window, width: int) -> np.ndarray:
-    """Each cell's number in the whole grid."""
-    rows, columns = window.row + np.arange(window.height), window.column + np.arange(window.width)
-    return (rows[:, None] * width + columns).ravel()
 
 
 def _tally_block(
@@ -82,7 +75,7 @@ def _tally_block(
     values: np.ndarray,
 ) -> list[Sums]:
     ends, cycle = np.cumsum([len(timeline), *(len(panel.kept) for panel in panels)]), Cycle.of(timeline)
-    values, positions, found = values.reshape(len(values), -1), _positions(block.window, width), []
+    values, positions, found = values.reshape(len(values), -1), block.window.cell_numbers(width), []
     for cells in slabs(len(timeline), values.shape[1]):
         record, *predicted = np.split(np.ascontiguousarray(values[:, cells]), ends[:-1])
         observed = Observed(timeline, cycle, record, standard_name)

@@ -7,14 +7,13 @@ import numpy as np
 
 from ..cube.cube import Raster
 from ..parallel.blocks import Block, series_shape
+from ..parallel.drawn_cells import spread_keys
 from ..parallel.runner import map_blocks
 from ..runtime.job import Job
 
 MOST_EXACT = 2000
 """With up to this many cells, the network is backtested on them all."""
 _SIZE = 500
-# The inverse powers of the plastic number. Cells with the lowest ranks lie evenly, however many are taken.
-_ROW_STEP, _COLUMN_STEP = 0.7548776662466927, 0.5698402909980532
 
 
 class Sample(NamedTuple):
@@ -52,4 +51,4 @@ def _in_block(steps: int, fewest: float, block: Block, values: np.ndarray) -> tu
 
 
 def _first(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return np.argsort((rows * _ROW_STEP + columns * _COLUMN_STEP) % 1)[:_SIZE]
+    return np.argsort(spread_keys(rows, columns))[:_SIZE]

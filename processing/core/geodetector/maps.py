@@ -54,7 +54,7 @@ class PolygonMap:
 
     def read(self, window: Window, tally: Tally) -> np.ndarray:
         zones, weights = self.zones.weights(window)
-        is_covered = np.bincount(weights.cells, weights.weights, window.cells) >= 0.5
+        is_covered = weights.by_cell(window).ravel() >= 0.5
         return np.where(is_covered, weights.heaviest(zones, window.cells), np.nan).reshape(window.shape)
 
 

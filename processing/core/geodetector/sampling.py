@@ -48,9 +48,7 @@ class Samples:
         self.with_target += int(has_target.sum())
         if len(groups[0]) < has_target.sum():
             self.missing += (np.isnan(values[1 : self.variables]) & has_target).sum(axis=1)
-        positions = (
-            (window.row + np.arange(window.height))[:, None] * self.width + window.column + np.arange(window.width)
-        ).ravel()
+        positions = window.cell_numbers(self.width)
         hashes = _hash(positions)
         for region, cells in groups.items():
             cells = cells[hashes[cells] <= self.highest_hash[region]]

@@ -38,7 +38,7 @@ class Cells:
 
     @classmethod
     def at(cls, rows: np.ndarray, columns: np.ndarray) -> "Cells":
-        window = Window(int(rows.min()), int(columns.min()), int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1)
+        window = Window.spanning(rows, columns)
         mask = np.zeros(window.shape, bool)
         mask[rows - window.row, columns - window.column] = True
         return cls(window, mask)

@@ -46,9 +46,7 @@ class Spacing(NamedTuple):
 
 def spacings(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> list[Spacing]:
     """At these cells. Where the projection cannot show one, the grid's own size is taken to be in metres."""
-    x, y = _coordinates(grid, rows, columns)
-    dx, dy = grid.cell_width / 2, grid.cell_height / 2
-    west, east, north, south = on_sphere(grid.crs, np.stack([x - dx, x + dx, x, x]), np.stack([y, y, y + dy, y - dy]))
+    west, east, south, north = on_sphere(grid.crs, *grid.edge_middles(*_coordinates(grid, rows, columns)))
     along, downward = (east - west) / 1000, (south - north) / 1000
     across = np.linalg.norm(along, axis=-1)
     shear = (along * downward).sum(axis=-1) / across**2

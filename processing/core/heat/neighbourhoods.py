@@ -71,7 +71,7 @@ class Neighbourhoods:
     def by_tile(self, window: Window, weights: np.ndarray) -> tuple[Window, Weights]:
         """The tiles that a window touches, and the cells of each that have a weight."""
         rows, columns = self.tile_indices(window)
-        tiles = _spanning(rows, columns)
+        tiles = Window.spanning(rows, columns)
         numbers, cells = ((rows - tiles.row) * tiles.width + columns - tiles.column).ravel(), np.flatnonzero(weights)
         cells = cells[np.argsort(numbers[cells], kind="stable")]
         starts = np.searchsorted(numbers[cells], np.arange(tiles.cells + 1))
@@ -83,13 +83,8 @@ class Neighbourhoods:
             np.clip((np.arange(part.start, part.stop) + 0.5) / self.side - 0.5, 0, count - 1)
             for part, count in zip(window.slices, self.shape, strict=True)
         )
-        tiles = _spanning(rows, columns)
+        tiles = Window.spanning(rows, columns)
         return tiles, rows - tiles.row, columns - tiles.column
-
-
-def _spanning(rows: np.ndarray, columns: np.ndarray) -> Window:
-    top, left = int(rows.min()), int(columns.min())
-    return Window(top, left, int(np.ceil(rows.max())) - top + 1, int(np.ceil(columns.max())) - left + 1)
 
 
 class TileSums:

@@ -65,8 +65,7 @@ class ReferenceLand:
             low, high = self.limits[:, :, rows, columns]
             shares = ~((traits < low) | (traits > high)).any(axis=0)
         else:
-            _, covered = self.polygons.weights(window)
-            shares = np.bincount(covered.cells, covered.weights, window.cells).reshape(window.shape)
+            shares = self.polygons.weights(window)[1].by_cell(window)
         return np.where(_is_land(maps), shares, 0.0)
 
     def weights(self, window: Window, maps: Maps) -> np.ndarray:

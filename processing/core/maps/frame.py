@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import shapely
 
-from ..cube.grid import WGS84, Grid
+from ..cube.grid import WGS84, Grid, points_over
 from ..cube.projection import on_sphere, to_cells, transform
 
 _WORLD = "+proj=eqearth +lon_0={} +datum=WGS84 +units=m"
@@ -134,8 +134,7 @@ class Frame:
         meridian = self.centre[0]
         if self.is_world:
             return meridian - 180, -90, meridian + 180, 90
-        x, y = np.meshgrid(*(np.linspace(self.bounds[axis], self.bounds[axis + 2], 41) for axis in (0, 1)))
-        longitudes, latitudes = transform(self.crs, WGS84, x, y)
+        longitudes, latitudes = transform(self.crs, WGS84, *points_over(self.bounds, 41))
         south, north = float(np.nanmin(latitudes)), float(np.nanmax(latitudes))
         pole = float(np.copysign(90, self.centre[1]))
         if shapely.box(*self.bounds).contains(shapely.Point(*transform(WGS84, self.crs, *np.array([0, pole])))):

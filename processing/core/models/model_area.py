@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..cube.grid import WGS84, Grid
+from ..cube.grid import WGS84, Grid, points_over
 from ..cube.projection import transform
 from ..errors import InputError
 from ..runtime.job import Job
@@ -61,9 +61,7 @@ def _area_of(grid: Grid | None) -> tuple[Box, ...]:
 
 def _sample(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The longitudes and latitudes of points spread over the map."""
-    west, south, east, north = grid.bounds
-    x, y = np.meshgrid(np.linspace(west, east, _SAMPLES_ACROSS), np.linspace(south, north, _SAMPLES_ACROSS))
-    return transform(grid.crs, WGS84, x.ravel(), y.ravel())
+    return transform(grid.crs, WGS84, *points_over(grid.bounds, _SAMPLES_ACROSS))
 
 
 def _unwrapped(longitudes: np.ndarray) -> np.ndarray:

@@ -32,8 +32,7 @@ class Draw:
     @classmethod
     def of(cls, window: Window, values: np.ndarray, is_usable: np.ndarray) -> "Draw":
         """From a window's bands by cells."""
-        rows, columns = np.ogrid[window.slices]
-        keys, usable = ((rows * _ROW_STEP + columns * _COLUMN_STEP) % 1).ravel(), np.flatnonzero(is_usable)
+        keys, usable = spread_keys(*np.ogrid[window.slices]).ravel(), np.flatnonzero(is_usable)
         chosen = np.sort(usable[_lowest(keys[usable], len(values))])
         return cls(keys[chosen], values.take(chosen, axis=1))
 
@@ -41,6 +40,10 @@ class Draw:
         keys = np.append(self.keys, other.keys)
         chosen = _lowest(keys, len(self.values))
         self.keys, self.values = keys[chosen], np.hstack([self.values, other.values]).take(chosen, axis=1)
+
+
+def spread_keys(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return (rows * _ROW_STEP + columns * _COLUMN_STEP) % 1
 
 
 def _lowest(keys: np.ndarray, bands: int) -> np.ndarray:

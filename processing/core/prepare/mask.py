@@ -55,13 +55,8 @@ def _mostly_set(mask: Cube, window: Window) -> np.ndarray:
     return mask.read(window, mask.bands, Tally())[0] >= _HALF
 
 
-def _cover(zones: PolygonZones, window: Window) -> np.ndarray:
-    weights = zones.weights(window)[1]
-    return np.bincount(weights.cells, weights.weights, window.cells).reshape(window.shape)
-
-
 def _mostly_inside(zones: PolygonZones, window: Window) -> np.ndarray:
-    return _cover(zones, window) >= _HALF
+    return zones.weights(window)[1].by_cell(window) >= _HALF
 
 
 def _fills_cells(zones: PolygonZones, job: Job) -> bool:
@@ -69,7 +64,7 @@ def _fills_cells(zones: PolygonZones, job: Job) -> bool:
     inside = whole = 0.0
     for window in filter(zones.touches, zones.grid.whole.split(4 * TILE, 4 * TILE)):
         job.check_cancelled()
-        cover = _cover(zones, window)
+        cover = zones.weights(window)[1].by_cell(window)
         inside, whole = inside + cover[cover >= _HALF].sum(), whole + cover.sum()
     return inside >= 0.9 * whole
 
