@@ -55,7 +55,7 @@ class Timeline:
         """Notes the months of a record that holds the same part of every year, such as a download of summers."""
         if self.months or self.step in ("season", "year", IRREGULAR):
             return self
-        years_with = np.bincount(np.unique(steps.month_index(self.middles)) % 12, minlength=12)
+        years_with = self.years_with_each_month
         if (years_with == 0).sum() < 3 or (years_with > 1).sum() <= (years_with == 1).sum():
             return self
         # A download of June to August includes the composites that reach into May and September.
@@ -117,7 +117,7 @@ class Timeline:
     @property
     def period_label(self) -> str:
         """Such as "2001 to 2020" or "2001 to 2020, Dec, Jan, Feb"."""
-        in_order = sorted(self.months, key=lambda month: (month - first_month(self.months)) % 12)
+        in_order = from_first_month(self.months)
         return ", ".join([f"{self.years[0]} to {self.years[-1]}", *(MONTHS[month].title() for month in in_order)])
 
     @property
@@ -135,6 +135,11 @@ class Timeline:
     def year_count(self) -> int:
         """How many different years have a step."""
         return len(np.unique(self.years))
+
+    @property
+    def years_with_each_month(self) -> np.ndarray:
+        """From January on, how many years have a step in that month."""
+        return np.bincount(np.unique(steps.month_index(self.middles)) % 12, minlength=12)
 
     @property
     def decimal_years(self) -> np.ndarray:
@@ -207,6 +212,10 @@ def first_month(months: tuple[int, ...]) -> int:
     if not {0, 11} <= set(months) or len(months) == 12:
         return 0
     return max(month for month in range(12) if month not in months) + 1
+
+
+def from_first_month(months: tuple[int, ...]) -> list[int]:
+    return sorted(months, key=lambda month: (month - first_month(months)) % 12)
 
 
 def month_names(months: tuple[int, ...] | set[int]) -> str:

@@ -49,7 +49,7 @@ def diagnose(
     table = read_table(source, job)
     target = read_series(table, fields, job)
     period = trend_period(target.timeline, target.quantity)
-    if len(set(target.timeline.years[period.kept])) >= FEWEST_YEARS:
+    if target.timeline[period.kept].year_count >= FEWEST_YEARS:
         target = target.keep_steps(period.kept)
         if period.note:
             job.info(f"The diagnostics use the years that a trend would: {period.label(target.timeline)}.")

@@ -99,7 +99,7 @@ def _is_as_measured(cube: Cube) -> bool:
 
 
 def _require_stable_years(cube: Cube, satellite: Satellite) -> None:
-    count = len(set(cube.timeline.years[reference_steps(cube.timeline, satellite)]))
+    count = cube.timeline[reference_steps(cube.timeline, satellite)].year_count
     if count < FEWEST_STABLE_YEARS:
         raise _NotCorrectedError(
             f"The correction needs {FEWEST_STABLE_YEARS} years before {satellite.drifts_from}, "

@@ -34,7 +34,7 @@ class TrendPeriod:
 
     def require_years(self, timeline: Timeline, fewest: int, name: str) -> None:
         """Refuses a record that is too short only because of the drift."""
-        if (count := len(set(timeline.years[self.kept]))) < fewest <= timeline.year_count:
+        if (count := timeline[self.kept].year_count) < fewest <= timeline.year_count:
             raise InputError(
                 f"{name} has {count} years that are free of orbit drift, and this needs {fewest}. "
                 f"Download earlier years too. {self.explanation}"

@@ -11,7 +11,7 @@ from scipy import special
 from ..choices import ALL
 from ..errors import InputError, in_words, naming
 from ..runtime.job import Job
-from ..trends.false_discovery import fdr_threshold
+from ..trends.false_discovery import discoveries
 from .detection import Detection
 from .nulls import anova_p
 from .strata import Factor, Strata
@@ -110,7 +110,7 @@ class _Region:
         tables: dict[str, list[tuple]] = defaultdict(list)
         factors = [self._factor(index, selected=index in strongest) for index in range(len(names))]
         p = np.array([p for _, p, *_ in factors])
-        significant = p <= fdr_threshold(lambda: [p], self.alpha)
+        significant = discoveries(p, self.alpha)
         for index, name in enumerate(names):
             tables["factors"].append((name, *factors[index], significant[index]))
             if index in q:

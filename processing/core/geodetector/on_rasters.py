@@ -21,15 +21,13 @@ from ..read.cubes.reader import ReadOptions, between
 from ..runtime.job import Job
 from ..summaries.time_mean import time_mean
 from ..zones.areas import open_areas
-from ..zones.classes import NotClassesError, class_codes
+from ..zones.classes import class_codes, codes_if_few
 from .detection import Detection
 from .detectors import detect, region_names
 from .maps import PolygonMap, RasterMap, Stack, region_map
 from .sampling import Samples, by_region
 from .strata import DiscretizationOptions, Factor, Strata, check_factor_count, check_factors
 
-# A raster of this many whole numbers or fewer is taken for class codes.
-_FEW_VALUES = 32
 # Analysing a map takes about as long as averaging this many.
 _EFFORT = 10
 
@@ -140,12 +138,7 @@ def _is_averaged(cube: Cube) -> bool:
 def _codes(cube: Cube, job: Job, *, is_declared: bool) -> np.ndarray | None:
     if is_declared or cube.quantity.kind == "class":
         return class_codes(cube, job)
-    try:
-        codes = class_codes(cube, job, _FEW_VALUES)
-    except NotClassesError:
-        return None
-    job.info(f"{cube.name} holds only {len(codes)} different whole numbers, which are taken as classes.")
-    return codes
+    return codes_if_few(cube, job)
 
 
 def _sums(

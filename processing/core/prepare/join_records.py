@@ -125,7 +125,7 @@ def _overlap(first: Cube, second: Cube) -> tuple[np.ndarray, np.ndarray, np.ndar
         _, ones, others = np.intersect1d(
             timeline.starts[steps], second.timeline.starts[usable_in_second], return_indices=True
         )
-        years_with = np.bincount(np.unique(month_index(timeline.middles[steps[ones]])) % 12)
+        years_with = timeline[steps[ones]].years_with_each_month
         if len(ones) and years_with[years_with > 0].min() >= FEWEST_OVERLAP_YEARS:
             return first.bands[: steps[-1] + 1], steps[ones], usable_in_second[others]
     without = " without orbit drift" * (len(usable) < len(first) or len(usable_in_second) < len(second))

@@ -24,12 +24,10 @@ from ..parallel.scratch import Scratch
 from ..products.land_cover import ROLES, class_names, land_classes
 from ..runtime.job import Job
 from ..summaries.time_mean import time_mean
-from ..zones.classes import NotClassesError, class_codes
+from ..zones.classes import class_codes, codes_if_few
 
 MOST_CLASSES = 250
 NO_CHANGE = "No change"
-# A raster of this many whole numbers or fewer is taken for class codes.
-_FEW_VALUES = 32
 _USUAL_BANDS = 10
 
 
@@ -105,14 +103,7 @@ def _codes(factor: Cube, kind: str, band_width: float | None, job: Job) -> np.nd
         return class_codes(factor, job, MOST_CLASSES)
     if kind == "continuous" or band_width or factor.quantity.units:
         return None
-    try:
-        codes = class_codes(factor, job, _FEW_VALUES)
-    except NotClassesError:
-        return None
-    job.info(
-        f"{factor.name} holds only {len(codes)} different whole numbers, which are taken as classes (FACTOR_KIND)."
-    )
-    return codes
+    return codes_if_few(factor, job, "FACTOR_KIND")
 
 
 def _no_overlap(factor: Cube, cube: Cube) -> InputError:

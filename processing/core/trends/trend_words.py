@@ -3,7 +3,7 @@
 import math
 
 from ..cube.quantity import Quantity
-from ..cube.timeline import first_month
+from ..cube.timeline import from_first_month
 from ..cube.titles import short_title, theme
 from .area_means import AreaMeans
 from .trend_summary import AreaTrend, signed
@@ -30,7 +30,7 @@ def rate(slope: float, means: AreaMeans) -> str:
 
 def month_words(months: tuple[int, ...]) -> str:
     """Such as "July" or "December to February". Months, unlike "summer", mean the same in both hemispheres."""
-    ordered = sorted(months, key=lambda month: (month - first_month(months)) % 12)
+    ordered = from_first_month(months)
     names = [MONTH_NAMES[month] for month in ordered]
     is_a_run = len(names) > 1 and (ordered[-1] - ordered[0]) % 12 == len(names) - 1
     return f"{names[0]} to {names[-1]}" if is_a_run else ", ".join(names)

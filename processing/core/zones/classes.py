@@ -13,7 +13,7 @@ from ..parallel.runner import map_bands
 from ..products.land_cover import class_names
 from ..runtime.job import Job
 
-MOST_CLASSES = 100_000
+MOST_CLASSES, _FEW_VALUES = 100_000, 32
 _CELLS_AT_ONCE = 2**20
 
 
@@ -36,6 +36,17 @@ def class_codes(raster: Cube, job: Job, most: int = MOST_CLASSES) -> np.ndarray:
     with job.phase(0, 0):
         map_bands(job, raster, take)
     return codes.astype(np.int64)
+
+
+def codes_if_few(raster: Cube, job: Job, option: str = "") -> np.ndarray | None:
+    """A raster of a few whole numbers is taken for classes. `option` is the parameter that can say otherwise."""
+    try:
+        codes = class_codes(raster, job, _FEW_VALUES)
+    except NotClassesError:
+        return None
+    hint = option and f" ({option})"
+    job.info(f"{raster.name} holds only {len(codes)} different whole numbers, which are taken as classes{hint}.")
+    return codes
 
 
 class ClassZones:
