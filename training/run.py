@@ -94,8 +94,7 @@ def run_forecaster(recipe: Recipe, folder: Path, context: TrainingContext, earli
     }
     if tested := [record for record in records if (record.parts == TEST).any()]:
         with context.job.phase(FITTING[1], 1):
-            each = context.job.each(tested, [1] * len(tested))
-            scored = [score(model, record, recipe.scoring, context.job) for record in each]
+            scored = [score(model, record, recipe.scoring, context.job) for record in context.job.each(tested)]
         scores, errors = map(pd.concat, zip(*scored, strict=True))
         tables |= {"scores": scores, "errors": errors}
         model = with_scores(model, scores)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt import sip
 
-from ..core.choices import month_numbers
+from ..core.choices import month_numbers, require_ending
 from ..core.errors import InputError, LandThermError
 from ..core.runtime.job import Job, writing
 from ..core.tools.shared import parameters as p
@@ -87,8 +87,8 @@ class ExportMap(Tool):
         from ..presentation.map_context import Surroundings
 
         for name, suffixes in _SUFFIXES.items():
-            if values[name] and values[name].suffix.lower() not in suffixes:
-                raise InputError(f"Cannot write {values[name].name}: its name must end in {' or '.join(suffixes)}.")
+            if values[name]:
+                require_ending(values[name], *suffixes)
         picture, project = job.draft(values["OUTPUT"]), job.draft_if(values["PROJECT"])
         layers = values["LAYERS"] or ()
 

@@ -1,8 +1,9 @@
 """The choices that several parts share, and their checks. Light to import, so the toolbox loads without the science."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 
-from .errors import InputError
+from .errors import InputError, in_words
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 STEPS = ("auto", "day", "week", "8-day", "16-day", "pentad", "month", "season", "year", "dekad", "hour")
@@ -44,3 +45,8 @@ def require_between(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         least, most = (f"{limit:f}".rstrip("0").rstrip(".") for limit in (low, high))
         raise InputError(f"{name} must be between {least} and {most}, not {value:.12g}.")
+
+
+def require_ending(path: PurePath, *endings: str) -> None:
+    if path.suffix.lower() not in endings:
+        raise InputError(f"Cannot write {path.name}: its name must end in {in_words(endings, conjunction='or')}.")

@@ -37,9 +37,7 @@ def write_geopackage(
     scales = fit_scales([item.panel for item, _ in maps], [item.values for item, _ in maps], fixed)
     described: list[tuple[QgsMapLayer, str]] = []
     with writing(output):
-        for (item, result), scale, name in zip(
-            job.each(maps, [1] * len(maps)), scales, names or _names(maps), strict=True
-        ):
+        for (item, result), scale, name in zip(job.each(maps), scales, names or _names(maps), strict=True):
             legend = result.legend
             words = (
                 legend.title or legend.name,

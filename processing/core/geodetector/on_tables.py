@@ -58,7 +58,7 @@ def detect_in_table(
         job.warn(f"Left out {(~complete).sum():,} of {len(table):,} rows that lack a value: {listing(counts)}.")
     positions = None if independent else _positions(table, name, job)
     strata = {}
-    for index, region in enumerate(job.each(region_names(regions), [1] * (len(regions) + 1))):
+    for index, region in enumerate(job.each(region_names(regions))):
         kept = complete & (region_of == index - 1) if index else complete
         sample, *values = (column if kept.all() else column[kept] for column in (target, *columns))
         null = None

@@ -74,7 +74,7 @@ def read_results(
     names = [name.strip() for name in (options.variable or "").split(",") if name.strip()]
     results: list[Result] = []
     found = _Inventory(names)
-    for source in job.each(sources, [1] * len(sources)):
+    for source in job.each(sources):
         if callable(source) or not (Path(source).is_dir() or leads_to_rasters(Path(source))):
             table = read_table(source, job)
             layer = source.layer if callable(source) else Address.of(source).variable
@@ -118,7 +118,7 @@ def _of_raster(source: Any, names: _Inventory, options: ReadOptions, periods: Pe
     cubes = open_cubes([source], job, replace(options, variable=",".join(wanted), allow_undated=True))
     names.has_dates |= not cubes[0].timeline.is_undated
     tags = {key: str(value) for key, value in first.attributes.items()} if first.is_ours else {}
-    return [cube_result(cube, job, periods, tags) for cube in job.each(cubes, [1] * len(cubes))]
+    return [cube_result(cube, job, periods, tags) for cube in job.each(cubes)]
 
 
 def _frames(results: Sequence[Result]) -> list[Frame]:

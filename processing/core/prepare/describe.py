@@ -60,7 +60,7 @@ def describe(sources: Any, options: ReadOptions, job: Job) -> Contents:
     passed_over = [name for _, names in available for name in names]
     passed_over += [variable.name for variable in wanted[MOST_VARIABLES:]]
     wanted = wanted[:MOST_VARIABLES]
-    return Contents([_described(variable, job) for variable in job.each(wanted, [1] * len(wanted))], passed_over)
+    return Contents([_described(variable, job) for variable in job.each(wanted)], passed_over)
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ def _write_lst(
     months = timeline.calendar_months
     variables: dict[str, tuple[np.ndarray, dict]] = {}
     overpasses = (DAY, NIGHT) if drift else (DAY,)
-    for overpass in job.each(overpasses, [1] * len(overpasses)):
+    for overpass in job.each(overpasses):
         hours, name = terra.stable_hour(overpass) + terra.shift(timeline.decimal_years) * drift, overpass.title()
         warmth = [
             shapes.at(month, hour) - shapes.at(month, terra.day) for month, hour in zip(months, hours, strict=True)
@@ -99,8 +99,7 @@ def _observe(
     stored = np.empty((len(years), *GRID.whole.shape), np.uint16)
     codes = np.empty(stored.shape, np.uint8)
     for step in range(len(years)):
-        job.check_cancelled()
-        job.progress(0.7 * step / len(years))
+        job.advance(0.7 * step / len(years))
         sky = generator.random(GRID.whole.shape) - 0.08 * winter[step]
         codes[step] = np.select([land.lake | (sky < 0.1), sky < 0.16, sky < 0.5], [_CLOUD, _POOR, _FAIR], 0)
         celsius = land.mean - 12 * winter[step] + land.trend * decades[step] + weather[step] + warmth[step]

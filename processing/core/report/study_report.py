@@ -70,7 +70,7 @@ def study_document(
     with job.accessory("front page's figure"):
         add_cover(study)
     names = [name for name in _SECTIONS if name in leads]
-    for name in job.each(names, [1] * len(names)):
+    for name in job.each(names):
         heading, add = _SECTIONS[name]
         page.section(name, heading, leads[name])
         with job.accessory(f'section "{LABELS[name]}"'):

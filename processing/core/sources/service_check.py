@@ -19,7 +19,7 @@ def check_services(job: Job) -> dict[str, str]:
         "AppEEARS": lambda: _check_account(AppEears, job),
         "Climate Data Store": lambda: _check_account(ClimateDataStore, job),
     }
-    return {name: _outcome(checks[name], job) for name in job.each(list(checks), [1] * len(checks))}
+    return {name: _outcome(checks[name], job) for name in job.each(list(checks))}
 
 
 def _outcome(check: Callable[[], str], job: Job) -> str:

@@ -99,8 +99,7 @@ def analyse(inputs: Inputs, zones: NamedPolygons | None, files: StudyFiles, job:
         cube = StoredCube.of(inputs.temperature, job)
     cube.name = _RECORD
     with job.phase(0.15, 0.2):
-        each = job.each(inputs.factors, [1] * len(inputs.factors))
-        factors = [stored_near(_around_the_dates(factor, cube), cube, job) for factor in each]
+        factors = [stored_near(_around_the_dates(factor, cube), cube, job) for factor in job.each(inputs.factors)]
     drift = trend_period(cube.timeline, cube.quantity)
     if len(drift.kept) < len(cube) and cube.timeline[drift.kept].year_count < FEWEST_YEARS:
         # Too little is left for a trend, but the drifted years still have a mean.

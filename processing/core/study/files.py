@@ -6,7 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError, listing
+from ..choices import require_ending
+from ..errors import listing
 from ..maps.results import RasterMap, read_result
 from ..runtime.job import File, Job, writing
 from ..write.destination import Destination
@@ -34,8 +35,7 @@ class StudyFiles:
 
     def __init__(self, report: File, job: Job) -> None:
         self.report, self.job = Path(report).resolve(), job
-        if self.report.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"Cannot write {self.report.name}: its name must end in .html.")
+        require_ending(self.report, ".html", ".htm")
         self.folder = self.report.with_name(f"{self.report.stem}_results")
         self.pdf, self.geopackage = (self.folder / f"{self.report.stem}{ending}" for ending in (".pdf", ".gpkg"))
         job.resource(self._without_empty_folders)

@@ -127,8 +127,7 @@ def _fit(
     if test in _VARIANTS:
         yearly_means = [means for part in parts for means in part.yearly_means]
         for zone in np.flatnonzero(table.p.notna()):
-            job.check_cancelled()
-            job.progress(zone / len(table))
+            job.advance(zone / len(table))
             values = series.values[:, zone] if fitter.is_yearly or kernel_test == "seasonal" else levelled[:, zone]
             found = _variant(test, yearly_means[zone] if by_year[zone] else values, fitter)
             if found and fitter.shared_errors:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..choices import require_ending
 from ..cube.cube import FORMAT_TAG, FORMAT_VERSION, Cube, Raster
 from ..cube.grid import Window
 from ..errors import InputError
@@ -32,9 +33,7 @@ class Output:
         self.header: Header
         self.values: np.ndarray
         if self.path:
-            suffixes = (".tif", ".tiff", ".nc") if is_cube else (".tif", ".tiff")
-            if self.path.suffix.lower() not in suffixes:
-                raise InputError(f"Cannot write {self.path.name}: its name must end in {' or '.join(suffixes)}.")
+            require_ending(self.path, ".tif", ".tiff", *[".nc"] * is_cube)
             self.draft = job.draft(self.path)
 
     @contextmanager

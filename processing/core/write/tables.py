@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..choices import require_ending
 from ..cube.legend import Legend
 from ..errors import InputError, listing
 from ..parallel.runner import run_tasks
@@ -44,8 +45,7 @@ class TableOutput:
         destination = Destination.of(path)
         self.path, self.layer = destination.path, destination.layer
         suffix = self.path.suffix.lower()
-        if suffix not in (".gpkg", ".csv", ".xlsx"):
-            raise InputError(f"Cannot write {self.path.name}: its name must end in .gpkg, .csv or .xlsx.")
+        require_ending(self.path, ".gpkg", ".csv", ".xlsx")
         self.draft = job.draft(self.path, [self.layer] if suffix == ".gpkg" else [])
         if suffix == ".xlsx":
             self.layer = self.layer[:_LONGEST_SHEET_NAME]
@@ -140,8 +140,7 @@ def _insert_rows(frame: pd.DataFrame, path: Path, layer: str, job: Job) -> None:
     try:
         with closing(sqlite3.connect(path)) as database, database:
             for rows in _parts(frame):
-                job.check_cancelled()
-                job.progress(rows.start / len(frame))
+                job.advance(rows.start / len(frame))
                 values = np.empty((rows.stop - rows.start, fields), object)
                 for field, column in enumerate(columns):
                     values[:, field] = column(rows)
