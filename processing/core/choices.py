@@ -50,3 +50,7 @@ def require_between(name: str, value: float, low: float, high: float) -> None:
 def require_ending(path: PurePath, *endings: str) -> None:
     if path.suffix.lower() not in endings:
         raise InputError(f"Cannot write {path.name}: its name must end in {in_words(endings, conjunction='or')}.")
+
+
+def comma_separated(text: str | None) -> list[str]:
+    return [part.strip() for part in (text or "").split(",") if part.strip()]

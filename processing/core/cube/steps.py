@@ -33,6 +33,11 @@ def month_index(dates: np.ndarray) -> np.ndarray:
     return dates.astype("datetime64[M]").astype(np.int64)
 
 
+def month_index_of(year: np.ndarray | int, month: np.ndarray | int = 1) -> np.ndarray:
+    """January is month 1."""
+    return np.asarray((year - 1970) * 12 + month - 1)
+
+
 def calendar_month(dates: np.ndarray) -> np.ndarray:
     """From 0 for January to 11."""
     return month_index(dates) % 12

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..choices import ALL, MONTHS, SEASONS
+from ..choices import ALL, MONTHS, SEASONS, comma_separated
 from ..cube.cube import Cube, Subset
 from ..cube.dates import parse_bound
 from ..cube.legend import Legend
@@ -72,7 +72,7 @@ def require_room(count: int) -> None:
 def _split(cube: Cube, periods: Periods) -> dict[str, Cube]:
     """Each map's title, with the steps that go into it."""
     timeline = cube.timeline
-    if dates := [date.strip() for date in periods.dates.split(",") if date.strip()]:
+    if dates := comma_separated(periods.dates):
         if periods.by != "whole":
             raise InputError("Give DATES, or choose BY, but not both. To limit the period for BY, use START and END.")
         require_room(len(dates))

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..choices import ALL, MONTHS, SEASONS
+from ..choices import ALL, MONTHS, SEASONS, comma_separated
 from ..errors import InputError, in_words, listing
 from ..read.address import Address
 from ..read.cubes.open_many import open_cubes
@@ -71,7 +71,7 @@ def read_results(
 ) -> list[Result]:
     """Of rasters, cubes and tables. `options.variable` lists bands, variables or fields, each taken where it is."""
     require_room(len(sources))
-    names = [name.strip() for name in (options.variable or "").split(",") if name.strip()]
+    names = comma_separated(options.variable)
     results: list[Result] = []
     found = _Inventory(names)
     for source in job.each(sources):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..choices import comma_separated
 from ..cube.quantity import Quantity, is_temperature
 from ..errors import InputError, listing
 from ..products.catalogue import name_key
@@ -53,7 +54,7 @@ def parse_mapping(mapping: str | Mapping[str, str] | None) -> dict[str, str]:
     """Such as "ndvi=greenness, rain=P": each of the model's names with the user's."""
     if not isinstance(mapping, str):
         return dict(mapping or {})
-    pairs = [[side.strip() for side in part.split("=", 1)] for part in mapping.split(",") if part.strip()]
+    pairs = [[side.strip() for side in part.split("=", 1)] for part in comma_separated(mapping)]
     if not all(len(pair) == 2 and all(pair) for pair in pairs):
         raise InputError(f"MAPPING must be pairs such as ndvi=greenness, rain=P; not {mapping!r}.")
     return dict(pairs)

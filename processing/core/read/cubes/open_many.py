@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...align.mosaic import centre_on_greenwich
+from ...choices import comma_separated
 from ...cube.cube import Cube, Subset
 from ...cube.grid import Grid
 from ...errors import InputError, in_words, listing
@@ -17,7 +18,7 @@ from .selection import likely, list_selections, named, select
 
 def open_cubes(sources: Any, job: Job, options: ReadOptions, *, every_variable: bool = False) -> list[Cube]:
     """A cube from each source. `options.variable` may list several names, each taken wherever it is found."""
-    names = [name.strip() for name in (options.variable or "").split(",") if name.strip()]
+    names = comma_separated(options.variable)
     cubes, unused, seen = [], set(names), []
     for source in as_list(sources):
         label, layers = list_source(source, job)

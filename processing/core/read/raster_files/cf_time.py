@@ -88,7 +88,7 @@ def _decode(values: np.ndarray, attributes: Mapping[Any, Any], *, to_midnight: b
         return steps.seconds(values if values.dtype.kind == "M" else [str(text) for text in values.astype(object)])
     if origin := re.match(r"(month|year)s? since (\d+)-(\d+)", units):
         months = np.floor(values * steps.MONTHS_IN[origin[1]] + 0.01).astype(int)
-        stamps = steps.month_start((int(origin[2]) - 1970) * 12 + int(origin[3]) - 1 + months)
+        stamps = steps.month_start(steps.month_index_of(int(origin[2]), int(origin[3]) + months))
         return stamps if origin[1] == "month" or (np.diff(months) % 12).any() else steps.floor(stamps, "Y")
     if " since " in units:
         values = cftime.num2date(values, units, str(attributes.get("calendar", "standard")).lower())
@@ -109,7 +109,7 @@ def _from_labels(dates: np.ndarray, *, to_midnight: bool) -> np.ndarray:
     """Other calendars keep their labels: AppEEARS calls its ordinary dates Julian."""
     labels = [(date.year, date.month, date.day, date.hour * 60 + date.minute + (date.second > 30)) for date in dates]
     year, month, day, minute = np.array(labels).T
-    index = (year - 1970) * 12 + month - 1
+    index = steps.month_index_of(year, month)
     starts, elapsed = steps.month_start(index), (day - 1) * DAY + minute * (not to_midnight) * 60 * _SECOND
     calendar, real_days = getattr(dates[0], "calendar", ""), (steps.month_start(index + 1) - starts) // DAY
     if calendar == "360_day":
@@ -123,13 +123,13 @@ def _from_decimal_years(years: np.ndarray) -> np.ndarray:
         is_yearly = len(years) > 1 and not (np.rint(months) % 12).any()
         stamps = steps.month_start(np.floor((years - 1970) * 12 + 0.06).astype(int))
         return steps.floor(stamps, "Y") if is_yearly else stamps
-    starts = steps.month_start((np.floor(years).astype(int) - 1970) * 12)
+    starts = steps.month_start(steps.month_index_of(np.floor(years).astype(int)))
     hours = (steps.following(starts, "year") - starts) / steps.HOUR
     return starts + np.rint(years % 1 * hours).astype(int) * steps.HOUR
 
 
 def _from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
-    index = (year - 1970) * 12 + month - 1
+    index = steps.month_index_of(year, month)
     dates = steps.month_start(index) + (day - 1) * DAY
     if (steps.month_index(dates) != index).any():
         raise ValueError("it has days, such as 30 February, that the real calendar lacks")

@@ -123,7 +123,7 @@ def from_parts(parts: dict[str, np.ndarray]) -> tuple[np.ndarray, str | None]:
     days = parts.get("day of year", parts.get("day", 1))
     years, months, days = np.broadcast_arrays(np.floor(years), months, days)
     is_known = np.isfinite(years + months + days) & (months != WHOLE_YEAR)
-    starts = steps.month_start(np.where(is_known, (years - 1970) * 12 + months - 1, 0).astype(np.int64))
+    starts = steps.month_start(np.where(is_known, steps.month_index_of(years, months), 0).astype(np.int64))
     stamps = starts + np.where(is_known, days - 1, 0).astype(np.int64) * steps.DAY
     exists = is_known & (steps.floor(stamps, "Y" if by_day_of_year else "M") == starts)
     step = None if by_day_of_year or "day" in parts else "month" if "month" in parts else "year"
