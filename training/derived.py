@@ -99,7 +99,7 @@ def with_date_offsets(card: Card, rows: pd.DataFrame) -> Card:
     """
     if not card.derivation:
         return card
-    x, y = rows[[channel.name for channel in card.predictors]], rows[card.inputs[card.targets[0]].name]
+    x, y = rows[[channel.name for channel in card.predictors]], rows[card.first_target.name]
     x = (x - x.mean()) / x.std()
     errors = (y - LinearRegression().fit(x, y).predict(x)).groupby(rows["date"])
     offsets = (errors.sum() / (errors.count() + _SHRINKAGE_IN_STATIONS)).round(3)

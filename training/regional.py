@@ -62,7 +62,7 @@ class _Trainer:
         """The card, each region's network, the pooled one and the selections. `stopping` is the validation fold."""
         channels = _measured(self.channels, rows[rows["fold"] != stopping], given=self.recipe.channels)
         card = with_date_offsets(Card(self.recipe.name, "static", channels, derivation=self.derivation), rows)
-        target, names = card.inputs[card.targets[0]].name, [channel.name for channel in card.predictors]
+        target, names = card.first_target.name, [channel.name for channel in card.predictors]
         rows = rows.assign(**{target: rows[target] - offsets_on(card.derivation, rows["date"].to_numpy())})
         selections, networks, described_regions = [], [], []
         shares: list[float] = []
@@ -109,7 +109,7 @@ class _Trainer:
         schedule = replace(self.recipe.schedule, rate=self.recipe.schedule.rate / (5 if start else 1))
         x, y = (
             torch.tensor(rows[[channel.name for channel in channels]].to_numpy("f4"))
-            for channels in (card.predictors, [card.inputs[card.targets[0]]])
+            for channels in (card.predictors, [card.first_target])
         )
         # A place's fixed predictors name its station, which the network would learn by heart unless they are blurred.
         blurs = [self.data.blur * is_fixed(rows, channel.name) for channel in card.predictors]

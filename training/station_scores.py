@@ -22,7 +22,7 @@ def baseline_predictions(
     """For the `tested` rows, from the others. `network` has the model's answer for every row."""
     x, y = (
         rows[[channel.name for channel in card.predictors]].to_numpy(),
-        rows[card.inputs[card.targets[0]].name].to_numpy(),
+        rows[card.first_target.name].to_numpy(),
     )
     models = {
         "linear": LinearRegression(),
@@ -57,13 +57,13 @@ def _spline(rows: pd.DataFrame, values: np.ndarray, heights: np.ndarray, tested:
 
 def errors_by_station(rows: pd.DataFrame, card: Card) -> pd.DataFrame:
     """The count `n`, and the sums of squared errors of the network and of the simple method."""
-    squares = rows[["network", "linear"]].sub(rows[card.inputs[card.targets[0]].name], axis=0) ** 2
+    squares = rows[["network", "linear"]].sub(rows[card.first_target.name], axis=0) ** 2
     return squares.assign(n=1).groupby(rows["zone"]).sum().reset_index()
 
 
 def score_stations(rows: pd.DataFrame, card: Card, methods: list[str], source: str) -> pd.DataFrame:
     """By region, for each step and for each station's mean of each summer."""
-    target, names = card.inputs[card.targets[0]].name, given_predictors(card)
+    target, names = card.first_target.name, given_predictors(card)
     summer = rows[(rows["date"].dt.month - 1).isin(SEASONS["JJA"])]
     means = (
         summer.groupby(["region", "zone", "fold", summer["date"].dt.year])[[target, *names, *methods]]

@@ -31,7 +31,7 @@ class Dnn(Network):
         activation: Literal["relu", "sigmoid"] = "relu",
     ) -> None:
         super().__init__(card)
-        predictors, self.deviation = card.predictors, card.inputs[card.targets[0]].deviation
+        predictors, self.deviation = card.predictors, card.first_target.deviation
         self.used = torch.from_numpy(used)
         self.centre = torch.tensor([(channel.low + channel.high) / 2 for channel in predictors])
         self.scale = torch.tensor([1 / channel.deviation for channel in predictors]) * self.used

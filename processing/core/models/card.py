@@ -210,6 +210,10 @@ class Card:
         return [index for index, channel in enumerate(self.inputs) if channel.target]
 
     @property
+    def first_target(self) -> Channel:
+        return self.inputs[self.targets[0]]
+
+    @property
     def predictors(self) -> list[Channel]:
         return [channel for channel in self.inputs if not channel.target]
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..cube.quantity import Quantity
 from ..cube.titles import variable_title
 from ..runtime.job import Job
 from .address import Address
@@ -36,7 +35,6 @@ def _holds_rasters(source: Any) -> bool:
 
 
 def _meaning(selection: Selection) -> str:
-    quantity = Quantity(selection.variable, selection.entry.standard_name if selection.entry else "")
     stated = str(selection.layers[0].attributes.get("long_name", ""))
-    meaning = stated or variable_title(quantity)
+    meaning = stated or variable_title(selection.quantity)
     return "" if meaning.lower() == selection.variable.lower() else meaning

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..cube.cube import Cube
-from ..cube.quantity import Quantity, is_temperature
+from ..cube.quantity import is_temperature
 from ..cube.titles import short_title, theme
 from ..errors import InputError, listing
 from ..products.catalogue import product_in
@@ -111,7 +111,7 @@ def _variables(sources: Sequence[Any], asked: str | None, job: Job) -> list[_Var
 
 
 def _kind(selection: Selection) -> str:
-    return short_title(Quantity(selection.variable, selection.entry.standard_name if selection.entry else ""))
+    return short_title(selection.quantity)
 
 
 def _downloads(sources: Sequence[Any], job: Job) -> list[tuple[str, list[Layer], str | None]]:

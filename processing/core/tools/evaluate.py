@@ -4,6 +4,7 @@ from ..cube.legend import Legend
 from ..runtime.job import Job
 from .shared import parameters as p
 from .shared.definition import FORECAST, Tool, Values
+from .shared.stations import station_field
 from .shared.steps import write_report
 
 _PREDICTED_HELP = """Choose one or more cubes, or one or more tables, such as forecasts made from several dates."""
@@ -14,8 +15,6 @@ _POLYGON_FIELD_HELP = """Choose the field of ZONES that names the polygons. If t
     used, or else they are numbered."""
 _STATIONS_HELP = """When you compare a cube with a table that has no coordinates, choose the stations' points here.
     Otherwise leave this empty."""
-_STATION_FIELD_HELP = """Choose the field of STATIONS that names each station. If this is empty, the field that names
-    them in the observations is used."""
 _VALUE_FIELD_HELP = """Choose the field of the observed table that holds the values. You can leave this empty if only
     one field holds numbers."""
 _ZONE_FIELD_HELP = """Choose the field that names each row's zone or station. If this is empty, the field called zone or
@@ -53,7 +52,7 @@ class Evaluate(Tool):
         p.areas("ZONES", "Zones", _ZONES_HELP),
         p.variable_of("POLYGON_FIELD", "Zone name field", _POLYGON_FIELD_HELP, "ZONES", advanced=True),
         p.table("STATIONS", "Stations", _STATIONS_HELP, optional=True),
-        p.field("STATION_FIELD", "Station name field", _STATION_FIELD_HELP, "STATIONS", advanced=True),
+        station_field(advanced=True),
         p.variable_of("VALUE_FIELD", "Observed value field", _VALUE_FIELD_HELP, "OBSERVED"),
         p.variable_of("ZONE_FIELD", "Zone or station field", _ZONE_FIELD_HELP, "OBSERVED"),
         p.variable_of("DATE_FIELD", "Date field", _DATE_FIELD_HELP, "OBSERVED", advanced=True),

@@ -4,6 +4,7 @@ from ..runtime.job import Job
 from ..train.tasks import TASKS
 from .shared import parameters as p
 from .shared.definition import FORECAST, Result, Tool, Values
+from .shared.stations import station_field
 from .shared.steps import write_report
 
 _TASK_HELP = """Choose what the model should do. "monthly" (at least 8 years of data), "yearly" (20 years) and "daily
@@ -20,8 +21,6 @@ _DRIVERS_HELP = """Choose other fields of the table that may help the forecast, 
     model can later use a weather forecast only if you choose the air temperature here."""
 _STATIONS_HELP = """For "air temperature", choose the weather stations: a point layer, or a table with the fields lon
     and lat, or x and y. Without OBSERVATIONS, their measurements are read from it too."""
-_STATION_FIELD_HELP = """Choose the field of STATIONS that names each station. If this is empty, the field that names
-    them in the observations is used."""
 _REGIONS_HELP = """For "air temperature", you can choose polygons or a class raster, such as coast and mountains. Each
     region then gets a network of its own, and Air temperature needs the same regions."""
 _REGION_FIELD_HELP = """Choose the field of REGIONS that holds their names. If this is empty, the field called region is
@@ -61,7 +60,7 @@ class TrainModel(Tool):
         p.field("DRIVERS", "Driver fields", _DRIVERS_HELP, "OBSERVATIONS", several=True),
         p.table_units("the observations"),
         p.table("STATIONS", "Stations", _STATIONS_HELP, optional=True),
-        p.field("STATION_FIELD", "Station name field", _STATION_FIELD_HELP, "STATIONS", advanced=True),
+        station_field(advanced=True),
         p.areas("REGIONS", "Regions", _REGIONS_HELP),
         p.variable_of("REGION_FIELD", "Region name field", _REGION_FIELD_HELP, "REGIONS"),
         p.choice("DEVICE", "Device", _DEVICE_HELP, ("cpu", "gpu"), "cpu", advanced=True),

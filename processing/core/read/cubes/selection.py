@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ...cube.quantity import Quantity
 from ...errors import InputError, in_words, listing
 from ...products import catalogue
 from ...products.catalogue import Product, Variable
@@ -28,6 +29,11 @@ class Selection:
         # A product with one variable may say nothing of it in a file's name.
         is_default = self.product and self.entry and self.entry.called and self.entry in self.product.variables
         return self.entry.called if self.entry and is_default and isinstance(first, GdalLayer) else first.variable
+
+    @property
+    def quantity(self) -> Quantity:
+        """What its name alone says."""
+        return Quantity(self.variable, self.entry.standard_name if self.entry else "")
 
 
 def list_selections(layers: Sequence[Layer], name: str, product_name: str = "auto") -> list[Selection]:

@@ -16,10 +16,14 @@ _MIN_COVERAGE_HELP = """A station gets a value for a time step only if its obser
 def station_parameters(*, optional: bool = False) -> list[Parameter]:
     return [
         p.table("STATIONS", "Stations", _STATIONS_HELP, optional=optional),
-        p.field("STATION_FIELD", "Station name field", _STATION_FIELD_HELP, "STATIONS"),
+        station_field(),
         p.table("OBSERVATIONS", "Observations", _OBSERVATIONS_HELP, optional=True),
         *p.series_fields("OBSERVATIONS"),
         p.table_units("the observations"),
         *p.period(),
         p.min_coverage(_MIN_COVERAGE_HELP),
     ]
+
+
+def station_field(*, advanced: bool = False) -> Parameter:
+    return p.field("STATION_FIELD", "Station name field", _STATION_FIELD_HELP, "STATIONS", advanced=advanced)
