@@ -17,7 +17,7 @@ from ..cube.quantity import CELSIUS, DEGREES, Quantity, is_temperature
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
 from ..cube.titles import is_anomaly
-from ..errors import InputError, listing
+from ..errors import InputError, counted, listing
 from ..read.cubes.open_many import grid_of, open_cubes, open_map
 from ..read.cubes.reader import ReadOptions
 from ..read.series.series import Series, SeriesOptions
@@ -79,7 +79,7 @@ def interpolate_stations(options: InterpolationOptions, fields: SeriesOptions, j
     points = station_points(stations, grid)
     usable = np.isfinite(heights + points.sum(axis=1)) & np.isfinite(values).any(axis=0)
     if lacking := int((np.isfinite(values).any(axis=0) & ~usable).sum()):
-        job.warn(f"{lacking} stations have no position or no elevation, and are left out.")
+        job.warn(f"Left out {counted(lacking, 'station')} with no position or no elevation.")
     stations, values, heights, points = stations.take(usable), values[:, usable], heights[usable], points[usable]
     enough = np.flatnonzero(_steps_with_enough(values, observations.name, "are left out", job))
     reach = options.reach or usual_reach(points)
@@ -153,7 +153,9 @@ def _steps_with_enough(values: np.ndarray, name: str, otherwise: str, job: Job) 
             f"{name} has {values.shape[1] if enough.any() else counts.max():,}."
         )
     if not enough.all():
-        job.warn(f"{(~enough).sum()} steps have fewer than {FEWEST_STATIONS} stations, and {otherwise}.")
+        job.warn(
+            f"Steps with fewer than {FEWEST_STATIONS} stations {otherwise} ({(~enough).sum():,} of {len(enough):,})."
+        )
     return enough
 
 
