@@ -57,7 +57,7 @@ def response_to_future(
 
 
 def air_response(card: Card) -> AirResponse:
-    assert card.future, "Only a model that takes a weather forecast is given one."
+    assert card.future  # nosec B101: only a model that takes a weather forecast is given one
     return card.future
 
 
