@@ -16,6 +16,11 @@ def steps_a_year(step: str, months: tuple[int, ...] = ()) -> float:
     return whole * (len(months) / 12 if months and step != "year" else 1)
 
 
+def amounts_to(found: float, years: float) -> bool:
+    """Whether so many years `found` will do for the `years` that are needed. A few steps may be lacking."""
+    return found >= 0.95 * years
+
+
 def step_noun(step: str) -> str:
     """Such as "month" or "8-day step"."""
     return f"{step} step" if step[0].isdigit() else step

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..runtime.kernels import lean_kernel, summing_kernel
+from ..runtime.kernels import inner_kernel, lean_kernel, summing_kernel
 
 _ZERO, _ONE, _INFINITY = np.array([0, 1, np.inf], np.float32)
 
@@ -31,9 +31,8 @@ def sum_squares(
                 square = difference * difference if weights[cell] > 0 else _ZERO
                 place[cell] += square
                 total += square
+                fold[cell] += square * weights[cell]
                 row[cell] = square * weights[cell]
-            for cell in range(len(one)):
-                fold[cell] += row[cell]
             by_origin[origin, lead] = total
 
 
@@ -109,6 +108,6 @@ def sum_savings(
                 previous[cell] = deviation
 
 
-@lean_kernel
+@inner_kernel
 def _saving(square: float, other: float, margin: float) -> float:
     return (other - square) / (other + square + margin)

@@ -198,7 +198,7 @@ class History:
         Past the backtest, all that a series' rollout has left is a small constant bias, so it fades to the normal.
         """
         card, tested = self.card, self.card.backtest_leads
-        if card.kind != "series" or card.inputs[card.targets[0]].transform == "value":
+        if card.kind != "series" or card.first_target.transform == "value":
             return np.ones((leads + 1, 1), np.float32)
         kept = np.interp(np.arange(min(leads, 3 * tested) + 1), [tested, 3 * tested], [1, 0])
         return kept.astype(np.float32)[:, None]

@@ -10,7 +10,7 @@ from ..models.binding import bind
 from ..models.candidates import CandidateInput
 from ..models.model import Model, read_model, shipped
 from ..runtime.job import Job
-from .axis import model_step, steps_a_year
+from .axis import amounts_to, model_step, steps_a_year
 from .baseline import BASELINE, baseline_model
 
 ADJECTIVES = {"day": "daily", "week": "weekly", "month": "monthly", "year": "yearly"}
@@ -54,7 +54,7 @@ def pick_model(
         return baseline(f"no general network forecasts {ADJECTIVES.get(step, step)} steps of this variable")
     model, why = read_model(shipped(choice), job), f"the steps are {ADJECTIVES[step]}"
     history = model.card.sequencing.history
-    if len(record) < 0.95 * history * steps_a_year(step, record.months):
+    if not amounts_to(len(record) / steps_a_year(step, record.months), history):
         return baseline(f"the network {choice} needs {history} years of history")
     if choice == "soil-daily" and not mapping:
         try:

@@ -18,7 +18,9 @@ _DAILY_HARMONICS = 3
 
 def without_gaps(values: np.ndarray) -> np.ndarray:
     """0 for NaN, several times faster than nan_to_num."""
-    return np.fmax(values, 0) + np.fmin(values, 0)
+    filled = np.array(values, order="C")
+    normals_kernel.zero_gaps(filled.ravel())
+    return filled
 
 
 class Design:

@@ -5,7 +5,7 @@ Rows are changed only through the small kernels at the top, because numba compil
 
 import numpy as np
 
-from ..runtime.kernels import kernel, lean_kernel
+from ..runtime.kernels import inner_kernel, kernel, lean_kernel
 
 # Keeps the equations solvable where a month was never seen, and switches the line off in a short record.
 _TINY, _HUGE = 1e-7, 1e30
@@ -15,31 +15,31 @@ Sums = tuple[np.ndarray, np.ndarray, np.ndarray]
 """By month, of the terms' products, of the terms times the values, and of the values' squares."""
 
 
-@lean_kernel
+@inner_kernel
 def _fill(row: np.ndarray, value: float) -> None:
     for cell in range(len(row)):
         row[cell] = value
 
 
-@lean_kernel
+@inner_kernel
 def _copy(row: np.ndarray, values: np.ndarray) -> None:
     for cell in range(len(row)):
         row[cell] = values[cell]
 
 
-@lean_kernel
+@inner_kernel
 def _multiply(row: np.ndarray, factors: np.ndarray) -> None:
     for cell in range(len(row)):
         row[cell] *= factors[cell]
 
 
-@lean_kernel
+@inner_kernel
 def _add(total: np.ndarray, factor: float, values: np.ndarray) -> None:
     for cell in range(len(total)):
         total[cell] += factor * values[cell]
 
 
-@lean_kernel
+@inner_kernel
 def _add_product(total: np.ndarray, factor: float, first: np.ndarray, second: np.ndarray) -> None:
     for cell in range(len(total)):
         total[cell] += factor * first[cell] * second[cell]
@@ -83,7 +83,7 @@ def fit_at_origins(
         _pool(spreads[index], means[index], sums, squares, size, fewest, work[0])
 
 
-@lean_kernel
+@inner_kernel
 def _take_in(row: np.ndarray, terms: np.ndarray, month: int, sums: Sums, span: np.ndarray, work: np.ndarray) -> None:
     """`span` has the years of each cell's first and last value."""
     (xx, xy, yy), seen, value, first, last, year = sums, work[0], work[1], span[0], span[1], terms[-1]
@@ -104,7 +104,7 @@ def _take_in(row: np.ndarray, terms: np.ndarray, month: int, sums: Sums, span: n
             _add(xx[month, one, other], terms[one] * terms[other], seen)
 
 
-@lean_kernel
+@inner_kernel
 def _set_up(sums: Sums, columns: np.ndarray, lower: np.ndarray, coupled: np.ndarray, right: np.ndarray) -> None:
     """The normal equations. Entries that are not `coupled` are 0, and are never touched."""
     xx, xy, _ = sums
@@ -121,7 +121,7 @@ def _set_up(sums: Sums, columns: np.ndarray, lower: np.ndarray, coupled: np.ndar
                 _add(lower[row, columns[month, other]], 1.0, xx[month, one, other])
 
 
-@lean_kernel
+@inner_kernel
 def _solve(
     lower: np.ndarray, coupled: np.ndarray, climatology: np.ndarray, trend: np.ndarray, inverse: np.ndarray
 ) -> None:
@@ -151,7 +151,7 @@ def _solve(
             _multiply(solution[row], inverse[row])
 
 
-@lean_kernel
+@inner_kernel
 def _sum_residuals(sums: Sums, columns: np.ndarray, normal: np.ndarray, squares: np.ndarray, part: np.ndarray) -> None:
     """Fills `squares` with each month's sum of squared departures from the `normal`."""
     xx, xy, yy = sums
@@ -165,7 +165,7 @@ def _sum_residuals(sums: Sums, columns: np.ndarray, normal: np.ndarray, squares:
             _add_product(squares[month], 1.0, part, normal[columns[month, one]])
 
 
-@lean_kernel
+@inner_kernel
 def _pool(
     spreads: np.ndarray, means: np.ndarray, sums: Sums, squares: np.ndarray, size: int, fewest: float, work: np.ndarray
 ) -> None:
@@ -248,3 +248,9 @@ def fill_expected(
                 row[cell] = level[cell] + spread[cell] * np.float32(0)  # NaN where there is no normal
             for term in range(1, terms.shape[1]):
                 _add(row, terms[step, term], coefficients[origin, columns[months[step], term]])
+
+
+@lean_kernel
+def zero_gaps(values: np.ndarray) -> None:
+    for index in range(len(values)):
+        values[index] = values[index] if values[index] == values[index] else np.float32(0)

@@ -21,7 +21,7 @@ from ..models.candidates import CandidateInput, without_repeats
 from ..models.card import Card
 from ..models.model import Model, on_device, read_model, shipped
 from ..runtime.job import File, Job
-from .axis import Axis, model_step, step_noun, steps_a_year
+from .axis import Axis, amounts_to, model_step, step_noun, steps_a_year
 from .baseline import BASELINE, baseline_model
 from .block_forecaster import BlockForecaster
 from .future import air_response
@@ -169,7 +169,7 @@ def _without_drift(axis: Axis, card: Card, record: Timeline, quantity: Quantity,
     period = trend_period(record, quantity)
     unbroken = int(np.count_nonzero(period.kept == np.arange(len(period.kept))))
     years, history = record.decimal_years, card.sequencing.history
-    if unbroken < len(record) and (not unbroken or years[unbroken] - years[0] < 0.95 * history):
+    if unbroken < len(record) and not amounts_to(years[unbroken] - years[0], history):
         if np.ptp(years) + 1 < TREND_YEARS:
             job.warn(f"{name} has too few years before its orbit drifted, so the forecast includes the drift.")
             return axis
@@ -224,7 +224,7 @@ def _look_ahead(card: Card, record: Timeline, steps: int | None, name: str, job:
         # The record may end just before the months that it skips.
         reach = min(12 * wanted + round(steps_a_year(time.step)), time.most_steps)
     axis = Axis.of(record, time.step, max(reach, card.backtest_leads) + time.horizon)
-    if len(record) < 0.95 * time.history * axis.steps_a_year or axis.known < time.window:
+    if not amounts_to(len(record) / axis.steps_a_year, time.history) or axis.known < time.window:
         window = f", and at least {time.window} steps" * (time.window > 1)
         raise InputError(
             f"The model {card.name} needs {time.history} years of {ADJECTIVES.get(time.step, time.step)} history"

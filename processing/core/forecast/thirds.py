@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..models.card import Sequencing
-from .axis import Axis
+from .axis import Axis, amounts_to
 from .normals import Design, without_gaps
 
 NORMAL_YEARS = 30
@@ -41,7 +41,7 @@ class StatedNormal:
         years = axis.timeline.years[: axis.known if axis.last_fitted is None else axis.last_fitted + 1]
         last = min(end or years[-1], years[-1])
         chosen = np.flatnonzero((years >= (start or last - max(NORMAL_YEARS, time.history) + 1)) & (years <= last))
-        if (start or end) and axis.in_season[chosen].sum() < 0.95 * time.history * axis.steps_a_year:
+        if (start or end) and not amounts_to(axis.in_season[chosen].sum() / axis.steps_a_year, time.history):
             raise InputError(
                 f"NORMAL_START and NORMAL_END must take in at least {time.history} of the years that the forecast "
                 f"uses, which are {years[0]} to {years[-1]}."

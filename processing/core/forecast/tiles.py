@@ -20,7 +20,7 @@ class Tile(NamedTuple):
     shape: tuple[int, int]
     inner: np.ndarray | slice
     """The cells that get a forecast."""
-    places: np.ndarray
+    places: np.ndarray | slice
     """Where those lie among the block's cells, without its halo."""
 
 
@@ -34,7 +34,10 @@ def tiles(card: Card, variables: np.ndarray, hindcasts: int, main: int = 0) -> I
         for start in range(0, len(cells), size):
             checkpoint()
             batch = cells[start : start + size]
-            yield Tile(flat.take(batch, axis=2), (1, len(batch)), slice(None), batch)
+            # A run of cells is much quicker to copy, out and back.
+            places = slice(batch[0], batch[-1] + 1) if batch[-1] - batch[0] < len(batch) else batch
+            values = flat[:, :, places].copy() if isinstance(places, slice) else flat.take(batch, axis=2)
+            yield Tile(values, (1, len(batch)), slice(None), places)
         return
     inside = Window(halo, halo, *(side - 2 * halo for side in has_data.shape))
     numbers = np.arange(inside.cells).reshape(inside.shape)

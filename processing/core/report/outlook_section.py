@@ -32,14 +32,14 @@ def add_outlook(page: Page, summary: SkillSummary, maps: Mapping[str, Overview],
     add_map(
         page,
         maps,
-        Panel("anomaly", f"Anomaly in {first}", quantity.units_label, colours=change_colours(quantity)),
+        Panel("anomaly", f"Anomaly for {first}", quantity.units_label, colours=change_colours(quantity)),
         f"The forecast for {first}, less the mean of {normal} for that time of year.",
     )
     add_map(
         page,
         maps,
         Panel("likeliest", f"Outlook for {first}", scale="classes", classes=likeliest_classes(quantity)),
-        f"The likeliest third in {first}, and its chance.",
+        f"The likeliest third for {first}, and its chance.",
     )
     if not maps and len(examples) > 1:
         names = place_names("zone", [example.name for example in examples])

@@ -18,7 +18,7 @@ from ..align.regrid import regrid
 from ..cube.quantity import CELSIUS, Quantity, is_temperature
 from ..cube.timeline import Timeline
 from ..errors import InputError, listing
-from ..forecast.axis import Axis, model_step
+from ..forecast.axis import Axis, amounts_to, model_step
 from ..forecast.stack import stack_cubes
 from ..models.binding import FEWEST_DEPTHS
 from ..models.candidates import beside_in_table, described
@@ -118,7 +118,7 @@ def _years(timeline: Timeline, name: str, task_name: str) -> float:
             f'The task "{task_name}" needs {task.step} steps, and {name} has {timeline.step} steps. '
             "Choose another TASK, or run Aggregate over time first."
         )
-    if (years := len(timeline) / Axis.of(timeline, task.step, 0).steps_a_year) < 0.95 * task.years:
+    if not amounts_to(years := len(timeline) / Axis.of(timeline, task.step, 0).steps_a_year, task.years):
         raise InputError(f'The task "{task_name}" needs {task.years} years, and {name} has {timeline.describe()}.')
     return years
 
