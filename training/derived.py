@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression
 
 from ..processing.core.air_temperature import derived
+from ..processing.core.cube.grid import Grid
 from ..processing.core.models.card import Card, Channel
 from ..processing.core.models.derivation import Derivation
 from ..processing.core.stations.logarithm import Logarithm
@@ -27,7 +28,7 @@ class StationRows(NamedTuple):
     derivation: Derivation | None = None
 
 
-def with_derived(rows: pd.DataFrame, channels: tuple[Channel, ...]) -> StationRows:
+def with_derived(rows: pd.DataFrame, channels: tuple[Channel, ...], grid: Grid | None) -> StationRows:
     """`rows` have gaps, and those count: on a map, too, a date's mean takes in the stations that observed nothing."""
     names = [channel.name for channel in channels]
     # The date's mean at the stations takes the place of the scene's mean, which changes with a map's extent.
@@ -53,8 +54,7 @@ def with_derived(rows: pd.DataFrame, channels: tuple[Channel, ...]) -> StationRo
         and channel.standard_name != "surface_altitude"
         and (logarithm := Logarithm.fit(complete.drop_duplicates("zone")[channel.name].to_numpy(), channel.units))
     }
-    stations = tuple(zip(places["x"].tolist(), places["y"].tolist(), strict=True))
-    derivation = Derivation(places["crs"].iloc[0], stations, usual, logarithms)
+    derivation = Derivation(places["crs"].iloc[0], _sampled_points(places, grid), usual, logarithms)
     values |= derived.of_rasters(derivation, values)
     position = derived.position(derivation, rows["x"].to_numpy(), rows["y"].to_numpy())
     values |= {name: axis for name, axis in position.items() if np.ptp(axis) > 0}
@@ -62,6 +62,15 @@ def with_derived(rows: pd.DataFrame, channels: tuple[Channel, ...]) -> StationRo
         values |= derived.season(rows["date"].to_numpy())
     added = tuple(Channel(name) for name in values if name not in names)
     return StationRows(rows.assign(**values), channels + added, derivation)
+
+
+def _sampled_points(places: pd.DataFrame, grid: Grid | None) -> tuple[tuple[float, float], ...]:
+    """The centres of the stations' cells, where the grid is known. A model needs no more, and it may be handed on."""
+    x, y = places["x"].to_numpy(), places["y"].to_numpy()
+    if grid:
+        x = grid.west + ((x - grid.west) // grid.cell_width + 0.5) * grid.cell_width
+        y = grid.north - ((grid.north - y) // grid.cell_height + 0.5) * grid.cell_height
+    return tuple(zip(x.tolist(), y.tolist(), strict=True))
 
 
 def is_fixed(rows: pd.DataFrame, name: str) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..processing.core.air_temperature.regions import region_by_rule
 from ..processing.core.choices import ALL
-from ..processing.core.cube.grid import WGS84
+from ..processing.core.cube.grid import WGS84, Grid
 from ..processing.core.cube.projection import transform
 from ..processing.core.cube.quantity import CELSIUS
 from ..processing.core.errors import InputError, listing
@@ -40,7 +40,7 @@ FOLDS = 5
 
 def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> StationRows:
     """The rows have `zone`, `date`, `region`, `fold`, `x`, `y`, `crs` and each input, without gaps."""
-    table = _sample(recipe, data, path, job) if data.rasters else read_table(locate(data.file, path), job)
+    table, grid = _sample(recipe, data, path, job) if data.rasters else (read_table(locate(data.file, path), job), None)
     names = [channel.name for channel in recipe.channels]
     rows = pd.DataFrame(
         _inputs(recipe, table, job) | {name: table.numbers(table.require("inputs", name)) for name in "xy"}
@@ -64,7 +64,7 @@ def read_rows(recipe: Recipe, data: StationData, path: Path, job: Job) -> Statio
     rows = rows[rows["zone"].isin(rows["zone"][rows["region"] != ""])]
     if (count := rows.dropna(subset=names + ["x", "y"] * data.derive)["zone"].nunique()) < 2 * FOLDS:
         raise InputError(f"Training needs {2 * FOLDS} stations with every input, and has {count}.")
-    found = with_derived(rows, recipe.channels) if data.derive else StationRows(rows, recipe.channels)
+    found = with_derived(rows, recipe.channels, grid) if data.derive else StationRows(rows, recipe.channels)
     rows = found.rows[found.rows["region"] != ""].dropna(subset=names).reset_index(drop=True)
     return found._replace(rows=rows.assign(fold=_folds(rows, data, path, job)))
 
@@ -96,8 +96,8 @@ def area_of_stations(rows: pd.DataFrame, job: Job) -> tuple[Box, ...]:
     return area_around(*transform(crs, WGS84, places["x"].to_numpy(), places["y"].to_numpy()))
 
 
-def _sample(recipe: Recipe, data: StationData, path: Path, job: Job) -> Table:
-    """What the tool Sample at stations would write."""
+def _sample(recipe: Recipe, data: StationData, path: Path, job: Job) -> tuple[Table, Grid | None]:
+    """What the tool Sample at stations would write, and the grid of the rasters with dates, if they share one."""
     rasters = [
         (locate(raster.file, path), ReadOptions(str(raster.variable) or None, allow_undated=True))
         for raster in data.rasters
@@ -110,7 +110,9 @@ def _sample(recipe: Recipe, data: StationData, path: Path, job: Job) -> Table:
     rows = sample_stations(
         cubes, *tables, fields, nowhere, job, station_field=None, min_coverage=0.5, scene_means=with_means
     )
-    return replace(read_table(rows, job), crs=cubes[0].grid.crs)
+    grid = cubes[0].grid
+    is_shared = all(cube.grid.matches(grid) for cube in cubes if len(cube) > 1)
+    return replace(read_table(rows, job), crs=grid.crs), grid if is_shared else None
 
 
 def _folds(rows: pd.DataFrame, data: StationData, path: Path, job: Job) -> np.ndarray:
