@@ -1,5 +1,7 @@
 """On a large raster, the network is backtested on a sample of the cells."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -57,6 +59,35 @@ def test_the_sample_finds_out_a_bad_network(uneven, bad_model):
     found, _ = forecast(uneven, MODEL_FILE=bad_model)
     assert np.percentile(found["SKILL"]["network_share"], 99) < 0.01
     assert "is worse than the best simple method 1 to 4" in forecast(uneven, MODEL_FILE=bad_model, FALLBACK=False)[1]
+
+
+@pytest.mark.parametrize(
+    ("kept", "parameters"),
+    [(slice(None), {"LEVEL": 0.99}), (slice(48), {}), (slice(6, None, 12), {}), (np.arange(180) % 12 // 3 == 2, {})],
+    ids=["a high level", "four years", "one month a year", "summers"],
+)
+def test_other_records_get_the_full_backtests_intervals(kept, parameters, monkeypatch):
+    values = monthly_record(np.random.default_rng(1), 15, 600)[kept]
+    cube = write_cube("a.tif", values, np.array(MONTHS)[kept])
+    full, _ = forecast(cube, **parameters)
+    monkeypatch.setattr(even_sample, "MOST_EXACT", 500)
+    sampled, _ = forecast(cube, REPORT="TEMPORARY_OUTPUT", **parameters)
+    width, full_width = (found["UPPER"].flat - found["LOWER"].flat for found in (sampled, full))
+    assert np.mean(width / full_width) == pytest.approx(1, abs=0.01)
+
+
+def test_a_model_that_learnt_the_whole_record_has_no_backtest_to_sample(uneven):
+    from landtherm.processing.core.models.card import Card, Channel, Sequencing
+    from landtherm.training.export import export
+    from landtherm.training.networks import make_network
+
+    inputs, time = (Channel("lst", "temperature", target=True),), Sequencing("month", 12, 4)
+    card = Card("mine", "series", inputs, time, trained_until="2014-12-31")
+    Path("mine.onnx").write_bytes(export(make_network({"name": "linear"}, card), card).graph)
+    found, log = forecast(uneven, MODEL_FILE=Path("mine.onnx"))
+    assert np.isfinite(found["UPPER"].flat).all()
+    assert "too short for a backtest" in log
+    assert "evenly spread" not in log
 
 
 def test_the_sample_is_even_over_the_cells_that_have_a_record():

@@ -31,6 +31,8 @@ class BlockForecaster(Forecaster):
     line_errors: np.ndarray
     """By lead, the standard error that a drift correction or a join gives the first target's trend line."""
     normal: StatedNormal
+    outlook_targets: int | None = None
+    """How many of the targets need an anomaly and chances, if not all."""
     stand_in: StandIn | None = None
     """Set if the network was backtested on a sample of the places."""
 
@@ -64,7 +66,7 @@ class BlockForecaster(Forecaster):
             ensemble=np.zeros(len(self.leads)),
         )
         values = ForecastValues._make(blank(targets, len(self.leads)) for _ in ForecastValues._fields)
-        outlook = Outlook._make(blank(targets, len(self.leads)) for _ in Outlook._fields)
+        outlook = Outlook._make(blank(self.outlook_targets or targets, len(self.leads)) for _ in Outlook._fields)
         diagnostics = Diagnostics._make(blank(targets) for _ in Diagnostics._fields)
         rmse = {name: blank(targets, leads) for name in SCORED}
         return Forecasts(
@@ -123,9 +125,10 @@ class BlockForecaster(Forecaster):
     def _outlook(self, tile: Tile, forecast: np.ndarray, rmse: np.ndarray) -> np.ndarray:
         """The fields of Outlook by targets by steps by cells."""
         future, weights = self.axis.known - 1 + self.leads, self.channel_weights
+        targets = weights.targets[: self.outlook_targets]
         outlooks = [
             self.normal.outlook(tile.variables[target][:, tile.inner], future, *arrays)
-            for target, *arrays in zip(weights.targets, forecast, rmse, weights.lowest, strict=True)
+            for target, *arrays in zip(targets, forecast, rmse, weights.lowest, strict=False)
         ]
         return np.swapaxes(outlooks, 0, 1)
 

@@ -78,6 +78,7 @@ def forecast_map(
     cubes: list[Cube] = [candidate.read() for candidate in plan.binding.candidates]
     check_units(card, plan.binding, [variable.quantity for variable in cubes])
     forecaster = plan.forecaster([described(variable.quantity) for variable in cubes], cube.grid)
+    forecaster = replace(forecaster, outlook_targets=1)
     targets = [cubes[index].quantity for index in forecaster.channel_weights.targets]
 
     other_names = [target.variable for target in targets[1:]]
@@ -120,7 +121,7 @@ def _forecast_cells(
     """Writes the outputs. The forecaster that is returned says how the network was backtested."""
     card, sample, done = forecaster.card, None, 0.0
     effort = _NETWORK_EFFORT * forecaster.model.has_network + _EFFORT
-    if forecaster.model.has_network and card.kind == "series":
+    if forecaster.model.has_network and card.kind == "series" and len(forecaster.origins) > 1:
         with job.phase(0, _READING):
             sample = even_sample(stack, forecaster.axis.known, forecaster.design.fewest, job)
     if sample:
