@@ -18,7 +18,6 @@ from landtherm.processing.core.runtime.job import Job
 from landtherm.processing.core.setup import packages, warm_up
 from stand_ins import needs_qgis
 
-ROOT = Path(__file__).parents[1]
 # In a process of its own, in which no other test has loaded a kernel.
 SURVEY = """
 import importlib, json
@@ -32,7 +31,7 @@ _warm_up.main(Path("record.txt").resolve(), "this")
 root, kernels = Path(api.__file__).parents[1], set()
 for path in (root / "processing/core").rglob("*.py"):
     if "runtime.kernels import" in path.read_text(encoding="utf-8"):
-        module = importlib.import_module(".".join(path.relative_to(root.parent).with_suffix("").parts))
+        module = importlib.import_module(".".join(["landtherm", *path.relative_to(root).with_suffix("").parts]))
         kernels |= set(filter(is_jitted, vars(module).values()))
 
 def with_callees(function, found):
@@ -64,7 +63,7 @@ Path("survey.json").write_text(json.dumps([len(kernels), missed, sorted(signatur
 
 def test_the_warm_up_reaches_every_kernel_with_the_types_that_a_real_cube_needs():
     """If this fails, add a line to `rehearsals` in api/_warm_up.py."""
-    path = os.pathsep.join([*sys.path, str(ROOT.parent)])
+    path = os.pathsep.join(sys.path)
     done = subprocess.run([sys.executable, "-c", SURVEY], env=os.environ | {"PYTHONPATH": path}, capture_output=True)
     assert b"Traceback" not in done.stderr, done.stderr.decode()
     count, missed, other_types = json.loads(Path("survey.json").read_text())
