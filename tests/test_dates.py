@@ -86,3 +86,18 @@ def test_no_name_breaks_the_parser(name):
 )
 def test_steps_are_inferred(dates, step):
     assert steps.infer_step(steps.seconds(dates)) == step
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 6])
+@pytest.mark.parametrize("into_the_month", [0, 0.5])
+def test_rounded_decimal_years_give_their_months(decimals, into_the_month):
+    months = np.delete(np.arange(40), [3, 17, 18])
+    found, step = steps.from_decimal_years(np.round(2001 + (months + into_the_month) / 12, decimals))
+    assert (found.tolist(), step) == (steps.seconds(np.datetime64("2001-01") + months).tolist(), "month")
+
+
+def test_decimal_years_of_years_and_of_days():
+    found, step = steps.from_decimal_years(np.array([2001.5, 2002.5, 2004.5]))
+    assert (found.astype("M8[D]").astype(str).tolist(), step) == (["2001-01-01", "2002-01-01", "2004-01-01"], "year")
+    found, step = steps.from_decimal_years(2004 + np.arange(366) / 366)
+    assert (found.tolist(), step) == (steps.seconds(np.arange("2004", "2005", dtype="M8[D]")).tolist(), None)

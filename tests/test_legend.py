@@ -71,6 +71,8 @@ def test_warming_is_red_greening_green_and_wetting_blue(variable, channel):
         (Quantity("stl1", depth="0-7 cm"), "soil temperature at 0-7 cm", "Soil temperature at 0-7 cm"),
         (Quantity("lst minus farm", "surface_temperature"), "lst minus farm", "lst minus farm"),
         (Quantity("pH"), "pH", "pH"),
+        (Quantity("t2m_standard_error"), "standard error of air temperature", "Standard error of air temperature"),
+        (Quantity("MDTEMP_standard_error"), "standard error of MDTEMP", "Standard error of MDTEMP"),
     ],
 )
 def test_variables_have_plain_titles(quantity, short, title):

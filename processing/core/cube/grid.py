@@ -9,6 +9,8 @@ import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
+from .numbers import degrees_text
+
 WGS84 = "EPSG:4326"
 # Two grids are one lattice when their cell edges agree to this fraction of a cell.
 _ALIGNMENT = 0.01
@@ -131,9 +133,7 @@ class Grid:
     def position(self, row: int, column: int) -> str:
         """A cell's centre, for a label."""
         x, y = self.x[column], self.y[row]
-        if not self.is_geographic:
-            return f"x {x:.8g}, y {y:.8g}"
-        return f"{round(abs(y), 4):g}°{'NS'[int(y < 0)]} {round(abs(x), 4):g}°{'EW'[int(x < 0)]}"
+        return degrees_text(x, y) if self.is_geographic else f"x {x:.8g}, y {y:.8g}"
 
     def cut(self, window: Window) -> "Grid":
         west, north = self.west + window.column * self.cell_width, self.north - window.row * self.cell_height

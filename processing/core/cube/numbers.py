@@ -56,7 +56,7 @@ def length_text(metres: float) -> str:
     return f"{rounded / 1000:,g} km" if rounded >= 1000 else f"{rounded:g} m"
 
 
-def degrees_text(longitude: float, latitude: float, decimals: int) -> str:
-    """Such as "42.9°N 78.9°W"."""
-    north, east = (f"{abs(angle):.{decimals}f}°" for angle in (latitude, longitude))
-    return f"{north}{'NS'[int(latitude < 0)]} {east}{'EW'[int(longitude < 0)]}"
+def degrees_text(longitude: float, latitude: float, decimals: int | None = None) -> str:
+    """Such as "42.9°N 78.9°W". By default it has up to four decimals."""
+    north, east = (f"{abs(x):.{decimals}f}" if decimals else f"{round(abs(x), 4):g}" for x in (latitude, longitude))
+    return f"{north}°{'NS'[int(latitude < 0)]} {east}°{'EW'[int(longitude < 0)]}"

@@ -98,9 +98,26 @@ def sequence(first: np.datetime64, last: np.datetime64, step: str) -> np.ndarray
     return np.arange(first, last + np.timedelta64(1, "s"), int(hours_in(step)) * HOUR)
 
 
+def spread_evenly(numbers: np.ndarray) -> np.ndarray:
+    """From 0 to 1, by the golden ratio, so that any run of whole numbers covers that range evenly."""
+    return numbers * 0.6180339887498949 % 1
+
+
 def scattered(count: int, total: int) -> np.ndarray:
-    """`count` of `total` steps, unsorted and perhaps repeated. An irrational stride falls in every season."""
-    return (np.arange(count) * 0.618034 % 1 * total).astype(int)
+    """`count` of `total` steps, unsorted and perhaps repeated. They fall in every season."""
+    return (spread_evenly(np.arange(count)) * total).astype(int)
+
+
+def from_decimal_years(years: np.ndarray) -> tuple[np.ndarray, str | None]:
+    """The dates, and the step if their gaps show months or years. Otherwise they are rounded to the hour."""
+    gaps = 12 * np.diff(np.unique(years))
+    months = np.maximum(np.rint(gaps), 1)
+    if np.count_nonzero(np.abs(gaps - months) > 0.15) <= len(gaps) // 10:
+        # Rounding may put the start of a month just before it.
+        starts = month_start(np.floor((years - 1970) * 12 + 0.1).astype(int))
+        return (floor(starts, "Y"), "year") if len(gaps) and not (months % 12).any() else (starts, "month")
+    starts = month_start(month_index_of(np.floor(years).astype(int)))
+    return starts + np.rint(years % 1 * ((following(starts, "year") - starts) / HOUR)).astype(int) * HOUR, None
 
 
 def part_of_month(dates: np.ndarray, step: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Plain names for variables, periods and results, for layers, maps and reports alike. Light to import."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..choices import MONTHS, SEASONS
@@ -64,7 +65,7 @@ _SUBJECTS = (
     _Subject("land cover", "land cover", "other", "land_cover", "land_?cover"),
     _Subject("population", "population", "other", "population", "population"),
 )
-_ANOMALY = "_anomaly"
+_ANOMALY, STANDARD_ERROR = "_anomaly", "_standard_error"
 _MODIS_PLATFORMS = {"MOD": "Terra", "MYD": "Aqua"}
 
 
@@ -88,6 +89,8 @@ def theme(quantity: Quantity) -> Theme:
 
 def _words(quantity: Quantity, *, short: bool) -> str:
     """As they stand inside a sentence. A variable that is not known keeps its own name."""
+    if (measured := quantity.variable.removesuffix(STANDARD_ERROR)) != quantity.variable:
+        return f"standard error of {_words(replace(quantity, variable=measured), short=short)}"
     subject = _subject(quantity)
     if subject is None or quantity.title or " " in quantity.variable:
         return quantity.title or quantity.variable or "values"
@@ -121,7 +124,8 @@ def variable_title(quantity: Quantity) -> str:
 def as_heading(title: str, quantity: Quantity) -> str:
     """With a capital letter, unless it begins with the name of a variable that is not known."""
     is_own_name = _subject(quantity) is None or " " in quantity.variable
-    return title if is_own_name and quantity.variable else title[:1].upper() + title[1:]
+    is_own_name &= bool(quantity.variable) and not quantity.variable.endswith(STANDARD_ERROR)
+    return title if is_own_name else title[:1].upper() + title[1:]
 
 
 def season_name(months: tuple[int, ...]) -> str:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..cube.steps import spread_evenly
+
 _SAMPLED = 100_000
 
 
@@ -31,8 +33,7 @@ class Sampler(NamedTuple):
 
     def __call__(self, observed: np.ndarray, predicted: np.ndarray, climatology: np.ndarray) -> Pairs:
         """From arrays of steps by places."""
-        # Fibonacci hashing spreads the starts of neighbouring places evenly.
-        starts = (self.places * 0.6180339887498949 % 1 * self.stride).astype(np.int64)
+        starts = (spread_evenly(self.places) * self.stride).astype(np.int64)
         steps = starts + np.arange(0, len(observed), self.stride)[:, None]
         inside = steps < len(observed)
         at = steps[inside], np.nonzero(inside)[1]

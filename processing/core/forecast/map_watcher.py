@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..cube.grid import WGS84, Grid, Window
+from ..cube.numbers import degrees_text
 from ..cube.overview import Overview
 from ..cube.projection import transform
 from .block_forecaster import BlockForecaster
@@ -29,9 +30,7 @@ class BlockSummary(NamedTuple):
 
 def _in_degrees(grid: Grid, row: int, column: int) -> str:
     [x], [y] = transform(grid.crs, WGS84, grid.x[[column]], grid.y[[row]])
-    if grid.is_geographic or not grid.crs or np.isnan(x):
-        return grid.position(row, column)
-    return Grid(WGS84, x - 0.5, y + 0.5, 1, 1, 1, 1).position(0, 0)
+    return degrees_text(x, y) if grid.crs and np.isfinite(x) else grid.position(row, column)
 
 
 class MapWatcher:

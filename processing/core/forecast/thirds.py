@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..models.card import Sequencing
+from ..summaries.quantiles import at_ranks
 from .axis import Axis, amounts_to
 from .normals import Design, without_gaps
 
@@ -79,12 +80,9 @@ class StatedNormal:
 
 
 def _quantiles(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """_LEVELS by cells, at the ranks that a further value is expected to have. nanquantile loops over the cells."""
-    ordered = np.sort(scores.T)
+    """_LEVELS by cells, at the ranks that a further value is expected to have."""
     ranks = np.clip(_LEVELS[:, None] * (counts + 1) - 1, 0, np.maximum(counts - 1, 0))
-    starts, below = np.arange(len(counts)) * len(scores), np.floor(ranks)
-    low, high = (ordered.take(starts + side.astype(int)) for side in (below, np.ceil(ranks)))
-    return low + (high - low) * (ranks - below).astype(np.float32)
+    return at_ranks(scores, ranks).astype(np.float32)
 
 
 def _share_below(scores: np.ndarray, quantiles: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from ..cube.grid import Window
 from ..models.card import Card
 from ..runtime.cancellation import checkpoint
+from ..runtime.kernels import runs
 
 _FIELD_SIDE = 32
 # Larger arrays leave the processor's cache, and smaller ones leave most of the time to Python.
@@ -29,15 +30,10 @@ def tiles(card: Card, variables: np.ndarray, hindcasts: int, main: int = 0) -> I
     halo, flat = card.halo, variables.reshape(*variables.shape[:2], -1)
     has_data = np.isfinite(variables[main]).any(axis=0)
     if card.kind == "series":
-        cells = np.flatnonzero(has_data)
         size = min(max(_VALUES // (hindcasts + 1), _FEWEST_CELLS), _MOST_CELLS) // _LANES * _LANES
-        for start in range(0, len(cells), size):
-            checkpoint()
-            batch = cells[start : start + size]
-            # A run of cells is much quicker to copy, out and back.
-            places = slice(batch[0], batch[-1] + 1) if batch[-1] - batch[0] < len(batch) else batch
-            values = flat[:, :, places].copy() if isinstance(places, slice) else flat.take(batch, axis=2)
-            yield Tile(values, (1, len(batch)), slice(None), places)
+        for places in runs(np.flatnonzero(has_data), size):
+            values = flat[:, :, places].copy() if isinstance(places, slice) else flat.take(places, axis=2)
+            yield Tile(values, (1, values.shape[2]), slice(None), places)
         return
     inside = Window(halo, halo, *(side - 2 * halo for side in has_data.shape))
     numbers = np.arange(inside.cells).reshape(inside.shape)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..align.regrid import density, regrid
+from ..align.regrid import regrid
 from ..cube.cube import Cube, DerivedCube, Subset
 from ..cube.grid import Window
 from ..cube.quantity import CELSIUS, DEGREES, Quantity, is_temperature
@@ -52,7 +52,8 @@ class Ground:
         ):
             raise InputError(f"{self.elevation.name} must hold heights in metres, but its unit is {units}.")
         heights = Subset(self.elevation, self.elevation.bands[-1:])
-        return regrid(heights, cube.grid, "average" if density(heights.grid, cube.grid) > 1.1 else "bilinear")
+        heights.quantity = replace(heights.quantity, kind="continuous", may_be_classes=False)
+        return regrid(heights, cube.grid)
 
 
 def is_in_degrees(quantity: Quantity) -> bool:

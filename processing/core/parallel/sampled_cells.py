@@ -7,7 +7,7 @@ import numpy as np
 
 from ..cube.cube import Raster
 from ..cube.grid import Window
-from ..cube.steps import scattered
+from ..cube.steps import scattered, spread_evenly
 from ..cube.tally import Tally
 from ..runtime.job import Job
 from .blocks import TILE
@@ -22,8 +22,7 @@ def sample_windows(raster: Raster, bands: np.ndarray) -> list[Window]:
     windows = list(raster.grid.whole.split(*(max(side, TILE) for side in raster.chunk[1:])))
     if len(windows) == 1:
         return windows
-    # Irrational strides spread the picks over the rows and the columns, and over the seasons.
-    order = np.argsort((np.arange(len(windows)) - len(windows) // 2) * 0.618034 % 1)[:_MOST_TRIES]
+    order = np.argsort(spread_evenly(np.arange(len(windows)) - len(windows) // 2))[:_MOST_TRIES]
     probed = np.unique(bands[scattered(_PROBED_BANDS, len(bands))])
     wanted, found = min(max(len(windows) // 4, 2), _MOST_WINDOWS), []
     for window in (windows[index] for index in order):

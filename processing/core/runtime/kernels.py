@@ -30,6 +30,14 @@ def slabs(steps: int, cells: int, values: int = _SLAB_VALUES) -> Iterator[slice]
         yield slice(start, start + width)
 
 
+def runs(cells: np.ndarray, size: int) -> Iterator[np.ndarray | slice]:
+    """Pieces of ascending `cells`. An unbroken one is a slice, which is far quicker to copy."""
+    for start in range(0, len(cells), size):
+        checkpoint()
+        piece = cells[start : start + size]
+        yield slice(piece[0], piece[-1] + 1) if piece[-1] - piece[0] < len(piece) else piece
+
+
 def by_cell(values: np.ndarray) -> np.ndarray:
     """Steps by cells as float64 cells by steps. Packing first keeps the work in the cache.
 

@@ -1,6 +1,5 @@
 """Interpolates stations' observations to a grid, with the help of elevation and other rasters."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,15 +12,14 @@ from ..align.regrid import regrid
 from ..cube import steps
 from ..cube.cube import Cube, DerivedCube, Subset
 from ..cube.grid import Window
-from ..cube.quantity import CELSIUS, DEGREES, Quantity, is_temperature
+from ..cube.quantity import Quantity, is_temperature
 from ..cube.tally import Tally
 from ..cube.timeline import Timeline
-from ..cube.titles import is_anomaly
 from ..errors import InputError, counted, listing
 from ..read.cubes.open_many import grid_of, open_cubes, open_map
 from ..read.cubes.reader import ReadOptions
 from ..read.series.series import Series, SeriesOptions
-from ..read.series.temperatures import converted, refuse_faulty, unit_shown_by
+from ..read.series.temperatures import can_show_unit, refuse_faulty, settled
 from ..read.table_files.reader import read_table
 from ..runtime.job import Job
 from .covariates import terms_of
@@ -63,13 +61,15 @@ class Interpolation(NamedTuple):
 def interpolate_stations(options: InterpolationOptions, fields: SeriesOptions, job: Job) -> Interpolation:
     places, elevation = read_table(options.stations, job), open_map(options.elevation, job)
     crs = elevation.grid.crs
-    stations, observations = read_observers(places, options.observations, fields, options.station_field, crs, job)
+    stations, given = read_observers(places, options.observations, fields, options.station_field, crs, job)
     grid = elevation.grid if options.reference is None else grid_of(options.reference, job)
     cubes, maps = _covariates(options, job)
-    timeline = cubes[0].timeline if cubes else _timeline(observations.timeline, options.step)
+    timeline = cubes[0].timeline if cubes else _timeline(given.timeline, options.step)
     observe = partial(observed_in, timeline, stations=stations, min_coverage=options.min_coverage, job=job)
     with job.phase(0, 0):
-        observations = _settled(observations, observe, cubes, stations, job)
+        references = (cube for cube in cubes if can_show_unit(cube.quantity))
+        pairs = ((observe(given), values_at(cube, stations, job, quiet=True), cube.name) for cube in references)
+        observations = settled(given, pairs, job)
     quantity, values = _quantity(observations), observe(observations)
     if options.elevation_field:
         heights = places.numbers(places.require("ELEVATION_FIELD", options.elevation_field))[stations.rows]
@@ -96,18 +96,6 @@ def interpolate_stations(options: InterpolationOptions, fields: SeriesOptions, j
     overall = np.sqrt(np.average(scores.rmse**2, weights=scores.stations))
     job.info(f"Leaving out each station in turn, the RMSE is {overall:.3g} {quantity.units_label}".rstrip() + ".")
     return Interpolation(cube, StandardErrorCube(cube) if isinstance(cube, KrigedCube) else None, scores)
-
-
-def _settled(
-    observations: Series, observe: Callable[[Series], np.ndarray], cubes: list[Cube], stations: Stations, job: Job
-) -> Series:
-    """A covariate such as LST may show the unit of temperatures that state none."""
-    for cube in cubes if observations.quantity.units == DEGREES else ():
-        if cube.quantity.units == CELSIUS and not is_anomaly(cube.quantity):
-            if unit := unit_shown_by(observe(observations), values_at(cube, stations, job, quiet=True)):
-                return converted(observations, unit, cube.name, job)
-            break
-    return observations
 
 
 def _quantity(observations: Series) -> Quantity:

@@ -12,15 +12,15 @@ import shapely
 from ..cube.cube import Cube
 from ..cube.grid import Grid, Window
 from ..cube.projection import to_cells
-from ..cube.quantity import CELSIUS, DEGREES, Quantity
+from ..cube.quantity import Quantity
 from ..cube.timeline import UNDATED, Timeline
 from ..errors import InputError, naming
 from ..parallel import blocks
 from ..parallel.blocks import Block
 from ..parallel.runner import map_blocks
 from ..read.cubes.open_many import column_names
-from ..read.series.series import Series, SeriesOptions, read_series
-from ..read.series.temperatures import converted, unit_shown_by
+from ..read.series.series import SeriesOptions, read_series
+from ..read.series.temperatures import can_show_unit, settled
 from ..read.series.unit_columns import with_units
 from ..read.table_files.reader import read_table
 from ..runtime.job import Job
@@ -66,7 +66,9 @@ def sample_stations(
     if observations:
         timeline = next((dates for _, dates, _ in columns if not dates.is_undated), observations.timeline)
         values = observed_in(timeline, observations, stations, min_coverage, job)
-        observed = _settled(replace(observations, timeline=timeline, values=values), columns, quantities, job)
+        references = [name for name, quantity in quantities.items() if can_show_unit(quantity)]
+        pairs = ((values, read.T, name) for name, dates, read in columns if dates is timeline and name in references)
+        observed = settled(replace(observations, timeline=timeline, values=values), pairs, job)
         columns.append((observed.variable, timeline, observed.values.T))
         quantities[observed.variable] = observed.quantity
     table = with_units(long_table(stations.names, columns, job), quantities)
@@ -74,15 +76,6 @@ def sample_stations(
     points[np.isnan(stations.x + stations.y)] = None
     output.write(table, points.repeat(len(table) // len(points)), stations.crs, since=read_share)
     return table
-
-
-def _settled(observed: Series, columns: Sequence[Column], quantities: dict[str, Quantity], job: Job) -> Series:
-    """A cube of temperatures on the same dates may show the unit of temperatures that state none."""
-    for name, timeline, values in columns if observed.quantity.units == DEGREES else ():
-        is_comparable = timeline is observed.timeline and name in quantities and quantities[name].units == CELSIUS
-        if is_comparable and "anomaly" not in name and (unit := unit_shown_by(observed.values, values.T)):
-            return converted(observed, unit, name, job)
-    return observed
 
 
 def cells_of(stations: Stations, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

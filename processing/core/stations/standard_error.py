@@ -16,8 +16,9 @@ from ..cube.cube import DerivedCube
 from ..cube.grid import Window
 from ..cube.quantity import Quantity
 from ..cube.tally import Tally
-from ..cube.titles import short_title
+from ..cube.titles import STANDARD_ERROR
 from ..runtime.cancellation import checkpoint
+from ..runtime.kernels import runs
 from .kriged_surface import KrigedCube, on_date
 from .kriging import Covariance, KrigingSystem, Sites
 
@@ -53,9 +54,8 @@ class _DateVariance:
 class StandardErrorCube(DerivedCube):
     def __init__(self, kriged: KrigedCube) -> None:
         super().__init__(kriged)
-        self.kriged, variable = kriged, f"{kriged.quantity.variable}_standard_error"
-        title = f"Standard error of {short_title(kriged.quantity)}"
-        self.quantity = Quantity(variable, units=kriged.quantity.units, credit=kriged.quantity.credit, title=title)
+        self.kriged, measured = kriged, kriged.quantity
+        self.quantity = Quantity(measured.variable + STANDARD_ERROR, units=measured.units, credit=measured.credit)
 
     def read(self, window: Window, bands: np.ndarray, tally: Tally) -> np.ndarray:
         kriged, covariance = self.kriged, self.kriged.covariance
@@ -63,14 +63,14 @@ class StandardErrorCube(DerivedCube):
         wanted = np.flatnonzero(np.isfinite(terms[0][0]))
         found = np.full((len(bands), window.cells), np.nan, np.float32)
         deviations = np.sqrt(kriged.variances[bands, None]).astype(np.float32)
-        for groups, stations in self._runs(bands) if len(wanted) else ():
+        for groups, stations in self._sharing_dates(bands) if len(wanted) else ():
             sites = Sites(kriged.points[stations], np.empty((stations.sum(), 0)))
             shared = KrigingSystem(replace(covariance, variances=np.empty(0)), sites)
             dates = [
                 _DateVariance(covariance, shared, kriged.stations(step).terms[stations], kriged.present[step, stations])
                 for step in (bands[steps[0]] for steps in groups)
             ]
-            for cells in _pieces(wanted):
+            for cells in runs(wanted, _CELLS_AT_ONCE):
                 weights, variances = shared.weights_and_variances(cdist(sites.points, points[cells]))
                 weights, terms_here = weights.astype(np.float32), [term[:, cells] for term in terms]
                 for steps, date in zip(groups, dates, strict=True):
@@ -80,7 +80,7 @@ class StandardErrorCube(DerivedCube):
                     found[steps if isinstance(cells, slice) else steps[:, None], cells] = errors
         return found.reshape(-1, *window.shape)
 
-    def _runs(self, bands: np.ndarray) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
+    def _sharing_dates(self, bands: np.ndarray) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
         """Groups of positions among `bands` that can share a system, and the stations that any of them has."""
         run: list[np.ndarray] = []
         stations = np.zeros(len(self.kriged.points), bool)
@@ -95,10 +95,3 @@ class StandardErrorCube(DerivedCube):
                 run, stations, fewest = [], present, len(stations)
             run, stations, fewest = [*run, steps], stations | present, min(fewest, present.sum())
         yield run, stations
-
-
-def _pieces(cells: np.ndarray) -> Iterator[np.ndarray | slice]:
-    """An unbroken piece is a slice, which is far quicker to write to."""
-    for start in range(0, len(cells), _CELLS_AT_ONCE):
-        piece = cells[start : start + _CELLS_AT_ONCE]
-        yield slice(piece[0], piece[-1] + 1) if piece[-1] - piece[0] < len(piece) else piece

@@ -7,7 +7,12 @@ import numpy as np
 
 def quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
     """numpy's nanquantile down the columns, without its loop over them."""
-    ordered = np.sort(values, axis=0)
-    positions = np.maximum(np.count_nonzero(values == values, axis=0) - 1, 0) * np.array(shares)[:, None]
-    below, above = (np.take_along_axis(ordered, step(positions).astype(int), axis=0) for step in (np.floor, np.ceil))
-    return below + (above - below) * (positions % 1)
+    return at_ranks(values, np.maximum(np.count_nonzero(values == values, axis=0) - 1, 0) * np.array(shares)[:, None])
+
+
+def at_ranks(values: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Each column's values at its `ranks`, which count from 0 and may lie between two. Gaps rank last."""
+    ordered, starts = values.T.copy(), np.arange(values.shape[1]) * len(values)
+    ordered.sort()
+    below, above = (ordered.take(starts + step(ranks).astype(int)) for step in (np.floor, np.ceil))
+    return below + (above - below) * (ranks - np.floor(ranks))

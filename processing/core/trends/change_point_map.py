@@ -15,6 +15,7 @@ from ..parallel.drawn_cells import draw_cells
 from ..parallel.runner import map_blocks
 from ..runtime.job import Job
 from ..runtime.kernels import slabs
+from ..summaries.quantiles import quantiles
 from ..write.rasters import Output
 from .anomalies import Deseasonaliser
 from .change_point import FEWEST_YEARS, StepFinder
@@ -121,16 +122,10 @@ def _area_anomalies(finder: StepFinder, sample: np.ndarray) -> np.ndarray:
 
     `area_means` cannot serve: a mean takes its share of every local shift, before it is known which cells those are.
     """
-
-    def median(cells: np.ndarray) -> np.ndarray:
-        ordered = np.sort(np.ascontiguousarray(cells.T))
-        counts, dates = np.isfinite(ordered).sum(axis=1), np.arange(len(ordered))
-        return (ordered[dates, (counts - 1) // 2] + ordered[dates, counts // 2]) / 2
-
     sample = _levelled(sample)
-    area = median(sample)
+    [area] = quantiles(sample, [0.5])
     has_shifted = finder(sample - area).p < _SUSPECT
-    return median(sample[~has_shifted]) if 0 < has_shifted.mean() < 0.5 else area
+    return quantiles(sample[~has_shifted], [0.5])[0] if 0 < has_shifted.mean() < 0.5 else area
 
 
 def _levelled(sample: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ from ..read.series.unit_columns import with_units
 from ..read.table_files.table import Table
 from ..runtime.cancellation import checkpoint
 from ..runtime.job import Job
+from ..runtime.kernels import slabs
 from ..summaries.climatology import FEWEST_YEARS, Cycle
 from ..write.series_table import long_table
 from ..write.tables import ROW_EFFORT, TableOutput
@@ -170,9 +171,7 @@ def _measure(
     usual, slots = np.zeros((1, values.shape[1]), np.float32), np.zeros(len(values), np.int64)
     if cycle:
         usual, slots = np.empty((len(cycle), values.shape[1]), np.float32), cycle.of_band
-        width = max(_USUAL_VALUES_AT_ONCE // len(cycle), 1)
-        for part in (slice(start, start + width) for start in range(0, values.shape[1], width)):
-            checkpoint()
+        for part in slabs(len(cycle), values.shape[1], _USUAL_VALUES_AT_ONCE):
             usual[:, part] = cycle.means(values[:, part], bridge=True)
         sums["usual"], ever, _ = kernels.weighted_sums(usual, usual, np.arange(len(usual)), starts, cells, areas)
         sums["ever"] = ever[:, :1]

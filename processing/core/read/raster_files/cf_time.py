@@ -101,7 +101,7 @@ def _decode(values: np.ndarray, attributes: Mapping[Any, Any], *, to_midnight: b
     if ((values >= 180001) & (values <= 220012) & (values % 100 >= 1) & (values % 100 < 13)).all():
         return _from_parts(values.astype(int) // 100, values.astype(int) % 100, np.ones(len(values), int))
     if ((values >= 1500) & (values <= 2500)).all():
-        return _from_decimal_years(values.astype(float))
+        return steps.from_decimal_years(values.astype(float))[0]
     return None
 
 
@@ -115,17 +115,6 @@ def _from_labels(dates: np.ndarray, *, to_midnight: bool) -> np.ndarray:
     if calendar == "360_day":
         return starts + elapsed * real_days // 30
     return starts + (elapsed * real_days // np.maximum(real_days, 29) if calendar == "all_leap" else elapsed)
-
-
-def _from_decimal_years(years: np.ndarray) -> np.ndarray:
-    months = np.diff(years) * 12
-    if np.abs(months - np.maximum(np.rint(months), 1)).max(initial=0) < 0.1:
-        is_yearly = len(years) > 1 and not (np.rint(months) % 12).any()
-        stamps = steps.month_start(np.floor((years - 1970) * 12 + 0.06).astype(int))
-        return steps.floor(stamps, "Y") if is_yearly else stamps
-    starts = steps.month_start(steps.month_index_of(np.floor(years).astype(int)))
-    hours = (steps.following(starts, "year") - starts) / steps.HOUR
-    return starts + np.rint(years % 1 * hours).astype(int) * steps.HOUR
 
 
 def _from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:

@@ -131,15 +131,10 @@ def from_parts(parts: dict[str, np.ndarray]) -> tuple[np.ndarray, str | None]:
 
 
 def _from_decimal_years(years: np.ndarray) -> tuple[np.ndarray, str | None]:
-    distinct = np.unique(years[np.isfinite(years)])
-    gap = np.median(np.diff(distinct)) if len(distinct) > 1 else 1
-    if gap > 0.99:
-        return from_parts({"year": np.floor(years)})
-    if gap > 0.9 / 12:
-        # Rounding may put the start of a month just before it.
-        months = np.floor(years * 12 + 0.1)
-        return from_parts({"year": months // 12, "month": months % 12 + 1})
-    return from_parts({"year": years, "day of year": np.floor(years % 1 * (365 + (years // 1 % 4 == 0)) + 0.2) + 1})
+    stamps, is_known = np.full(years.shape, "NaT", "M8[s]"), np.isfinite(years)
+    stamps[is_known], step = steps.from_decimal_years(years[is_known])
+    # Three decimals may put the start of a day some hours before it.
+    return steps.floor(stamps + 5 * steps.HOUR, "D"), step
 
 
 def times_of_day(table: Table) -> tuple[np.ndarray, list[str]] | None:

@@ -1,10 +1,11 @@
 """Settles the unit of a series that a tool needs as a temperature."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from ...cube.quantity import CELSIUS, DEGREES, Decision, is_temperature
+from ...cube.quantity import CELSIUS, DEGREES, Decision, Quantity, is_temperature
 from ...errors import InputError
 from ...products.units import TO_CELSIUS
 from ...runtime.job import Job
@@ -81,6 +82,21 @@ def converted(series: Series, unit: str, reference: str, job: Job) -> Series:
     name = series.quantity.standard_name if is_temperature(series.quantity.standard_name) else "temperature"
     quantity = replace(series.quantity, standard_name=name, units=CELSIUS, reasons=(*series.quantity.reasons, decision))
     return replace(series, values=series.values * scale + offset, quantity=quantity)
+
+
+def can_show_unit(reference: Quantity) -> bool:
+    return reference.units == CELSIUS and "anomaly" not in reference.variable.lower()
+
+
+def settled(series: Series, comparisons: Iterable[tuple[np.ndarray, np.ndarray, str]], job: Job) -> Series:
+    """Temperatures that state no unit come in °C if one of the `comparisons` shows it, and otherwise as they are.
+
+    Each has the series' values, temperatures in °C of the same places and dates, and the name of those.
+    """
+    for values, celsius, reference in comparisons if series.quantity.units == DEGREES else ():
+        if unit := unit_shown_by(values, celsius):
+            return converted(series, unit, reference, job)
+    return series
 
 
 def in_celsius_like(
