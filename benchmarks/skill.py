@@ -1,6 +1,5 @@
 """The default monthly forecast against the best simple method, and the reliability of its chances, on real records."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from harness import print_table
+from harness import DATA, print_table
 
 from landtherm import api
 from landtherm.processing.core.cube.quantity import Quantity
@@ -118,7 +117,7 @@ def _reliability(found: dict[str, np.ndarray], observed: np.ndarray) -> list[tup
 
 def _score(part: str) -> None:
     errors, bins = [], []
-    for name, case in _cases(Path(os.environ["LANDTHERM_DATA"])).items():
+    for name, case in _cases(DATA).items():
         (dates, values), (first, last) = case.read(), getattr(case, part)
         record = Timeline.of(dates, "month")
         record, values = record[record.years <= last], values[record.years <= last].astype(np.float32)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..summaries.quantiles import in_sorted
+
 # Natural breaks are exact up to this many distinct values, and beyond it choose among this many places.
 _PLACES_FOR_NATURAL_BREAKS = 720
 
@@ -47,7 +49,7 @@ def candidate_cuts(ordered: np.ndarray, methods: Sequence[str], counts: range) -
     natural = _natural_breaks(ordered, counts[-1]) if "natural" in methods else {}
     ways: dict[str, Callable[[int], np.ndarray]] = {
         "equal": lambda count: np.linspace(low, high, count + 1)[1:-1],
-        "quantile": lambda count: _quantiles(ordered, np.arange(1, count) / count),
+        "quantile": lambda count: in_sorted(ordered, np.arange(1, count) / count * (len(ordered) - 1)),
         "natural": lambda count: natural[min(count, max(natural))],
         "geometric": lambda count: np.geomspace(low + shift, high + shift, count + 1)[1:-1] - shift,
         "sd": lambda count: mean + spread * (np.arange(1, count) - count / 2),
@@ -60,12 +62,6 @@ def candidate_cuts(ordered: np.ndarray, methods: Sequence[str], counts: range) -
             if len(useful := first[(sizes > 0) & (sizes < len(ordered))]):
                 cuts.append(Cut(method, count, breaks[useful]))
     return cuts
-
-
-def _quantiles(ordered: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    positions = shares * (len(ordered) - 1)
-    below = positions.astype(int)
-    return ordered[below] + (ordered[below + 1] - ordered[below]) * (positions - below)
 
 
 def _natural_breaks(ordered: np.ndarray, most: int) -> dict[int, np.ndarray]:
