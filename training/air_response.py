@@ -1,6 +1,7 @@
 """Fits, by least squares, how a trained soil network's errors follow the surprises in the coming air temperature."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,12 @@ from ..processing.core.models.card import SITE_FACTORS, AirResponse, Card
 from ..processing.core.models.channel_weights import ChannelWeights
 from ..processing.core.models.model import Model
 from .records import TRAIN, Record
+from .ridge import ridge_weights
 
 _PERSISTENCE_DAYS = 3
 _MOST_PLACES, _MOST_SAMPLES, _FEWEST_SAMPLES = 64, 20_000, 100
+# The fixed penalty keeps a factor that training hardly saw, such as frost in the tropics, near 0.
+_ridge = partial(ridge_weights, penalty=100)
 
 
 class _Samples(NamedTuple):
@@ -92,8 +96,3 @@ def _weights(samples: _Samples, surprises: np.ndarray) -> np.ndarray:
             gram[used, used] += known.T @ known
             moment[used] += x.T @ np.nan_to_num(residuals)
     return np.stack([_ridge(*sums).reshape(horizon, -1).T for sums in zip(grams, moments, strict=True)])
-
-
-def _ridge(gram: np.ndarray, moment: np.ndarray) -> np.ndarray:
-    """The fixed penalty keeps a factor that training hardly saw, such as frost in the tropics, near 0."""
-    return np.linalg.solve(gram + np.diag(1e-3 * gram.diagonal() + 100), moment)

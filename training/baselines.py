@@ -13,6 +13,7 @@ from ..processing.core.forecast.normals import Design
 from ..processing.core.models.card import Card
 from .recipe import Baseline
 from .records import TEST, TRAIN, VALIDATION, Record
+from .ridge import ridge_weights
 
 _MOST_ORIGINS = 6000
 _MOST_ROWS = {"boosting": 200_000, "forest": 40_000}
@@ -92,9 +93,7 @@ def _ridge(baseline: Baseline, x: np.ndarray, y: np.ndarray, allowed: np.ndarray
         sums = (rows.transpose(1, 2, 0) @ rows.transpose(1, 0, 2))[None].astype(float)
     else:
         sums = np.tensordot(allowed.astype(float), rows.transpose(0, 2, 1) @ rows, 1)[:, None]
-    penalty = np.eye(x.shape[2]) * (1e-3 * np.diagonal(sums, axis1=2, axis2=3)[..., :-1, None] + 1e-6)
-    weights = np.linalg.solve(sums[..., :-1, :-1] + penalty, sums[..., :-1, -1:])[..., 0]
-    return (x[tested] * weights).sum(axis=2)
+    return (x[tested] * ridge_weights(sums[..., :-1, :-1], sums[..., :-1, -1])).sum(axis=2)
 
 
 def _trees(baseline: Baseline, x: np.ndarray, y: np.ndarray, allowed: np.ndarray, tested: np.ndarray) -> np.ndarray:

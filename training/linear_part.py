@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from ..processing.core.models.card import Card
 from .batch import Batch
+from .ridge import ridge_weights
 
 
 class LinearPart(nn.Module):
@@ -41,17 +42,12 @@ class LinearPart(nn.Module):
         self.errors[:] = (y - x @ self.weights).square().nanmean(0).sqrt().reshape(self.errors.shape)
 
 
-def least_squares(x: Tensor, y: Tensor, *, share: float = 1e-3, penalty: float = 1e-6) -> Tensor:
-    """A ridge regression for each column of `y`, on the rows where it is known.
-
-    Each weight is penalised by a `share` of its predictor's sum of squares, plus `penalty`.
-    """
+def least_squares(x: Tensor, y: Tensor, **penalties: float) -> Tensor:
+    """A ridge regression for each column of `y`, on the rows where it is known."""
     x, columns = x.double(), []
     whole = x.T @ x
     for outcome in y.double().T:
         unknown = x[outcome.isnan()]
-        gram = whole - unknown.T @ unknown
-        columns.append(
-            torch.linalg.solve(gram + torch.diag(share * gram.diagonal() + penalty), x.T @ outcome.nan_to_num())
-        )
+        gram, moment = whole - unknown.T @ unknown, x.T @ outcome.nan_to_num()
+        columns.append(torch.from_numpy(ridge_weights(gram.numpy(), moment.numpy(), **penalties)))
     return torch.stack(columns, 1).float()

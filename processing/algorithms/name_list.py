@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QLineEdit, QMenu
 
+from ..core.choices import comma_separated
 from ..core.errors import LandThermError
 from ..core.runtime.job import Job, Silence
 from ..core.runtime.settings import Settings
@@ -103,8 +104,8 @@ class NameList(QMenu):
             self._pop_up()
 
     def _chosen(self) -> list[str]:
-        parts = self.box.text().split(",") if self.several else [self.box.text()]
-        return [part.strip() for part in parts if part.strip()]
+        text = self.box.text().strip()
+        return comma_separated(text) if self.several or not text else [text]
 
     def _toggle(self, name: str, is_on: bool) -> None:
         others = [other for other in self._chosen() if other != name and self.several]
