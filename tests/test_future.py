@@ -141,6 +141,8 @@ def later(count):
         (later(7), {}, "Bring the record up to date"),
         (COMING.assign(date=pd.date_range("2020-09-28", periods=7, freq="7D")), {}, "daily or shorter steps"),
         (COMING.rename(columns={"tas": "tmax"}), {}, "mean air temperature, or its maximum and minimum"),
+        (COMING.assign(tas=""), {}, "has no field with numbers"),
+        (COMING[["date"]], {}, "has no field with numbers"),
         (COMING, {"mapping": "future=other"}, "MAPPING names other"),
         (COMING.assign(tas=COMING["tas"] - 60), {}, "Check its values and its unit"),
     ],

@@ -32,6 +32,8 @@ def is_daily_extreme(name: str) -> bool:
 
 def air_variables(names: Sequence[str], recorded: str, mapped: str | None, source: str) -> list[str]:
     """Which of `names` hold the air temperature: one, or a maximum and a minimum. `recorded` is the record's name."""
+    if not names:
+        raise InputError(f"FUTURE ({source}) has no field with numbers. It needs the air temperature of each date.")
     if same := [name for name in names if name_key(name) == name_key(mapped or recorded)]:
         return same[:1]
     if mapped:
