@@ -152,23 +152,40 @@ def impatient(monkeypatch):
 def test_cancel_answers_while_the_work_is_stuck_which_then_leaves_nothing(impatient, monkeypatch):
     from landtherm.processing.core.tools.trend import Trend
 
-    log, released, workers, run = Log(), threading.Event(), [], Trend.run
+    log, released, ended, run, leave = Log(), threading.Event(), threading.Event(), Trend.run, Job.__exit__
+
+    def leave_and_say_so(*arguments):
+        try:
+            return leave(*arguments)
+        finally:
+            ended.set()
 
     def stuck(*arguments):
-        workers.append(threading.current_thread())
         run(*arguments)
         log.cancel()
         released.wait(60)
 
     with monkeypatch.context() as patch:
         patch.setattr(Trend, "run", stuck)
-        assert (trend_as_a_task(log), workers[0].is_alive()) == (False, True)
+        patch.setattr(Job, "__exit__", leave_and_say_so)
+        assert (trend_as_a_task(log), ended.is_set()) == (False, False)
     assert not Path("trend.tif").exists()
     assert trend_as_a_task(Log())
     written = Path("trend.tif").stat().st_ino
     released.set()
-    workers[0].join()
+    assert ended.wait(60)
     assert (Path("trend.tif").stat().st_ino, list(Path().glob(".*"))) == (written, [])
+
+
+@needs_qgis
+def test_a_thread_that_ran_a_tool_does_not_end(monkeypatch):
+    """GDAL 3.10.2 would write into its freed memory during the next run."""
+    from landtherm.processing.core.tools.trend import Trend
+
+    threads, run = [], Trend.run
+    monkeypatch.setattr(Trend, "run", lambda *given: (threads.append(threading.current_thread()), run(*given))[1])
+    assert all(trend_as_a_task(Log()) for _ in range(3))
+    assert [thread.is_alive() for thread in threads] == [True] * 3
 
 
 @needs_qgis
