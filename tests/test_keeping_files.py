@@ -105,7 +105,8 @@ def test_save_to_geopackage_loads_that_layer_with_its_style_while_others_are_ope
     roads.addFeature(QgsFeature(roads.fields()))
     assert roads.commitChanges()
     QgsProject.instance().clear()
-    assert layer_of(project, "trends").renderer().type() == "RuleRenderer"
+    trends = layer_of(project, "trends")
+    assert trends.renderer().type() == "RuleRenderer"
     assert layer_of(project, "roads").featureCount() == 3
     assert sorted(pyogrio.read_dataframe(project, layer="layer_styles").styleName) == ["LandTherm", "mine"]
     assert Path("project.qml").read_text() == style
@@ -219,9 +220,13 @@ def test_only_our_style_of_the_same_raster_is_replaced(cube):
     def trend(name, source=cube):
         return run("trend", INPUT=source, OUTPUT=Path(name))["OUTPUT"]
 
-    first = QgsRasterLayer(trend("peru.tif")).renderer().classificationMax()
+    def top_of_scale(path):
+        layer = QgsRasterLayer(path)
+        return layer.renderer().classificationMax()
+
+    first = top_of_scale(trend("peru.tif"))
     steeper = write_cube("steeper.tif", np.arange(12)[:, None] * [10, 20], days("2000", 12, "YS"))
-    assert QgsRasterLayer(trend("peru.tif", steeper)).renderer().classificationMax() > 5 * first
+    assert top_of_scale(trend("peru.tif", steeper)) > 5 * first
     ours = Path("peru.qml").read_text()
     trend("peru.tiff")
     assert Path("peru.qml").read_text() == ours

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtTest import QTest
 
 from helpers import dataset, days, write_nc
@@ -26,6 +27,22 @@ from landtherm.processing.provider import TOOLS
 @pytest.fixture(autouse=True)
 def _without_a_window(monkeypatch):
     monkeypatch.setattr("processing.gui.ParametersPanel.iface", None)
+
+
+@pytest.fixture(autouse=True)
+def _delete_the_dialogs(monkeypatch):
+    """As QGIS does. One that another thread's garbage collection has half freed crashes when a layer is next added."""
+    opened = []
+    for kind in (AlgorithmDialog, BatchAlgorithmDialog, ModelerParametersDialog):
+
+        def start_and_keep(dialog, *given, start=kind.__init__):
+            start(dialog, *given)
+            opened.append(dialog)
+
+        monkeypatch.setattr(kind, "__init__", start_and_keep)
+    yield
+    for dialog in opened:
+        sip.delete(dialog)
 
 
 def tool(name):

@@ -464,8 +464,9 @@ def test_in_qgis_it_loads_one_group_and_can_be_run_again(everything, qgis_app, m
     finally:
         project.clear()
     assert results["FINDINGS"].startswith("Trend: The area warmed")
-    assert QgsRasterLayer(f"GPKG:{results['GEOPACKAGE']}:trend_slope").renderer().type() == "singlebandpseudocolor"
-    assert QgsVectorLayer(f"{results['GEOPACKAGE']}|layername=zones").renderer().type() == "RuleRenderer"
+    slope = QgsRasterLayer(f"GPKG:{results['GEOPACKAGE']}:trend_slope")
+    outlines = QgsVectorLayer(f"{results['GEOPACKAGE']}|layername=zones")
+    assert (slope.renderer().type(), outlines.renderer().type()) == ("singlebandpseudocolor", "RuleRenderer")
 
 
 def test_the_three_buffalo_files_need_no_question(data):
