@@ -1,7 +1,7 @@
 """Gives a text box a list of the names in the chosen files, to pick from."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from ..core.runtime.job import Job, Silence
 from ..core.runtime.settings import Settings
 from ..core.setup.packages import unmet
 from .options import current_settings
+from .worker import LASTING_THREADS
 
 if TYPE_CHECKING:
     from ..core.read.contents import Name
@@ -66,9 +67,7 @@ class NameList(QMenu):
             self._abandoned.set()
             self._read, self._abandoned = sources, Event()
             self.destroyed.connect(self._abandoned.set)
-            executor = ThreadPoolExecutor(1)
-            self._names = executor.submit(_read_names, sources, current_settings(), self._abandoned)
-            executor.shutdown(wait=False)
+            self._names = LASTING_THREADS.submit(_read_names, sources, current_settings(), self._abandoned)
 
     def _fill(self) -> None:
         if not self._names.done():

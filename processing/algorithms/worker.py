@@ -20,7 +20,7 @@ _POLL_SECONDS = 0.1
 _SECONDS_TO_STOP = 1.0
 # These threads are reused and never end. GDAL 3.10 before 3.10.3 takes a new thread for an ended one of the same
 # number, and writes into the memory that it freed (its pull request 11846). One is added only when all are busy.
-_THREADS = ThreadPoolExecutor(max_workers=1024, thread_name_prefix="landtherm-tool")
+LASTING_THREADS = ThreadPoolExecutor(max_workers=1024, thread_name_prefix="landtherm-tool")
 
 
 class Relay(Feedback):
@@ -38,7 +38,7 @@ class Relay(Feedback):
         if QThread.currentThread() == QgsApplication.instance().thread():
             return work()
         self._is_relaying = True
-        outcome = _THREADS.submit(work)
+        outcome = LASTING_THREADS.submit(work)
         outcome.add_done_callback(lambda _: self._waiting.put(None))
         self._relay_until_done()
         return outcome.result()
